@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-only
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+.PHONY: all modules ibmpath clean test lint demo bench
+
+all: modules ibmpath
+
+modules:
+	@test -e $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
+		"install them, or set KDIR." >&2; exit 1; }
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+ibmpath:
+	@mkdir -p build
+	$(MAKE) -C tools/ibmpath O=$(CURDIR)/build
+
+clean:
+	if test -e $(KDIR)/Makefile; then $(MAKE) -C $(KDIR) M=$(CURDIR) clean; fi
+	rm -rf build
+
+test:
+	@tools/testing/selftests/run $(T)
+
+lint:
+	@scripts/lint
+
+demo:
+	@tools/testing/demo
+
+bench:
+	@tools/testing/bench/run

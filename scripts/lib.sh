@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034
+# What the host's scripts share. Source it.
+
+top=$(realpath "${BASH_SOURCE[0]%/*}/..")
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/ib_mpath
+# Builds and logs are per checkout; kernels and images serve every checkout.
+work=$cache/checkouts/${top##*/}-$(cksum <<<"$top" | cut -d' ' -f1)
+PATH=$PATH:/usr/sbin:/sbin
+# A calling make's variables and job server must not reach the kernel's.
+unset MAKEFLAGS MFLAGS MAKELEVEL
+
+say() {
+	echo "${0##*/}: $*" >&2
+}
+
+die() {
+	say "$@"
+	exit 2
+}
+
+check_kernel_name() {
+	[[ $1 =~ ^(6\.12|6\.1|debug)$ ]] ||
+		die "unknown kernel '$1': choose 6.12, 6.1 or debug"
+}
+
+# Hold the named lock until the calling shell or subshell exits.
+lock() {
+	local fd
+
+	mkdir -p "${1%/*}"
+	exec {fd}>"$1.lock"
+	flock -n "$fd" && return
+	say "waiting for another run to finish with ${1##*/}"
+	flock "$fd"
+}
