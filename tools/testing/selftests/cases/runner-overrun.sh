@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# description: slub_debug or KASAN catches a write past an allocation
+# vm: --topology none --no-product --module tools/testing/selftests/faults
+# kernels: 6.12 debug
+# expect-status: 125
+# expect-output: Redzone overwritten|KASAN: slab-out-of-bounds
+
+modprobe faults fault=overrun
