@@ -1,0 +1,393 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The module, and /proc/softib, through which the fabric command drives it.
+ *
+ *   control  takes one command per write; reads back why the last one failed
+ *   nodes    one line per switch or device, its fields separated by tabs
+ */
+#include <linux/module.h>
+#include <linux/proc_fs.h>
+#include <linux/seq_file.h>
+
+#include "softib.h"
+
+#define MAX_COMMAND	255
+
+/* Held for writing while nodes come and go. */
+static DECLARE_RWSEM(topology_sem);
+static char last_error[MAX_COMMAND + 64];	/* under softib_lock */
+
+static __printf(1, 2) int refuse(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	spin_lock_irq(&softib_lock);
+	vsnprintf(last_error, sizeof(last_error), fmt, args);
+	spin_unlock_irq(&softib_lock);
+	va_end(args);
+	return -EINVAL;
+}
+
+static struct softib_node *node_by_guid(u64 guid)
+{
+	struct softib_node *node;
+
+	list_for_each_entry(node, &softib_nodes, entry)
+		if (node->guid == guid)
+			return node;
+	return NULL;
+}
+
+/* Returns how many nodes go by @name. */
+static int match_nodes(const char *name, struct softib_node **found)
+{
+	struct softib_node *node;
+	int matches = 0;
+	u64 guid;
+
+	list_for_each_entry(node, &softib_nodes, entry) {
+		if (*name && (!strcmp(node->desc, name) || !strcmp(node->name, name))) {
+			*found = node;
+			matches++;
+		}
+	}
+	if (matches || kstrtou64(name, 16, &guid))
+		return matches;
+	*found = node_by_guid(guid);
+	return !!*found;
+}
+
+/* Parses NODE[:PORT]. Port 0 stands for the whole node. */
+static struct softib_port *parse_place(char *name)
+{
+	struct softib_node *node = NULL;
+	int matches = match_nodes(name, &node);
+	char *colon = strrchr(name, ':');
+	unsigned int num = 0;
+
+	/* Only now, since descriptions may hold colons. */
+	if (!matches && colon && !kstrtouint(colon + 1, 10, &num)) {
+		*colon = '\0';
+		matches = match_nodes(name, &node);
+		if (matches == 1 && (num > node->nports || !node->ports[num].peer)) {
+			refuse("\"%s\" has no link on port %u", name, num);
+			return NULL;
+		}
+	}
+	if (matches == 1)
+		return &node->ports[num];
+	if (matches)
+		refuse("%d nodes are called \"%s\": give a GUID", matches, name);
+	else
+		refuse("no node \"%s\"", name);
+	return NULL;
+}
+
+/* node switch|adapter GUID SYSTEM_GUID VENDOR DEVICE PORTS NAME|- DESCRIPTION */
+static int add_node(char *args)
+{
+	char kind[8], name[16];
+	struct softib_node *node;
+	u32 vendor, device, nports, num;
+	u64 guid, sys_guid;
+	int end = 0;
+
+	if (sscanf(args, "%7s %llx %llx %x %x %u %15s%n", kind, &guid, &sys_guid, &vendor, &device,
+		   &nports, name, &end) != 7 || !guid || !nports || nports > SOFTIB_MAX_PORTS)
+		return refuse("malformed node");
+	if (node_by_guid(guid))
+		return refuse("node 0x%016llx exists", guid);
+	node = softib_node_alloc(!strcmp(kind, "switch"), nports);
+	if (!node)
+		return -ENOMEM;
+
+	node->guid = guid;
+	node->sys_guid = sys_guid;
+	node->vendor_id = vendor;
+	node->device_id = device;
+	strscpy(node->desc, skip_spaces(args + end), sizeof(node->desc));
+	if (!node->sw && strcmp(name, "-"))
+		strscpy(node->name, name, sizeof(node->name));
+	for (num = 0; num <= nports; num++)
+		node->ports[num].guid = node->sw ? guid : guid + num;
+
+	spin_lock_irq(&softib_lock);
+	list_add_tail(&node->entry, &softib_nodes);
+	spin_unlock_irq(&softib_lock);
+	return 0;
+}
+
+/* link GUID PORT PORT_GUID GUID PORT PORT_GUID; a port GUID of 0 keeps the default */
+static int add_link(char *args)
+{
+	struct softib_port *end[2];
+	u64 guid[2], port_guid[2];
+	u32 num[2], i;
+
+	if (sscanf(args, "%llx %u %llx %llx %u %llx", &guid[0], &num[0], &port_guid[0],
+		   &guid[1], &num[1], &port_guid[1]) != 6)
+		return refuse("malformed link");
+	for (i = 0; i < 2; i++) {
+		struct softib_node *node = node_by_guid(guid[i]);
+
+		if (!node || node->dev || !num[i] || num[i] > node->nports ||
+		    node->ports[num[i]].peer || (i && end[0] == &node->ports[num[i]]))
+			return refuse("0x%016llx has no free port %u", guid[i], num[i]);
+		end[i] = &node->ports[num[i]];
+	}
+
+	spin_lock_irq(&softib_lock);
+	for (i = 0; i < 2; i++) {
+		end[i]->peer = end[!i];
+		end[i]->guid = port_guid[i] ?: end[i]->guid;
+	}
+	softib_link_update(end[0]);
+	spin_unlock_irq(&softib_lock);
+	return 0;
+}
+
+static int unload(char *args)
+{
+	softib_nodes_free();
+	return 0;
+}
+
+static int set_ack_floor(char *args)
+{
+	u32 ms;
+
+	if (kstrtou32(args, 10, &ms))
+		return refuse("\"%s\" is not a number of milliseconds", args);
+	spin_lock_irq(&softib_lock);
+	softib_ack_floor_ns = (u64)ms * NSEC_PER_MSEC;
+	spin_unlock_irq(&softib_lock);
+	return 0;
+}
+
+static void set_fault(struct softib_port *port, u32 fault)
+{
+	if (port->num)
+		port->faults |= fault;
+	else
+		port->node->faults |= fault;
+	softib_node_update(port->node);
+}
+
+static void restore(struct softib_port *port, u32 unused)
+{
+	struct softib_node *node = port->node;
+	unsigned int num;
+
+	if (port->num) {
+		port->faults = 0;
+		port->peer->faults = 0;
+	} else {
+		node->faults = 0;
+		for (num = 1; num <= node->nports; num++)
+			node->ports[num].faults = 0;
+	}
+	softib_node_update(node);
+}
+
+static void set_rate(struct softib_port *port, u32 mbit)
+{
+	unsigned int num;
+
+	for (num = 1; num <= port->node->nports; num++)
+		if (!port->num || port->num == num)
+			softib_link_set_rate(&port->node->ports[num], mbit);
+}
+
+static void set_apm(struct softib_port *port, u32 on)
+{
+	port->node->no_apm = !on;
+}
+
+static void set_mismatch(struct softib_port *port, u32 on)
+{
+	port->node->mismatch = on;
+}
+
+static void migrate(struct softib_port *port, u32 unused)
+{
+	if (port->node->dev)
+		softib_migrate_all(port->node->dev);
+}
+
+static const struct command {
+	const char *name;
+	/* One of these three. */
+	int (*build)(char *args);				/* alone */
+	int (*plug)(struct softib_node *node);			/* may block for long */
+	void (*apply)(struct softib_port *port, u32 value);	/* under softib_lock */
+	u32 value;
+	bool takes_value;	/* before NODE, which may hold spaces */
+	bool device_only;
+} commands[] = {
+	{ "node", .build = add_node },
+	{ "link", .build = add_link },
+	{ "unload", .build = unload },
+	{ "ack-floor", .build = set_ack_floor },
+	{ "add", .plug = softib_device_add, .device_only = true },
+	{ "remove", .plug = softib_device_remove, .device_only = true },
+	{ "cut", .apply = set_fault, .value = SOFTIB_CUT },
+	{ "blackhole", .apply = set_fault, .value = SOFTIB_BLACKHOLE },
+	{ "mute", .apply = set_fault, .value = SOFTIB_MUTE },
+	{ "restore", .apply = restore },
+	{ "rate", .apply = set_rate, .takes_value = true },
+	{ "apm", .apply = set_apm, .takes_value = true, .device_only = true },
+	{ "mismatch", .apply = set_mismatch, .takes_value = true, .device_only = true },
+	{ "migrate", .apply = migrate, .device_only = true },
+};
+
+static int run_on_node(const struct command *cmd, char *args)
+{
+	struct softib_port *port;
+	u32 value = cmd->value;
+	int err;
+
+	if (cmd->takes_value) {
+		char *word = strsep(&args, " ");
+
+		if (!args || kstrtou32(word, 10, &value))
+			return refuse("\"%s\" is not a number", word);
+	}
+	port = parse_place(args);
+	if (!port)
+		return -EINVAL;
+	if (cmd->device_only && (port->num || !port->node->name[0]))
+		return refuse("%s needs a whole adapter that has a device", cmd->name);
+
+	if (cmd->plug) {
+		err = cmd->plug(port->node);
+		if (err == -EEXIST || err == -ENODEV)
+			return refuse("\"%s\" is already %s", args,
+				      err == -EEXIST ? "present" : "removed");
+		return err;
+	}
+	spin_lock_irq(&softib_lock);
+	cmd->apply(port, value);
+	spin_unlock_irq(&softib_lock);
+	return 0;
+}
+
+static int run(char *args)
+{
+	const char *name = strsep(&args, " ");
+	const struct command *cmd;
+	char none[] = "";
+	int err;
+
+	for (cmd = commands; strcmp(cmd->name, name); cmd++)
+		if (cmd == &commands[ARRAY_SIZE(commands) - 1])
+			return refuse("no command \"%s\"", name);
+
+	if (cmd->build) {
+		down_write(&topology_sem);
+		err = cmd->build(args ?: none);
+		up_write(&topology_sem);
+	} else {
+		down_read(&topology_sem);
+		err = run_on_node(cmd, args ?: none);
+		up_read(&topology_sem);
+	}
+	return err;
+}
+
+static ssize_t control_write(struct file *file, const char __user *buf, size_t count, loff_t *pos)
+{
+	char line[MAX_COMMAND + 1];
+	int err;
+
+	if (count > MAX_COMMAND)
+		return refuse("command too long");
+	if (copy_from_user(line, buf, count))
+		return -EFAULT;
+	line[count] = '\0';
+	line[strcspn(line, "\n")] = '\0';
+	err = run(line);
+	if (err && err != -EINVAL)
+		refuse("%s failed: %pe", line, ERR_PTR(err));
+	return err ?: count;
+}
+
+static int control_show(struct seq_file *m, void *unused)
+{
+	spin_lock_irq(&softib_lock);
+	seq_printf(m, "%s\n", last_error);
+	spin_unlock_irq(&softib_lock);
+	return 0;
+}
+
+static int control_open(struct inode *inode, struct file *file)
+{
+	return single_open(file, control_show, NULL);
+}
+
+static const struct proc_ops control_ops = {
+	.proc_open = control_open,
+	.proc_read = seq_read,
+	.proc_write = control_write,
+	.proc_lseek = seq_lseek,
+	.proc_release = single_release,
+};
+
+/* DEVICE|switch, present, GUID, bytes, drops, RC QPs, PORT=GUID of each link, description */
+static void show_node(struct seq_file *m, struct softib_node *node)
+{
+	unsigned int num, qps = 0;
+	struct softib_qp *qp;
+
+	if (node->dev)
+		list_for_each_entry(qp, &node->dev->rc_qps, entry)
+			qps++;
+	seq_printf(m, "%s\t%d\t0x%016llx\t%llu\t%llu\t%u\t", node->sw ? "switch" : node->name,
+		   node->sw || node->dev, node->guid, node->bytes, node->drops, qps);
+	for (num = 1; !node->sw && num <= node->nports; num++)
+		if (node->ports[num].peer)
+			seq_printf(m, "%u=0x%016llx ", num, node->ports[num].guid);
+	seq_printf(m, "\t%s\n", node->desc);
+}
+
+static int nodes_show(struct seq_file *m, void *unused)
+{
+	struct softib_node *node;
+
+	spin_lock_irq(&softib_lock);
+	list_for_each_entry(node, &softib_nodes, entry)
+		if (node->sw || node->name[0])
+			show_node(m, node);
+	spin_unlock_irq(&softib_lock);
+	return 0;
+}
+
+static int __init softib_init(void)
+{
+	struct proc_dir_entry *dir;
+
+	if (!IS_ENABLED(CONFIG_INFINIBAND_VIRT_DMA))
+		return -EOPNOTSUPP;
+	softib_engine_init();
+	dir = proc_mkdir("softib", NULL);
+	if (!dir)
+		return -ENOMEM;
+	if (!proc_create("control", 0600, dir, &control_ops) ||
+	    !proc_create_single("nodes", 0444, dir, nodes_show)) {
+		proc_remove(dir);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+static void __exit softib_exit(void)
+{
+	remove_proc_subtree("softib", NULL);
+	softib_nodes_free();
+	softib_engine_exit();
+}
+
+module_init(softib_init);
+module_exit(softib_exit);
+MODULE_DESCRIPTION("Software InfiniBand fabric, for tests");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Carries packets over links and through switches, by the subnet manager's tables. */
+#include "softib.h"
+
+#define HEADER_BYTES	26	/* LRH, BTH and both CRCs */
+/* How much idle time a link may make up for, since the engine's timer runs late. */
+#define BURST_NS	(500 * NSEC_PER_USEC)
+
+static bool owns_lid(const struct softib_port *port, u16 lid)
+{
+	return port->lid && lid >> port->lmc == port->lid >> port->lmc;
+}
+
+/* The port by which @node sends to @dlid: 0 is the switch itself. */
+static struct softib_port *lookup(struct softib_node *node, u16 dlid)
+{
+	u8 num;
+
+	if (dlid > node->sw->lft_top)
+		return NULL;
+	num = node->sw->lft[dlid];
+	return num <= node->nports ? &node->ports[num] : NULL;
+}
+
+static void count(struct softib_node *node, const struct softib_packet *pkt)
+{
+	if (pkt->dest_qpn > 1)
+		node->bytes += pkt->length;
+}
+
+/* Returns the far end of @out's link, or NULL if the packet is lost there. */
+struct softib_port *softib_cross(struct softib_port *out, const struct softib_packet *pkt)
+{
+	if (out->blame) {
+		if (pkt->op != SOFTIB_DATAGRAM)
+			out->blame->drops++;
+		return NULL;
+	}
+	if (out->state == IB_PORT_DOWN || !out->peer)
+		return NULL;
+	/* Until both ends are configured, a link carries only subnet management. */
+	if (pkt->dest_qpn && (out->state != IB_PORT_ACTIVE || out->peer->state < IB_PORT_ARMED))
+		return NULL;
+	return out->peer;
+}
+
+/* Returns the port by which the packet enters the node that owns its DLID. */
+struct softib_port *softib_route(struct softib_port *from, const struct softib_packet *pkt)
+{
+	struct softib_port *in, *out = from;
+	int hops;
+
+	if (owns_lid(from, pkt->dlid))
+		return from;
+	if (from->node->sw)
+		out = lookup(from->node, pkt->dlid);
+
+	for (hops = 0; out && hops < SOFTIB_MAX_HOPS; hops++) {
+		in = softib_cross(out, pkt);
+		if (!in)
+			break;
+		if (!in->node->sw)
+			return owns_lid(in, pkt->dlid) ? in : NULL;
+		out = lookup(in->node, pkt->dlid);
+		if (out && !out->num)
+			return owns_lid(out, pkt->dlid) ? in : NULL;
+		if (out && !out->blame)
+			count(in->node, pkt);
+	}
+	return NULL;
+}
+
+static void flood_link(struct softib_port *out, const struct softib_packet *pkt, u64 serial,
+		       struct list_head *switches)
+{
+	struct softib_port *in = softib_cross(out, pkt);
+	struct softib_switch *sw;
+
+	if (!in)
+		return;
+	sw = in->node->sw;
+	if (!sw) {
+		softib_ud_receive(in, pkt);
+	} else if (sw->flood_seen != serial) {	/* half-written tables may loop */
+		sw->flood_seen = serial;
+		sw->flood_in = in;
+		list_add_tail(&sw->flood_entry, switches);
+	}
+}
+
+void softib_flood(struct softib_port *from, const struct softib_packet *pkt)
+{
+	unsigned int num, mlid = pkt->dlid - SOFTIB_LIDS;
+	struct softib_switch *sw;
+	LIST_HEAD(switches);
+	static u64 serial;
+
+	if (mlid >= SOFTIB_MLIDS)
+		return;
+	softib_ud_receive(from, pkt);
+	flood_link(from, pkt, ++serial, &switches);
+	list_for_each_entry(sw, &switches, flood_entry) {
+		struct softib_node *node = sw->flood_in->node;
+
+		count(node, pkt);
+		for (num = 1; num <= node->nports; num++)
+			if (num != sw->flood_in->num &&
+			    be16_to_cpu(sw->mft[mlid][num / 16]) & BIT(num % 16))
+				flood_link(&node->ports[num], pkt, serial, &switches);
+	}
+}
+
+/* Books time on each limited link of a route. Returns when the last booking ends. */
+static u64 reserve(struct softib_port *out, u16 dlid, u32 bytes)
+{
+	u64 end = 0;
+	int hops;
+
+	if (owns_lid(out, dlid))
+		return 0;
+	for (hops = 0; out && out->peer && hops < SOFTIB_MAX_HOPS; hops++) {
+		if (out->mbit) {
+			out->busy_until = max(out->busy_until, softib_now - BURST_NS) +
+					  bytes * 8000 / out->mbit;
+			end = max(end, out->busy_until);
+		}
+		if (out->blame || !out->peer->node->sw)
+			break;
+		out = lookup(out->peer->node, dlid);
+	}
+	return end;
+}
+
+/*
+ * May @qp send @length bytes now? If not, it is woken when it may. Waiting at
+ * the source loses nothing, and one booking per QP shares a link evenly.
+ */
+bool softib_pace(struct softib_qp *qp, const struct rdma_ah_attr *av, u32 length)
+{
+	if (!softib_limited_links)
+		return true;
+
+	length += HEADER_BYTES;
+	if (qp->paid < length && qp->paid_at <= softib_now) {
+		qp->paid_at = reserve(qp->path.port, rdma_ah_get_dlid(av), length - qp->paid);
+		qp->paid = length;
+	}
+	if (qp->paid_at > softib_now) {
+		softib_wake_at(qp, qp->paid_at);
+		return false;
+	}
+	qp->paid -= length;
+	return true;
+}
+
+static void rc_receive(struct softib_port *port, const struct softib_packet *pkt)
+{
+	struct softib_qp *qp = xa_load(&port->node->dev->qps, pkt->dest_qpn);
+
+	if (!qp || qp->ib.qp_type != IB_QPT_RC ||
+	    (qp->state != IB_QPS_RTR && qp->state != IB_QPS_RTS) ||
+	    !softib_path_accepts(qp, port, pkt))
+		return;
+
+	if (qp->state == IB_QPS_RTR && !qp->established) {
+		qp->established = true;
+		softib_qp_event(qp, IB_EVENT_COMM_EST);
+	}
+	if (pkt->op <= SOFTIB_READ)
+		softib_responder_receive(qp, pkt);
+	else if (qp->state == IB_QPS_RTS)
+		softib_requester_receive(qp, pkt);
+}
+
+/* Addresses @pkt by @qp's current path, and sends it. */
+void softib_rc_transmit(struct softib_qp *qp, struct softib_packet *pkt)
+{
+	struct softib_port *port = qp->path.port;
+
+	pkt->slid = softib_slid(port, &qp->path.av);
+	pkt->dlid = rdma_ah_get_dlid(&qp->path.av);
+	pkt->sl = rdma_ah_get_sl(&qp->path.av);
+	pkt->pkey = be16_to_cpu(port->pkeys[qp->path.pkey_index]);
+	pkt->dest_qpn = qp->dest_qpn;
+	pkt->mig_req = qp->mig_state == IB_MIG_MIGRATED;
+	pkt->mismatch = port->node->mismatch;
+
+	port = softib_route(port, pkt);
+	if (port && port->node->dev)
+		rc_receive(port, pkt);
+}
