@@ -77,15 +77,24 @@ login_iser() {
 	done >/dev/null
 }
 
-# Sets disks to those of the stock initiators.
-stock_disks() {
+# Sets hosts to the numbers of the stock initiators' SCSI hosts.
+stock_hosts() {
 	local host driver
 
-	disks=()
+	hosts=()
 	for host in /sys/class/scsi_host/*; do
-		read -r driver <"$host/proc_name"
-		[[ $driver == ib_srp || $driver == iscsi_iser ]] || continue
-		disks+=(/sys/class/scsi_disk/"${host##*host}":*/device/block/*)
+		read -r driver <"$host/proc_name" || continue
+		[[ $driver != @(ib_srp|iscsi_iser) ]] || hosts+=("${host##*host}")
+	done 2>/dev/null
+}
+
+stock_disks() {
+	local host
+
+	stock_hosts
+	disks=()
+	for host in "${hosts[@]}"; do
+		disks+=(/sys/class/scsi_disk/"$host":*/device/block/*)
 	done
 	disks=("${disks[@]/#*\///dev/}")
 }
@@ -110,8 +119,6 @@ start_multipathd() {
 }
 
 connect_stock() {
-	local sessions=0
-
 	stock_disks
 	((${#disks[@]} == 0)) || die "a stock initiator is connected already"
 	"login_$1"
@@ -122,7 +129,7 @@ connect_stock() {
 }
 
 connect() {
-	local protocol=$1 mode='' suffix='' tunables=() word disk
+	local protocol=$1 mode='' suffix='' tunables=() sessions=0 word disk
 
 	for word in "${@:2}"; do
 		case $word in
@@ -167,8 +174,8 @@ disconnect() {
 	for file in /sys/class/srp_remote_ports/*/delete; do
 		echo 1 >"$file"
 	done
-	poll '! exists /sys/class/srp_remote_ports/*' || die "ib_srp kept a session"
 	if exists /sys/class/iscsi_session/*; then
 		iscsiadm -m session --logout >/dev/null
 	fi
+	poll 'stock_hosts; ((${#hosts[@]} == 0))' || die "a stock initiator kept a session"
 }
