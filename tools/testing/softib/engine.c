@@ -137,6 +137,7 @@ static void run_vector(void *arg)
 
 /* Drops the lock around each handler. */
 static void raise_vectors(void)
+	__must_hold(&softib_lock)
 {
 	int cpu;
 
@@ -165,6 +166,7 @@ static bool vectors_waiting(void)
 
 /* Drops the lock around each handler. */
 static void deliver_events(void)
+	__must_hold(&softib_lock)
 {
 	struct softib_qp *qp;
 

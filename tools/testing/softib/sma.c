@@ -9,6 +9,7 @@
 #define CLIENT_REREGISTER	0x80
 #define PORT_STATE_CHANGE	0x04
 #define MFT_BLOCK		32
+#define MLNX_EXT_PORT_INFO	cpu_to_be16(0xff90)
 
 struct switch_info {
 	__be16 lft_cap;
@@ -255,6 +256,10 @@ static int attribute(struct softib_port *in, struct ib_smp *smp, bool set)
 		return pkey_table(in, smp, set);
 	case IB_SMP_ATTR_SL_TO_VL_TABLE:
 		/* Some routing engines insist on writing it. All SLs stay on VL 0. */
+		memset(smp->data, 0, sizeof(smp->data));
+		return 0;
+	case MLNX_EXT_PORT_INFO:
+		/* Asked of nodes with a Mellanox device ID. Zeros say: no FDR10. */
 		memset(smp->data, 0, sizeof(smp->data));
 		return 0;
 	case IB_SMP_ATTR_SWITCH_INFO:

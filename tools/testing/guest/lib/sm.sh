@@ -28,8 +28,10 @@ subnet_up() {
 	[[ ${lines[*]} == *'SUBNET UP'* ]] && ports_active
 }
 
-# sm_start [LMC]: without one, the last LMC stays.
+# sm_start [LMC]: without one, the last LMC stays. Uses the first port that is up.
 sm_start() {
+	local port physical
+
 	[[ ! -e $state/lmc ]] || read -r lmc <"$state/lmc"
 	lmc=${1-$lmc}
 	[[ $lmc == [0-7] ]] || die "the LMC must be from 0 to 7, not '$lmc'"
@@ -37,7 +39,11 @@ sm_start() {
 	! sm_running || die "OpenSM is running already"
 	echo "$lmc" >"$state/lmc"
 
-	read_port /sys/class/infiniband/sm0/ports/1
+	for port in /sys/class/infiniband/sm0/ports/*; do
+		read -r physical <"$port/phys_state"
+		[[ $physical != *LinkUp ]] || break
+	done
+	read_port "$port"
 	: >$sm_log
 	# -d2 flushes the log after every line.
 	OSM_CACHE_DIR=$state opensm --guid "0x${guid//:/}" --lmc "$lmc" \

@@ -43,7 +43,7 @@ function add_end(id, port, far, far_port) {
 	lines[id, port] = NR
 }
 
-function check_links(	i, near, far) {
+function check_links(	i, far) {
 	for (i = 1; i <= end_count; i++) {
 		split(peer[ends[i]], far, SUBSEP)
 		if (!(far[1] in kinds))
@@ -87,19 +87,15 @@ function default_devices(role,	id, count, i, found) {
 		make_device(found[i], role)
 }
 
-function apply_options(	count, options, i, option) {
+function apply_options(role,	count, options, i, option) {
 	count = split(ENVIRON["OPTIONS"], options, "\n")
 	for (i = 1; i < count; i++) {
 		split(options[i], option, "\t")
-		if (option[1] == "sm")
+		if (option[1] == role && role == "sm")
 			sm_switches[++sm_ports] = find(option[2], "switch")
-		else
-			make_device(find(option[2], "adapter"), option[1])
+		else if (option[1] == role)
+			make_device(find(option[2], "adapter"), role)
 	}
-	if (!taken["initiator"])
-		default_devices("initiator")
-	if (!taken["target"])
-		default_devices("target")
 }
 
 function sm_beside(id,	port, far, seen) {
@@ -213,7 +209,13 @@ END {
 	if (failed)
 		exit 1
 	check_links()
-	apply_options()
+	apply_options("initiator")
+	apply_options("target")
+	apply_options("sm")
+	if (!taken["initiator"])
+		default_devices("initiator")
+	if (!taken["target"])
+		default_devices("target")
 	add_sm()
 	emit()
 }
