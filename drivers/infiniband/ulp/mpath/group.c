@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A group's life, its endpoints and its settings, as the consumer drives them. */
+#include <linux/idr.h>
+
+#include "mpath.h"
+
+static DEFINE_IDA(group_ids);
+static LIST_HEAD(groups);
+static DEFINE_MUTEX(groups_mutex);
+
+/* Something happened to a local port. */
+void mpath_wake_all(void)
+{
+	struct ib_mpath_group *group;
+
+	mutex_lock(&groups_mutex);
+	list_for_each_entry(group, &groups, entry) {
+		mpath_watchdog_wake(group);
+		mpath_wake(group);
+	}
+	mutex_unlock(&groups_mutex);
+}
+
+static void release_group(struct device *dev)
+{
+	struct ib_mpath_group *group = container_of(dev, struct ib_mpath_group, dev);
+
+	while (group->nr_endpoints)
+		kfree(group->endpoints[--group->nr_endpoints]);
+	free_percpu(group->cursors);
+	ida_free(&group_ids, dev->id);
+	kfree(group);
+}
+
+/* Lets the worker take everything down. */
+static void stop_worker(struct ib_mpath_group *group)
+{
+	mutex_lock(&group->mutex);
+	group->closing = true;
+	mutex_unlock(&group->mutex);
+	mpath_wake(group);
+	wait_for_completion(&group->closed);
+}
+
+/**
+ * ib_mpath_create() - make a group, with no endpoints yet
+ * @ops: the consumer
+ * @context: for its callbacks
+ * @name: what the admin calls the target
+ * @config: its settings
+ *
+ * Return: the group, or an error pointer.
+ */
+struct ib_mpath_group *ib_mpath_create(const struct ib_mpath_ops *ops, void *context,
+				       const char *name, const struct ib_mpath_config *config)
+{
+	struct ib_mpath_group *group;
+	int err, id;
+
+	if (IB_MPATH_CORE_TUNABLES + ops->nr_tunables > IB_MPATH_MAX_TUNABLES ||
+	    strlen(name) >= sizeof(group->name))
+		return ERR_PTR(-EINVAL);
+	group = kzalloc(sizeof(*group), GFP_KERNEL);
+	id = group ? ida_alloc(&group_ids, GFP_KERNEL) : -ENOMEM;
+	if (id < 0) {
+		kfree(group);
+		return ERR_PTR(id);
+	}
+
+	group->ops = ops;
+	group->context = context;
+	group->config = *config;
+	strscpy(group->name, name, sizeof(group->name));
+	spin_lock_init(&group->lock);
+	mutex_init(&group->mutex);
+	mutex_init(&group->watch_mutex);
+	INIT_LIST_HEAD(&group->pairs);
+	INIT_LIST_HEAD(&group->lanes);
+	INIT_DELAYED_WORK(&group->worker, mpath_worker);
+	init_completion(&group->closed);
+	mpath_surveys_init(group);
+
+	device_initialize(&group->dev);
+	group->dev.id = id;
+	group->dev.class = mpath_class;
+	group->dev.release = release_group;
+	dev_set_drvdata(&group->dev, context);
+	mpath_sysfs_prepare(group);
+
+	group->cursors = alloc_percpu(struct mpath_cursor);
+	err = group->cursors ? dev_set_name(&group->dev, "group%d", id) : -ENOMEM;
+	err = err ?: mpath_watchdog_start(group);
+	if (err)
+		goto put;
+	err = device_add(&group->dev);
+	if (err)
+		goto stop;
+
+	mutex_lock(&groups_mutex);
+	list_add_tail(&group->entry, &groups);
+	mutex_unlock(&groups_mutex);
+	return group;
+
+stop:
+	cancel_delayed_work_sync(&group->worker);
+	mpath_watchdog_stop(group);
+put:
+	put_device(&group->dev);
+	return ERR_PTR(err);
+}
+EXPORT_SYMBOL_GPL(ib_mpath_create);
+
+/**
+ * ib_mpath_destroy() - kill a group's lanes and free it, without waiting for the network
+ * @group: on which the consumer no longer picks
+ */
+void ib_mpath_destroy(struct ib_mpath_group *group)
+{
+	mutex_lock(&groups_mutex);
+	list_del(&group->entry);
+	mutex_unlock(&groups_mutex);
+
+	/* That leaves sysfs as the only thing that can wake the worker. */
+	stop_worker(group);
+	device_del(&group->dev);
+	mpath_watchdog_stop(group);
+	cancel_delayed_work_sync(&group->worker);
+	put_device(&group->dev);
+}
+EXPORT_SYMBOL_GPL(ib_mpath_destroy);
+
+static bool has_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *b)
+{
+	unsigned int i;
+
+	for (i = 0; i < group->nr_endpoints; i++) {
+		const struct ib_mpath_endpoint *a = group->endpoints[i];
+
+		if (!memcmp(&a->gid, &b->gid, sizeof(a->gid)) && a->service_id == b->service_id &&
+		    a->pkey == b->pkey && a->data_len == b->data_len &&
+		    !memcmp(a->data, b->data, a->data_len))
+			return true;
+	}
+	return false;
+}
+
+/**
+ * ib_mpath_has_endpoint() - whether an equal endpoint has been added
+ * @group: to this
+ * @endpoint: which
+ *
+ * Return: true if so.
+ */
+bool ib_mpath_has_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint)
+{
+	bool has;
+
+	mutex_lock(&group->mutex);
+	has = has_endpoint(group, endpoint);
+	mutex_unlock(&group->mutex);
+	return has;
+}
+EXPORT_SYMBOL_GPL(ib_mpath_has_endpoint);
+
+static int add_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint,
+			struct ib_mpath_why *why)
+{
+	struct ib_mpath_endpoint *copy;
+
+	if (group->nr_endpoints == IB_MPATH_MAX_ENDPOINTS)
+		return ib_mpath_refuse(why, "a group has at most %d endpoints",
+				       IB_MPATH_MAX_ENDPOINTS);
+	copy = kmalloc(size_add(sizeof(*copy), endpoint->data_len), GFP_KERNEL);
+	if (!copy) {
+		ib_mpath_refuse(why, "out of memory");
+		return -ENOMEM;
+	}
+	*copy = *endpoint;
+	copy->data = memcpy(copy + 1, endpoint->data, endpoint->data_len);
+	group->endpoints[group->nr_endpoints++] = copy;
+	group->settled = false;
+	mpath_wake(group);
+	return 0;
+}
+
+/**
+ * ib_mpath_add_endpoint() - give a group another way into its target
+ * @group: which
+ * @endpoint: the way; adding it twice changes nothing
+ * @why: the cause, if it is refused
+ *
+ * Lanes connect in the background.
+ *
+ * Return: 0 or an errno.
+ */
+int ib_mpath_add_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint,
+			  struct ib_mpath_why *why)
+{
+	int err;
+
+	mutex_lock(&group->mutex);
+	err = has_endpoint(group, endpoint) ? 0 : add_endpoint(group, endpoint, why);
+	mutex_unlock(&group->mutex);
+	return err;
+}
+EXPORT_SYMBOL_GPL(ib_mpath_add_endpoint);
+
+/**
+ * ib_mpath_get_config() - copy a group's settings
+ * @group: whose
+ * @config: to here
+ */
+void ib_mpath_get_config(struct ib_mpath_group *group, struct ib_mpath_config *config)
+{
+	mutex_lock(&group->mutex);
+	*config = group->config;
+	mutex_unlock(&group->mutex);
+}
+EXPORT_SYMBOL_GPL(ib_mpath_get_config);
+
+void mpath_apply_config(struct ib_mpath_group *group, const struct ib_mpath_config *config)
+{
+	unsigned int i;
+
+	lockdep_assert_held(&group->mutex);
+	if (group->closing || !memcmp(config, &group->config, sizeof(*config)))
+		return;
+
+	if (config->value[IB_MPATH_TRACE_ROUTES] != group->config.value[IB_MPATH_TRACE_ROUTES])
+		mpath_surveys_repeat(group);
+	for (i = 0; i < IB_MPATH_MAX_TUNABLES; i++)
+		WRITE_ONCE(group->config.value[i], config->value[i]);
+	memcpy(group->config.ports, config->ports, sizeof(config->ports));
+
+	group->replan = true;
+	group->settled = false;
+	group->ops->changed(group->context);
+	mpath_wake(group);
+}
+
+/**
+ * ib_mpath_set_config() - change a group's settings, live
+ * @group: whose
+ * @config: from ib_mpath_get_config() and ib_mpath_config_set()
+ */
+void ib_mpath_set_config(struct ib_mpath_group *group, const struct ib_mpath_config *config)
+{
+	mutex_lock(&group->mutex);
+	mpath_apply_config(group, config);
+	mutex_unlock(&group->mutex);
+}
+EXPORT_SYMBOL_GPL(ib_mpath_set_config);
+
+/**
+ * ib_mpath_tunable() - read one setting, from any context
+ * @group: whose
+ * @tunable: its number
+ *
+ * Return: its value.
+ */
+u32 ib_mpath_tunable(const struct ib_mpath_group *group, unsigned int tunable)
+{
+	return mpath_tunable(group, tunable);
+}
+EXPORT_SYMBOL_GPL(ib_mpath_tunable);
+
+/**
+ * ib_mpath_device() - a group's virtual device: a parent that outlives any adapter
+ * @group: whose
+ *
+ * Return: the device.
+ */
+struct device *ib_mpath_device(struct ib_mpath_group *group)
+{
+	return &group->dev;
+}
+EXPORT_SYMBOL_GPL(ib_mpath_device);

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MPATH_JUDGE_H
+#define MPATH_JUDGE_H
+
+#include <linux/time64.h>
+#include <linux/types.h>
+
+/* All times are microseconds on the watchdog's clock. */
+#define MPATH_IDLE_PROBE_US	USEC_PER_SEC
+#define MPATH_SILENCE_LIMIT_US	(60 * USEC_PER_SEC)
+
+struct mpath_times {
+	u64 now;
+	u64 probe;
+	u64 stall;
+	u64 replay;
+};
+
+/* What the watchdog remembers of a lane. */
+struct mpath_pulse {
+	u64 heard;		/* the last acknowledgement or reply */
+	u64 replied;		/* the last reply */
+	u64 busy_since;
+	u64 probed;		/* the last probe */
+	u64 waiting_since;	/* for an acknowledgement, while some are missing */
+	u64 asking_since;	/* for a reply, while some are missing */
+	u64 ack_time;		/* smoothed, beyond the watchdog's own delay */
+	unsigned int unacked;	/* probes */
+	unsigned int unanswered; /* probes since the last reply */
+	bool busy;
+	bool mending;		/* migrated, and no reply since */
+};
+
+/* What it sees around a lane. */
+struct mpath_scene {
+	u64 queue_time;		/* to send the bytes that are ahead of a probe */
+	u64 sibling_heard;	/* the latest of any other lane */
+	u64 sibling_replied;
+	u64 last_migration;	/* in the group */
+	bool curious;		/* a sibling is late, or the lane has yet to arm */
+	bool can_migrate;
+	bool port_down;
+};
+
+enum mpath_verdict {
+	MPATH_FINE,
+	MPATH_AVOID,
+	MPATH_MIGRATE,
+	MPATH_REPLAY,
+};
+
+void mpath_pulse_start(struct mpath_pulse *pulse, u64 now);
+void mpath_pulse_observe(struct mpath_pulse *pulse, const struct mpath_times *t, unsigned int acks,
+			 bool replied, bool busy);
+void mpath_pulse_probed(struct mpath_pulse *pulse, u64 now);
+void mpath_pulse_migrated(struct mpath_pulse *pulse, u64 now);
+bool mpath_pulse_overdue(const struct mpath_pulse *pulse, const struct mpath_times *t);
+bool mpath_wants_probe(const struct mpath_pulse *pulse, const struct mpath_times *t, bool curious);
+enum mpath_verdict mpath_judge(const struct mpath_pulse *pulse, const struct mpath_times *t,
+			       const struct mpath_scene *scene);
+
+#endif /* MPATH_JUDGE_H */

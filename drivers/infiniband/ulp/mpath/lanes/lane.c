@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One lane from birth to death: its verbs objects and its changes of state. */
+#include <linux/sched/mm.h>
+
+#include "mpath.h"
+#include "trace.h"
+
+#define SLOWEST_MBPS 2500
+
+/* Every change of state goes through here. */
+static bool change_state(struct mpath_lane *lane, enum mpath_lane_event event)
+{
+	enum mpath_lane_state next = mpath_lane_next(lane->state, event);
+	struct ib_mpath_group *group = lane->group;
+	unsigned long bit = BIT(lane->public.index);
+
+	lockdep_assert_held(&group->lock);
+	if (next == lane->state)
+		return false;
+
+	if (next == MPATH_ACTIVE || lane->state == MPATH_ACTIVE)
+		WRITE_ONCE(group->stripe_set, group->stripe_set ^ bit);
+	/* The watchdog's acquire then sees the lane as it was set up. */
+	smp_store_release(&lane->state, next);
+	trace_mpath_lane_state(lane, mpath_lane_state_name(next));
+	if (next == MPATH_DEAD)
+		queue_work(mpath_reap_wq, &lane->reap);
+	mpath_wake(group);
+	return true;
+}
+
+/* Says whether the event changed anything. May sleep. */
+bool mpath_lane_event(struct mpath_lane *lane, enum mpath_lane_event event)
+{
+	struct ib_mpath_group *group = lane->group;
+	bool changed;
+
+	spin_lock_irq(&group->lock);
+	changed = change_state(lane, event);
+	spin_unlock_irq(&group->lock);
+	if (changed)
+		group->ops->changed(group->context);
+	return changed;
+}
+
+/* From any context. The first cause is the one that is kept. */
+void mpath_lane_kill(struct mpath_lane *lane, enum mpath_blame blame, const char *fmt, ...)
+{
+	unsigned long flags;
+	va_list args;
+
+	spin_lock_irqsave(&lane->group->lock, flags);
+	if (lane->state < MPATH_DEAD) {
+		va_start(args, fmt);
+		vsnprintf(lane->cause.text, sizeof(lane->cause.text), fmt, args);
+		va_end(args);
+		lane->blame = blame;
+		change_state(lane, MPATH_KILL);
+	}
+	spin_unlock_irqrestore(&lane->group->lock, flags);
+}
+
+/**
+ * ib_mpath_lane_fail() - kill a lane, from any context
+ * @public: the lane; nothing happens if it is dead already
+ * @fmt: the cause, as for printf
+ */
+void ib_mpath_lane_fail(struct ib_mpath_lane *public, const char *fmt, ...)
+{
+	va_list args;
+	struct va_format cause = { .fmt = fmt, .va = &args };
+
+	va_start(args, fmt);
+	mpath_lane_kill(to_lane(public), MPATH_BLAME_OTHER, "%pV", &cause);
+	va_end(args);
+}
+EXPORT_SYMBOL_GPL(ib_mpath_lane_fail);
+
+/**
+ * ib_mpath_lane_ready() - let a connected lane join the stripe set
+ * @public: the lane
+ */
+void ib_mpath_lane_ready(struct ib_mpath_lane *public)
+{
+	if (!test_and_set_bit(MPATH_FACT_READY, &to_lane(public)->facts))
+		mpath_wake(to_lane(public)->group);
+}
+EXPORT_SYMBOL_GPL(ib_mpath_lane_ready);
+
+/**
+ * ib_mpath_lane_limit() - say whether a lane is of no use for some of the consumer's work
+ * @public: the lane
+ * @limited: if so, it does not count towards the group's redundancy
+ */
+void ib_mpath_lane_limit(struct ib_mpath_lane *public, bool limited)
+{
+	assign_bit(MPATH_FACT_LIMITED, &to_lane(public)->facts, limited);
+}
+EXPORT_SYMBOL_GPL(ib_mpath_lane_limit);
+
+static void qp_event(struct ib_event *event, void *context)
+{
+	struct mpath_lane *lane = context;
+
+	switch (event->event) {
+	case IB_EVENT_PATH_MIG:
+		set_bit(MPATH_FACT_PATH_MIG, &lane->facts);
+		mpath_watchdog_wake(lane->group);
+		break;
+	case IB_EVENT_PATH_MIG_ERR:
+		set_bit(MPATH_FACT_PATH_MIG_ERR, &lane->facts);
+		mpath_watchdog_wake(lane->group);
+		break;
+	case IB_EVENT_QP_FATAL:
+	case IB_EVENT_QP_REQ_ERR:
+	case IB_EVENT_QP_ACCESS_ERR:
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "%s", ib_event_msg(event->event));
+		break;
+	default:
+		break;
+	}
+}
+
+/* The reaper undoes as much of this as was done. */
+static int create_qp(struct mpath_lane *lane)
+{
+	struct ib_mpath_lane *public = &lane->public;
+	struct ib_qp_init_attr attr = {
+		.event_handler = qp_event,
+		.qp_context = lane,
+		.cap = lane->group->ops->cap,
+		.sq_sig_type = IB_SIGNAL_REQ_WR,
+		.qp_type = IB_QPT_RC,
+	};
+	struct ib_pd *pd;
+	struct ib_cq *cq;
+	struct ib_qp *qp;
+
+	/* For ib_drain_qp(). */
+	attr.cap.max_send_wr++;
+	attr.cap.max_recv_wr++;
+
+	pd = ib_alloc_pd(public->device, 0);
+	if (IS_ERR(pd))
+		return PTR_ERR(pd);
+	public->pd = pd;
+
+	cq = ib_alloc_cq_any(public->device, public, attr.cap.max_send_wr + attr.cap.max_recv_wr,
+			     IB_POLL_SOFTIRQ);
+	if (IS_ERR(cq))
+		return PTR_ERR(cq);
+	lane->cq = cq;
+
+	attr.send_cq = cq;
+	attr.recv_cq = cq;
+	qp = ib_create_qp(pd, &attr);
+	if (IS_ERR(qp))
+		return PTR_ERR(qp);
+	public->qp = qp;
+	return 0;
+}
+
+/*
+ * Unpublish, then drain. After the watchdog's round and a grace period, only
+ * the lane's own completion handlers post to it, and only on success; the drain
+ * comes behind the last of those. So the consumer gets back its commands when
+ * neither we nor the target can touch their memory any more.
+ */
+static void reap(struct work_struct *work)
+{
+	struct mpath_lane *lane = container_of(work, struct mpath_lane, reap);
+	struct ib_mpath_lane *public = &lane->public;
+	struct ib_mpath_group *group = lane->group;
+	unsigned int flags = memalloc_noio_save();
+
+	mutex_lock(&group->watch_mutex);
+	RCU_INIT_POINTER(group->by_index[public->index], NULL);
+	mutex_unlock(&group->watch_mutex);
+	synchronize_rcu();
+
+	mutex_lock(&lane->setup);
+	if (lane->posted)
+		ib_drain_qp(public->qp);
+	if (public->qp)
+		ib_destroy_qp(public->qp);
+	if (lane->cq)
+		ib_free_cq(lane->cq);
+	if (lane->prepared)
+		group->ops->dead(public);
+	if (public->pd)
+		ib_dealloc_pd(public->pd);
+	mpath_ib_disconnect(lane);
+	mutex_unlock(&lane->setup);
+
+	memalloc_noio_restore(flags);
+	mpath_lane_event(lane, MPATH_REAPED);
+}
+
+static void connect(struct mpath_lane *lane)
+{
+	struct ib_mpath_group *group = lane->group;
+	struct ib_mpath_login login = {};
+	struct ib_mpath_why why;
+	int err;
+
+	err = kobject_add(&lane->kobj, &group->dev.kobj, "lane%u", lane->public.id) ?:
+	      create_qp(lane);
+	if (err) {
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "cannot make a QP: error %d", err);
+		return;
+	}
+	if (group->ops->prepare(group->context, &lane->public, &login, &why)) {
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "%s", why.text);
+		return;
+	}
+	lane->prepared = true;
+	err = mpath_ib_connect(lane, &login);
+	if (err)
+		mpath_lane_kill(lane, lane->alternate ? MPATH_BLAME_ALTERNATE : MPATH_BLAME_OTHER,
+				"cannot send the login: error %d", err);
+}
+
+/* Starts a lane. Failure shows as its death, or, without memory, as its absence. */
+void mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
+		     struct mpath_path *alternate)
+{
+	unsigned int index = find_first_zero_bit(&group->indexes, IB_MPATH_LANE_INDEXES);
+	int mbps = ib_rate_to_mbps(primary->record.rate);
+	struct mpath_pair *pair = primary->pair;
+	struct mpath_lane *lane;
+
+	lane = index < IB_MPATH_LANE_INDEXES ? kzalloc(sizeof(*lane), GFP_KERNEL) : NULL;
+	if (!lane) {
+		mpath_due(group, jiffies + HZ);
+		return;
+	}
+
+	lane->public = (struct ib_mpath_lane){
+		.device = pair->port->device,
+		.endpoint = pair->endpoint,
+		.sgid = primary->record.sgid,
+		.index = index,
+		.id = group->next_lane_id++,
+		.first = !pair->logged_in,
+	};
+	lane->group = group;
+	lane->primary = primary;
+	lane->alternate = alternate;
+	lane->lifetime = mpath_ib_lifetime(group, primary, alternate);
+	lane->apm = alternate ? MPATH_APM_LOADED : MPATH_APM_NONE;
+	lane->next_doubt = jiffies + HZ;
+	lane->has_index = true;
+	mutex_init(&lane->setup);
+	INIT_WORK(&lane->reap, reap);
+	kobject_init(&lane->kobj, &mpath_lane_ktype);
+
+	primary->users++;
+	if (alternate)
+		alternate->users++;
+	__set_bit(index, &group->indexes);
+	atomic64_set(&group->gauges[index].moved, 0);
+	group->gauges[index].cost = BITS_PER_BYTE * USEC_PER_SEC / max(mbps, SLOWEST_MBPS);
+	list_add_tail(&lane->entry, &group->lanes);
+	rcu_assign_pointer(group->by_index[index], lane);
+	trace_mpath_lane_state(lane, mpath_lane_state_name(lane->state));
+
+	mutex_lock(&lane->setup);
+	connect(lane);
+	mutex_unlock(&lane->setup);
+	mpath_due(group, lane->next_doubt);
+}
+
+static void accept(struct mpath_lane *lane)
+{
+	struct ib_mpath_why why;
+	int err;
+
+	err = mpath_ib_establish(lane);
+	if (err) {
+		mpath_lane_kill(lane, lane->alternate ? MPATH_BLAME_ALTERNATE : MPATH_BLAME_OTHER,
+				"this host's adapter refused the path: error %d", err);
+		return;
+	}
+	lane->posted = true;
+	lane->primary->pair->logged_in = true;
+	if (lane->group->ops->connected(&lane->public, lane->answer, sizeof(lane->answer), &why)) {
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "%s", why.text);
+		return;
+	}
+	mpath_lane_event(lane, MPATH_CONNECTED);
+	mpath_watchdog_wake(lane->group);
+}
+
+/* The target has answered the login, one way or the other. */
+void mpath_lane_accept(struct mpath_lane *lane)
+{
+	mutex_lock(&lane->setup);
+	if (READ_ONCE(lane->state) == MPATH_CONNECTING) {
+		if (test_bit(MPATH_FACT_REJ, &lane->facts))
+			mpath_ib_rejected(lane);
+		else
+			accept(lane);
+	}
+	mutex_unlock(&lane->setup);
+}
+
+/* For a closed lane. */
+void mpath_lane_release_index(struct mpath_lane *lane)
+{
+	flush_work(&lane->reap);
+	__clear_bit(lane->public.index, &lane->group->indexes);
+	lane->has_index = false;
+}
+
+/* The caller then drops the kobject, outside the mutex, which the lane's files take. */
+void mpath_lane_close(struct mpath_lane *lane)
+{
+	if (lane->cm_id)
+		ib_destroy_cm_id(lane->cm_id);
+	lane->primary->users--;
+	if (lane->alternate)
+		lane->alternate->users--;
+	lane->primary = NULL;
+	lane->alternate = NULL;
+}
+
+unsigned int mpath_pair_lanes(const struct mpath_pair *pair, unsigned long states)
+{
+	struct mpath_lane *lane;
+	unsigned int count = 0;
+
+	mpath_for_each_lane(lane, pair->group)
+		count += lane->primary->pair == pair && mpath_lane_in(lane, states);
+	return count;
+}

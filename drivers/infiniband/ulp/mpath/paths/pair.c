@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which paths exist: a pair for each local port and endpoint, kept current by surveys. */
+#include <linux/random.h>
+
+#include "mpath.h"
+#include "sa.h"
+
+/*
+ * Nothing announces new forwarding tables. They change in the wake of trouble,
+ * so look soon after it, and ever less often while nothing changes.
+ */
+#define FIRST_SURVEY_MS	1000
+#define LAST_SURVEY_MS	60000
+
+static void schedule_surveys(struct ib_mpath_group *group, unsigned int ms)
+{
+	group->survey_ms = ms;
+	group->survey_due = jiffies + msecs_to_jiffies(ms + get_random_u32() % (ms / 4));
+}
+
+void mpath_surveys_init(struct ib_mpath_group *group)
+{
+	/* Groups that start together share one map. */
+	group->not_before = jiffies - msecs_to_jiffies(FIRST_SURVEY_MS);
+	schedule_surveys(group, LAST_SURVEY_MS);
+}
+
+/* The routes may be about to change. */
+void mpath_surveys_hasten(struct ib_mpath_group *group)
+{
+	group->not_before = jiffies;
+	if (group->survey_ms != FIRST_SURVEY_MS)
+		schedule_surveys(group, FIRST_SURVEY_MS);
+}
+
+/* Survey every pair now, with nothing from the cache. */
+void mpath_surveys_repeat(struct ib_mpath_group *group)
+{
+	struct mpath_pair *pair;
+
+	group->not_before = jiffies;
+	mpath_for_each_pair(pair, group) {
+		pair->survey_wanted = true;
+		pair->outdated = true;
+	}
+}
+
+void mpath_path_parts(const struct mpath_path *path, struct mpath_parts *parts)
+{
+	const struct mpath_pair *pair = path->pair;
+	u64 target_port = be64_to_cpu(pair->endpoint->gid.global.interface_id);
+	/* Until the SA says otherwise, each endpoint counts as an adapter of its own. */
+	struct mpath_ends ends = {
+		.adapter = { be64_to_cpu(pair->port->device->node_guid),
+			     pair->target_guid ?: target_port },
+		.port = { pair->port->guid, target_port },
+		.lid = { path->slid, path->dlid },
+	};
+
+	mpath_route_parts(&path->route, &ends, parts);
+}
+
+static struct mpath_path *find_or_add_path(struct mpath_pair *pair,
+					   const struct sa_path_rec *record)
+{
+	u16 slid = be16_to_cpu(record->ib.slid), dlid = be16_to_cpu(record->ib.dlid);
+	struct mpath_path *path;
+
+	list_for_each_entry(path, &pair->paths, entry)
+		if (path->slid == slid && path->dlid == dlid)
+			return path;
+
+	path = kzalloc(sizeof(*path), GFP_KERNEL);
+	if (!path)
+		return NULL;
+	path->pair = pair;
+	path->slid = slid;
+	path->dlid = dlid;
+	path->since = jiffies;
+	path->ping_wanted = true;
+	path->ping_due = jiffies;
+	list_add_tail(&path->entry, &pair->paths);
+	return path;
+}
+
+static void take_findings(struct mpath_pair *pair, struct mpath_findings *found)
+{
+	/* Old routes keep serving while the SA is away; the status shows their age. */
+	bool keep_routes = found->trace_error == -ETIMEDOUT || found->trace_error == -EBUSY ||
+			   found->trace_error == -ECANCELED;
+	struct mpath_path *path;
+	bool rerouted = false;
+	unsigned int i;
+
+	list_for_each_entry(path, &pair->paths, entry)
+		path->listed = false;
+
+	for (i = 0; i < found->nr; i++) {
+		path = find_or_add_path(pair, &found->paths[i].record);
+		if (!path)
+			continue;
+		path->listed = true;
+		path->record = found->paths[i].record;
+		if (keep_routes)
+			continue;
+		rerouted |= path->route.traced &&
+			    !mpath_route_equal(&path->route, &found->paths[i].route);
+		path->route = found->paths[i].route;
+	}
+
+	if (!keep_routes) {
+		/* No route may be left pointing into the old map. */
+		list_for_each_entry(path, &pair->paths, entry)
+			if (!path->listed)
+				memset(&path->route, 0, sizeof(path->route));
+		swap(pair->map, found->map);
+		pair->target_guid = found->target_guid;
+	}
+	pair->trace_error = found->trace_error;
+	pair->lmc = found->lmc;
+	pair->group->replan = true;
+
+	if (rerouted) {
+		mpath_info(pair->group, "routes changed from " MPATH_PAIR_FORMAT "\n",
+			   mpath_pair_device(pair), pair->port->num, &pair->endpoint->gid);
+		mpath_health_sweep(pair->group);
+	}
+}
+
+static void collect_survey(struct mpath_pair *pair)
+{
+	/* Pairs with mpath_survey(): once it is over, its last findings are there. */
+	bool over = smp_load_acquire(&pair->survey.over);
+	struct mpath_findings *found = xchg(&pair->survey.findings, NULL);
+
+	if (found)
+		take_findings(pair, found);
+	mpath_findings_free(found);
+	if (!over)
+		return;
+
+	flush_work(&pair->survey.work);
+	pair->survey.running = false;
+	pair->error = pair->survey.error;
+	pair->outdated &= pair->survey_wanted;
+	if (pair->surveyed)
+		return;
+	if (pair->error || pair->trace_error || list_empty(&pair->paths))
+		mpath_surveys_hasten(pair->group);
+	pair->group->replan = true;
+	pair->surveyed = true;
+}
+
+static void start_survey(struct mpath_pair *pair)
+{
+	struct ib_mpath_group *group = pair->group;
+
+	pair->survey_wanted = false;
+	pair->survey.running = true;
+	pair->survey.over = false;
+	pair->survey.stop = false;
+	pair->survey.not_before = group->not_before;
+	pair->survey.trace = mpath_tunable(group, IB_MPATH_TRACE_ROUTES);
+	pair->survey.hurry = list_empty(&pair->paths);
+	queue_work(mpath_wq, &pair->survey.work);
+}
+
+static void update_pair(struct mpath_pair *pair)
+{
+	struct ib_mpath_group *group = pair->group;
+	int changes = atomic_read(&pair->port->changes);
+	bool wanted = !group->closing && !READ_ONCE(pair->port->leaving) &&
+		      mpath_port_allowed(pair->port, group->config.ports);
+
+	if (wanted != pair->wanted || changes != pair->port_changes) {
+		if (changes != pair->port_changes)
+			mpath_surveys_hasten(group);
+		pair->wanted = wanted;
+		pair->port_changes = changes;
+		pair->survey_wanted = true;
+		pair->outdated = true;
+		group->replan = true;
+		/* A survey that is running may be asking an SM that has gone. */
+		WRITE_ONCE(pair->survey.stop, true);
+		wake_up_all(&mpath_sa_wait);
+	}
+
+	if (pair->survey.running)
+		collect_survey(pair);
+	if (wanted && pair->survey_wanted && !pair->survey.running)
+		start_survey(pair);
+}
+
+static void find_or_add_pair(struct ib_mpath_group *group, struct mpath_port *port,
+			     const struct ib_mpath_endpoint *endpoint)
+{
+	struct mpath_pair *pair;
+
+	mpath_for_each_pair(pair, group)
+		if (pair->port == port && pair->endpoint == endpoint)
+			return;
+
+	/* If this fails, the worker's next run tries again. */
+	pair = kzalloc(sizeof(*pair), GFP_KERNEL);
+	if (!pair)
+		return;
+	mpath_port_get(port);
+	pair->group = group;
+	pair->port = port;
+	pair->endpoint = endpoint;
+	pair->port_changes = atomic_read(&port->changes);
+	INIT_LIST_HEAD(&pair->paths);
+	INIT_WORK(&pair->survey.work, mpath_survey);
+	list_add_tail(&pair->entry, &group->pairs);
+}
+
+static void survey_all(struct ib_mpath_group *group)
+{
+	/* Another group's map will do, if it is from the later half of the interval. */
+	unsigned long recent = jiffies - msecs_to_jiffies(group->survey_ms / 2);
+	struct mpath_lane *lane;
+	struct mpath_pair *pair;
+
+	if (time_after(recent, group->not_before))
+		group->not_before = recent;
+	mpath_for_each_pair(pair, group)
+		pair->survey_wanted |= !pair->survey.running;
+	mpath_for_each_lane(lane, group)
+		if (lane->alternate)
+			mpath_health_doubt(lane->alternate);
+	schedule_surveys(group, min(2 * group->survey_ms, (unsigned int)LAST_SURVEY_MS));
+}
+
+void mpath_pairs_update(struct ib_mpath_group *group)
+{
+	struct mpath_pair *pair;
+	struct mpath_port *port;
+	unsigned int i;
+
+	mutex_lock(&mpath_ports_mutex);
+	list_for_each_entry(port, &mpath_ports, entry)
+		if (!group->closing && mpath_port_allowed(port, group->config.ports))
+			for (i = 0; i < group->nr_endpoints; i++)
+				find_or_add_pair(group, port, group->endpoints[i]);
+	mutex_unlock(&mpath_ports_mutex);
+
+	if (time_after_eq(jiffies, group->survey_due))
+		survey_all(group);
+	mpath_for_each_pair(pair, group)
+		update_pair(pair);
+}
+
+/* Frees the paths and pairs that are no longer wanted, once nothing uses them. */
+void mpath_pairs_prune(struct ib_mpath_group *group)
+{
+	struct mpath_pair *pair, *next_pair;
+	struct mpath_path *path, *next_path;
+
+	list_for_each_entry_safe(pair, next_pair, &group->pairs, entry) {
+		list_for_each_entry_safe(path, next_path, &pair->paths, entry) {
+			if ((path->listed && pair->wanted) || path->users)
+				continue;
+			if (path->ping) {
+				ib_cancel_mad(path->ping);
+				continue;
+			}
+			list_del(&path->entry);
+			kfree(path);
+		}
+		if (pair->wanted || pair->survey.running || !list_empty(&pair->paths))
+			continue;
+		list_del(&pair->entry);
+		mpath_map_put(pair->map);
+		mpath_port_put(pair->port);
+		kfree(pair);
+	}
+}

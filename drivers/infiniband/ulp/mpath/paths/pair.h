@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A group's paths. All of this is the worker's, unless it says otherwise. */
+#ifndef MPATH_PAIR_H
+#define MPATH_PAIR_H
+
+#include <rdma/ib_sa.h>
+
+#include "port.h"
+#include "route.h"
+
+#define MPATH_PATHS_PER_PAIR 64
+
+/* A pause that doubles each time it is needed. */
+struct mpath_backoff {
+	unsigned int ms;		/* 0 when all is well */
+	unsigned long until;
+	struct ib_mpath_why why;
+};
+
+/* What a survey learnt from the SA. */
+struct mpath_findings {
+	struct mpath_map *map;		/* that the routes point into, or NULL */
+	u64 target_guid;		/* of its adapter; 0 if unknown */
+	u8 lmc;
+	int trace_error;
+	unsigned int nr;
+	struct {
+		struct sa_path_rec record;
+		struct mpath_route route;
+	} paths[];
+};
+
+/* One local port and one endpoint. */
+struct mpath_pair {
+	struct list_head entry;
+	struct ib_mpath_group *group;
+	struct mpath_port *port;
+	const struct ib_mpath_endpoint *endpoint;
+	struct list_head paths;
+	bool wanted;
+	int port_changes;		/* that the last survey saw */
+
+	struct {
+		struct work_struct work;
+		bool running;
+		/* Set before it starts. */
+		unsigned long not_before;
+		bool trace;
+		bool hurry;		/* hand over the path records before tracing */
+		/* Shared with it. */
+		bool stop;
+		bool over;
+		int error;
+		struct mpath_findings *findings;
+	} survey;
+	bool survey_wanted;
+	bool outdated;			/* and it is no mere routine */
+	bool surveyed;
+	int error;			/* of the last survey */
+	int trace_error;
+	struct mpath_map *map;
+	u64 target_guid;
+	u8 lmc;
+
+	bool answers_pings;
+	bool logged_in;			/* ever */
+	struct mpath_backoff login;
+	struct mpath_backoff alternate;	/* the target will not take one */
+	bool no_alternate;		/* that pause is running */
+};
+
+enum mpath_health {
+	MPATH_UP,
+	MPATH_HELD,			/* works again; may be an alternate, not yet a primary */
+	MPATH_DOWN,
+};
+
+struct mpath_path {
+	struct list_head entry;
+	struct mpath_pair *pair;
+	u16 slid;
+	u16 dlid;
+	struct sa_path_rec record;
+	struct mpath_route route;
+	unsigned int users;		/* lanes, and the plan */
+	bool listed;			/* in the SA's last answer */
+
+	enum mpath_health health;	/* the watchdog reads this too */
+	unsigned int flaps;
+	unsigned long since;		/* its health last changed */
+
+	struct ib_mad_send_buf *ping;	/* in flight */
+	unsigned long ping_due;
+	bool ping_wanted;
+	bool in_sweep;
+	bool ping_answered;		/* these two under group->lock */
+	bool ping_over;
+};
+
+#define mpath_for_each_pair(pair, group) list_for_each_entry(pair, &(group)->pairs, entry)
+
+/* For printing a pair. */
+#define MPATH_PAIR_FORMAT "%s:%u to %pI6c"
+
+static inline const char *mpath_pair_device(const struct mpath_pair *pair)
+{
+	return dev_name(&pair->port->device->dev);
+}
+
+static inline bool mpath_path_offered(const struct mpath_path *path)
+{
+	return path->listed && path->pair->wanted && mpath_port_up(path->pair->port);
+}
+
+/* survey.c */
+void mpath_survey(struct work_struct *work);
+bool mpath_record_usable(const struct sa_path_rec *record, const union ib_gid *sgid,
+			 const struct ib_mpath_endpoint *endpoint, u16 lid, u8 lmc);
+void mpath_findings_free(struct mpath_findings *findings);
+
+/* pair.c */
+void mpath_pairs_update(struct ib_mpath_group *group);
+void mpath_pairs_prune(struct ib_mpath_group *group);
+void mpath_surveys_init(struct ib_mpath_group *group);
+void mpath_surveys_hasten(struct ib_mpath_group *group);
+void mpath_surveys_repeat(struct ib_mpath_group *group);
+void mpath_path_parts(const struct mpath_path *path, struct mpath_parts *parts);
+
+/* health.c */
+void mpath_health_update(struct ib_mpath_group *group);
+void mpath_health_blame(struct mpath_path *path);
+void mpath_health_doubt(struct mpath_path *path);
+void mpath_health_sweep(struct ib_mpath_group *group);
+unsigned int mpath_health_count(struct ib_mpath_group *group, enum mpath_health health);
+bool mpath_health_sweeping(struct ib_mpath_group *group);
+const char *mpath_health_name(enum mpath_health health);
+void mpath_ping_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc);
+void mpath_ping_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *msg,
+			 struct ib_mad_recv_wc *wc);
+
+/* plan.c */
+void mpath_plan_update(struct ib_mpath_group *group);
+
+#endif /* MPATH_PAIR_H */

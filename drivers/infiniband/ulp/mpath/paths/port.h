@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MPATH_PORT_H
+#define MPATH_PORT_H
+
+#include <rdma/ib_mad.h>
+#include <rdma/ib_mpath.h>
+
+/* A local InfiniBand port. Its adapter cannot leave while it has users. */
+struct mpath_port {
+	struct list_head entry;		/* in mpath_ports */
+	struct ib_device *device;
+	u32 num;
+	u64 guid;
+	atomic_t users;
+	struct ib_event_handler events;
+	struct ib_mad_agent *sa_agent;
+	struct ib_mad_agent *ping_agent;
+	atomic_t next_tid;
+
+	/* Facts, read without a lock. */
+	bool active;
+	bool leaving;
+	atomic_t changes;		/* counts events that may have changed its paths */
+};
+
+extern struct list_head mpath_ports;
+extern struct mutex mpath_ports_mutex;	/* guards the list; taken inside a group's mutex */
+
+int mpath_ports_init(void);
+void mpath_ports_exit(void);
+void mpath_port_put(struct mpath_port *port);
+bool mpath_port_allowed(const struct mpath_port *port, const char *ports);
+bool mpath_any_port_allowed(const char *ports);
+struct ib_mad_send_buf *mpath_port_mad(struct mpath_port *port, struct ib_mad_agent *agent,
+				       u16 pkey, struct rdma_ah_attr *to, u8 class);
+void mpath_port_free_mad(struct ib_mad_send_buf *msg);
+
+static inline void mpath_port_get(struct mpath_port *port)
+{
+	atomic_inc(&port->users);
+}
+
+static inline bool mpath_port_up(const struct mpath_port *port)
+{
+	return READ_ONCE(port->active) && !READ_ONCE(port->leaving);
+}
+
+#endif /* MPATH_PORT_H */

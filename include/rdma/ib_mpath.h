@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The consumer API of ib_mpath.
+ *
+ * A consumer makes a group and adds endpoints to it. The core finds paths,
+ * connects lanes, watches them and migrates them. It owns each lane's PD, CQ
+ * and QP; the consumer owns buffers and MRs, and posts directly.
+ */
+#ifndef IB_MPATH_H
+#define IB_MPATH_H
+
+#include <linux/moduleparam.h>
+#include <rdma/ib_cm.h>
+#include <rdma/ib_verbs.h>
+
+#define IB_MPATH_MAX_LANES	16
+/* Make-before-break needs room for a successor to every lane. */
+#define IB_MPATH_LANE_INDEXES	(2 * IB_MPATH_MAX_LANES)
+#define IB_MPATH_MAX_ENDPOINTS	16
+#define IB_MPATH_MAX_TUNABLES	16
+#define IB_MPATH_NAME_SIZE	224
+#define IB_MPATH_PORTS_SIZE	256
+
+struct ib_mpath_group;
+
+/**
+ * struct ib_mpath_why - the cause of a refusal, for a person to read
+ * @text: one line, without its newline
+ */
+struct ib_mpath_why {
+	char text[160];
+};
+
+__printf(2, 3) int ib_mpath_refuse(struct ib_mpath_why *why, const char *fmt, ...);
+
+/**
+ * struct ib_mpath_word - a name for one value of a tunable
+ * @word: the name; NULL ends a list
+ * @value: what it stands for
+ */
+struct ib_mpath_word {
+	const char *word;
+	u32 value;
+};
+
+/**
+ * struct ib_mpath_tunable - a setting: module parameter, sysfs file and option in one
+ * @name: its name in all three
+ * @value: the default for new groups
+ * @min: the smallest number that it takes
+ * @max: the largest; 0 if it takes words only
+ * @power_of_two: it takes no other numbers
+ * @words: the words that it takes, or NULL
+ */
+struct ib_mpath_tunable {
+	const char *name;
+	u32 value;
+	u32 min;
+	u32 max;
+	bool power_of_two;
+	const struct ib_mpath_word *words;
+};
+
+/* For module_param_cb(), with a struct ib_mpath_tunable as the argument. */
+extern const struct kernel_param_ops ib_mpath_tunable_ops;
+
+/* The core's tunables. A consumer's are numbered from IB_MPATH_CORE_TUNABLES. */
+enum {
+	IB_MPATH_LANES,
+	IB_MPATH_POLICY,
+	IB_MPATH_APM,
+	IB_MPATH_PROBE_MS,
+	IB_MPATH_STALL_MS,
+	IB_MPATH_REPLAY_MS,
+	IB_MPATH_FAILBACK_MS,
+	IB_MPATH_STRIPE_KB,
+	IB_MPATH_TRACE_ROUTES,
+	IB_MPATH_CORE_TUNABLES
+};
+
+/**
+ * struct ib_mpath_config - all the settings of a group
+ * @value: by tunable number
+ * @ports: the local ports that it may use
+ */
+struct ib_mpath_config {
+	u32 value[IB_MPATH_MAX_TUNABLES];
+	char ports[IB_MPATH_PORTS_SIZE];
+};
+
+/**
+ * struct ib_mpath_endpoint - one way into a target
+ * @gid: the target's port
+ * @service_id: the service that listens there
+ * @pkey: the partition
+ * @data: what else the consumer needs to log in; the core keeps a copy
+ * @data_len: its size
+ */
+struct ib_mpath_endpoint {
+	union ib_gid gid;
+	__be64 service_id;
+	u16 pkey;
+	const void *data;
+	size_t data_len;
+};
+
+/**
+ * struct ib_mpath_lane - one RC connection, as its consumer sees it
+ * @device: the adapter
+ * @pd: the lane's own protection domain, so that its keys die with it
+ * @qp: its queue pair. Both queues share one CQ, which is polled in softirq
+ *	context and has this structure as its cq_context
+ * @context: for the consumer
+ * @endpoint: where it leads
+ * @sgid: the local port that it logs in from
+ * @index: its bit in lane masks; used again after &ib_mpath_ops.dead
+ * @id: its number in logs and sysfs; never used again
+ * @first: the group has had no lane between this port and endpoint
+ */
+struct ib_mpath_lane {
+	struct ib_device *device;
+	struct ib_pd *pd;
+	struct ib_qp *qp;
+	void *context;
+	const struct ib_mpath_endpoint *endpoint;
+	union ib_gid sgid;
+	unsigned int index;
+	unsigned int id;
+	bool first;
+	/* private: written by the lane's completion handlers, read by the watchdog */
+	unsigned int replies;
+	unsigned int acks;
+};
+
+/**
+ * struct ib_mpath_login - the private data of a connection request
+ * @data: its bytes
+ * @len: how many
+ */
+struct ib_mpath_login {
+	u8 data[IB_CM_REQ_PRIVATE_DATA_SIZE] __aligned(8);
+	u8 len;
+};
+
+/**
+ * struct ib_mpath_ops - what a consumer supplies. Every callback may sleep.
+ * @name: the protocol
+ * @owner: the module that holds the callbacks
+ * @cap: the size of each lane's queues
+ * @tunables: the consumer's own settings
+ * @nr_tunables: how many
+ * @attrs: more files for the group's directory; the device's drvdata is the context
+ * @prepare: a lane has its QP: allocate for it and fill in the login
+ * @connected: the target accepted, with this private data: post receives, and
+ *	call ib_mpath_lane_ready() once the lane may carry I/O
+ * @rejected: the target refused, with this private data: say why
+ * @probe: send something that the target answers without touching storage. Call
+ *	ib_mpath_acked() when the send completes. Keep room for one probe that
+ *	is @urgent, and return -EBUSY when there is no room
+ * @dead: follows each @prepare that succeeded. The QP and CQ are gone, and no
+ *	completion handler or picker still uses the lane. Call ib_mpath_done() for
+ *	all that it had outstanding, and free what hangs on its PD
+ * @changed: the stripe set or a setting has changed
+ * @remove: the admin deleted the group: finish up and call ib_mpath_destroy()
+ */
+struct ib_mpath_ops {
+	const char *name;
+	struct module *owner;
+	struct ib_qp_cap cap;
+	const struct ib_mpath_tunable *tunables;
+	unsigned int nr_tunables;
+	const struct attribute_group *attrs;
+
+	int (*prepare)(void *context, struct ib_mpath_lane *lane, struct ib_mpath_login *login,
+		       struct ib_mpath_why *why);
+	int (*connected)(struct ib_mpath_lane *lane, const void *data, size_t len,
+			 struct ib_mpath_why *why);
+	void (*rejected)(struct ib_mpath_lane *lane, const void *data, size_t len,
+			 struct ib_mpath_why *why);
+	int (*probe)(struct ib_mpath_lane *lane, bool urgent);
+	void (*dead)(struct ib_mpath_lane *lane);
+	void (*changed)(void *context);
+	void (*remove)(void *context);
+};
+
+void ib_mpath_config_init(struct ib_mpath_config *config, const struct ib_mpath_ops *ops);
+int ib_mpath_config_set(struct ib_mpath_config *config, const struct ib_mpath_ops *ops,
+			const char *name, const char *text, struct ib_mpath_why *why);
+
+struct device *ib_mpath_add_front_end(const char *name, const struct attribute_group **groups,
+				      void *drvdata);
+struct ib_mpath_group *ib_mpath_create(const struct ib_mpath_ops *ops, void *context,
+				       const char *name, const struct ib_mpath_config *config);
+void ib_mpath_destroy(struct ib_mpath_group *group);
+int ib_mpath_add_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint,
+			  struct ib_mpath_why *why);
+bool ib_mpath_has_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint);
+void ib_mpath_get_config(struct ib_mpath_group *group, struct ib_mpath_config *config);
+void ib_mpath_set_config(struct ib_mpath_group *group, const struct ib_mpath_config *config);
+u32 ib_mpath_tunable(const struct ib_mpath_group *group, unsigned int tunable);
+struct device *ib_mpath_device(struct ib_mpath_group *group);
+size_t ib_mpath_adapter_limit(struct ib_device *device);
+size_t ib_mpath_transfer_limit(const struct ib_mpath_config *config);
+
+unsigned long ib_mpath_stripe_set(const struct ib_mpath_group *group);
+struct ib_mpath_lane *ib_mpath_pick(struct ib_mpath_group *group, unsigned long allowed, u32 bytes);
+bool ib_mpath_claim(struct ib_mpath_lane *lane, u32 bytes);
+void ib_mpath_done(struct ib_mpath_lane *lane, u32 bytes, bool moved);
+
+void ib_mpath_lane_ready(struct ib_mpath_lane *lane);
+void ib_mpath_lane_limit(struct ib_mpath_lane *lane, bool limited);
+__printf(2, 3) void ib_mpath_lane_fail(struct ib_mpath_lane *lane, const char *fmt, ...);
+
+/**
+ * ib_mpath_replied() - note a message from the target; from a completion handler
+ * @lane: where it arrived
+ */
+static inline void ib_mpath_replied(struct ib_mpath_lane *lane)
+{
+	WRITE_ONCE(lane->replies, lane->replies + 1);
+}
+
+/**
+ * ib_mpath_acked() - note that a probe's send completed; from a completion handler
+ * @lane: where it was sent
+ */
+static inline void ib_mpath_acked(struct ib_mpath_lane *lane)
+{
+	WRITE_ONCE(lane->acks, lane->acks + 1);
+}
+
+#endif /* IB_MPATH_H */

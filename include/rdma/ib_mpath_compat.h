@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Everything that differs between Linux 6.1 and 6.12. */
+#ifndef IB_MPATH_COMPAT_H
+#define IB_MPATH_COMPAT_H
+
+#include <linux/blk-mq.h>
+#include <linux/blkdev.h>
+#include <linux/device.h>
+#include <linux/version.h>
+
+#if __has_include(<linux/unaligned.h>)
+#include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
+#endif
+
+#if __has_include(<kunit/visibility.h>)
+#include <kunit/visibility.h>
+#else
+#define EXPORT_SYMBOL_IF_KUNIT(symbol)
+#endif
+
+#if KERNEL_VERSION(6, 2, 0) > LINUX_VERSION_CODE
+#define scsi_timeout_action blk_eh_timer_return
+#define SCSI_EH_RESET_TIMER BLK_EH_RESET_TIMER
+#endif
+
+static inline struct class *mpath_class_create(const char *name)
+{
+#if KERNEL_VERSION(6, 4, 0) > LINUX_VERSION_CODE
+	return class_create(THIS_MODULE, name);
+#else
+	return class_create(name);
+#endif
+}
+
+static inline int mpath_set_chunk_sectors(struct request_queue *q, unsigned int sectors)
+{
+#if KERNEL_VERSION(6, 9, 0) > LINUX_VERSION_CODE
+	blk_queue_chunk_sectors(q, sectors);
+	return 0;
+#else
+	struct queue_limits limits = queue_limits_start_update(q);
+
+	limits.chunk_sectors = sectors;
+	return queue_limits_commit_update(q, &limits);
+#endif
+}
+
+#endif /* IB_MPATH_COMPAT_H */
