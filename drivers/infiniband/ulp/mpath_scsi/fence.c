@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Writes in doubt.
+ *
+ *   this host                         the target
+ *   sends A on lane 1                 queues A
+ *   lane 1 dies; replays A on lane 2  runs that copy
+ *   A completes; sends B              runs B
+ *                                     runs the first A, on top of B
+ *
+ * So a command in doubt leaves a hold on its range, and B waits until the target
+ * must have finished with the dead lane: for fence_timeout. Holds belong to the
+ * medium, which goes by the LUN's identity, so they outlive the lane, its
+ * adapter and the group.
+ *
+ * A write is checked once, before it is first sent. A hold that comes later is
+ * from a command that was outstanding together with it, and those have no order.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include "mpath_scsi.h"
+
+struct mpath_medium {
+	struct list_head entry;
+	unsigned int users;
+	struct list_head holds;
+	struct mpath_identity id;
+};
+
+static void sweep(struct work_struct *work);
+
+static LIST_HEAD(media);
+static DEFINE_SPINLOCK(fence_lock);	/* the media and their holds */
+static DECLARE_DELAYED_WORK(sweeper, sweep);
+static DECLARE_WAIT_QUEUE_HEAD(swept);
+
+static void sweep(struct work_struct *work)
+{
+	struct mpath_medium *medium, *next_medium;
+	struct mpath_hold *hold, *next_hold;
+
+	spin_lock_irq(&fence_lock);
+	list_for_each_entry_safe(medium, next_medium, &media, entry) {
+		list_for_each_entry_safe(hold, next_hold, &medium->holds, entry) {
+			if (time_after_eq(jiffies, hold->until)) {
+				list_del(&hold->entry);
+				kfree(hold);
+			}
+		}
+		if (!list_empty(&medium->holds)) {
+			queue_delayed_work(mpath_timer_wq, &sweeper, HZ);
+		} else if (!medium->users) {
+			list_del(&medium->entry);
+			kfree(medium);
+		}
+	}
+	spin_unlock_irq(&fence_lock);
+	wake_up(&swept);
+}
+
+struct mpath_medium *mpath_medium_get(const struct mpath_identity *id)
+{
+	struct mpath_medium *medium, *new = kzalloc(sizeof(*new), GFP_NOIO);
+
+	if (!new)
+		return NULL;
+	new->id = *id;
+	INIT_LIST_HEAD(&new->holds);
+
+	spin_lock_irq(&fence_lock);
+	list_add_tail(&new->entry, &media);
+	list_for_each_entry(medium, &media, entry)
+		if (mpath_identity_equal(&medium->id, id))
+			break;
+	medium->users++;
+	if (medium != new) {
+		list_del(&new->entry);
+		kfree(new);
+	}
+	spin_unlock_irq(&fence_lock);
+	return medium;
+}
+
+void mpath_medium_put(struct mpath_medium *medium)
+{
+	if (!medium)
+		return;
+	spin_lock_irq(&fence_lock);
+	if (!--medium->users)
+		queue_delayed_work(mpath_timer_wq, &sweeper, 0);
+	spin_unlock_irq(&fence_lock);
+}
+
+const struct mpath_identity *mpath_medium_identity(const struct mpath_medium *medium)
+{
+	return &medium->id;
+}
+
+static struct mpath_effect effect_of(const struct mpath_task *task)
+{
+	struct scsi_cmnd *scmd = task->scmd;
+	u8 list[MPATH_UNMAP_LIST_SIZE] = {};
+	char type = scmd->device->type;
+
+	if (scmd->cmnd[0] == UNMAP)
+		sg_copy_to_buffer(task->sg, task->nents, list, sizeof(list));
+	return mpath_effect_of(scmd->cmnd, type == TYPE_DISK || type == TYPE_RBC || type == TYPE_ROM,
+			       list, task->request.len);
+}
+
+/* Says whether a command that has not been sent would write where one in doubt might. */
+bool mpath_fence_blocks(const struct mpath_task *task)
+{
+	/* Pairs with take_identity(). There is none yet for the scan's first INQUIRY. */
+	struct mpath_medium *medium = smp_load_acquire(&mpath_task_lun(task)->medium);
+	struct mpath_effect effect;
+	struct mpath_hold *hold;
+	unsigned long flags;
+	bool blocked = false;
+
+	/* A hold that matters was added before its command completed, so this sees it. */
+	if (likely(!medium || list_empty(&medium->holds)))
+		return false;
+	effect = effect_of(task);
+	if (!effect.writes)
+		return false;
+
+	spin_lock_irqsave(&fence_lock, flags);
+	list_for_each_entry(hold, &medium->holds, entry)
+		blocked |= hold->first <= effect.last && effect.first <= hold->last &&
+			   time_before(jiffies, hold->until);
+	spin_unlock_irqrestore(&fence_lock, flags);
+	return blocked;
+}
+
+/*
+ * The slot's command will get no answer. If it writes, this uses up the slot's
+ * hold. Says whether the command may be sent again.
+ */
+bool mpath_fence_doubt(struct mpath_slot *slot)
+{
+	struct mpath_task *task = slot->task;
+	struct mpath_scsi_host *host = mpath_task_host(task);
+	struct mpath_effect effect = effect_of(task);
+	struct mpath_hold *hold = slot->hold;
+	unsigned long flags;
+
+	if (!effect.writes)
+		return effect.replayable;
+
+	slot->hold = NULL;
+	hold->first = effect.first;
+	hold->last = effect.last;
+	hold->until = jiffies + ib_mpath_tunable(host->group, MPATH_FENCE_TIMEOUT) * HZ;
+	if (ib_mpath_tunable(host->group, MPATH_FENCE) == MPATH_FENCE_STRICT) {
+		if (!task->withheld || time_after(hold->until, task->release))
+			task->release = hold->until;
+		task->withheld = true;
+	}
+	atomic_long_inc(&host->holds);
+
+	spin_lock_irqsave(&fence_lock, flags);
+	list_add_tail(&hold->entry, &mpath_task_lun(task)->medium->holds);
+	queue_delayed_work(mpath_timer_wq, &sweeper, HZ);
+	spin_unlock_irqrestore(&fence_lock, flags);
+	return effect.replayable;
+}
+
+/* Unloading would forget the holds, so it waits them out. */
+void mpath_fence_exit(void)
+{
+	flush_delayed_work(&sweeper);
+	if (!list_empty(&media))
+		pr_info("waiting for the holds on writes in doubt to end\n");
+	wait_event_idle(swept, list_empty(&media));
+	cancel_delayed_work_sync(&sweeper);
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* add_target: each write is one endpoint, and joins the group of its name. */
+#include <linux/module.h>
+
+#include "mpath_scsi.h"
+
+static LIST_HEAD(hosts);
+/* Also held through a removal: a new group's first login would end the old one's lanes. */
+static DEFINE_MUTEX(hosts_mutex);
+
+struct wish {
+	struct mpath_scsi_options options;
+	struct mpath_scsi_target target;
+	struct ib_mpath_config config;
+	struct ib_mpath_why why;
+	char text[];
+};
+
+static int parse(struct mpath_scsi_wire *wire, struct wish *wish)
+{
+	struct mpath_scsi_target *target = &wish->target;
+	const char *name;
+	int err;
+
+	target->endpoint.data = target->data;
+	err = mpath_scsi_split_options(wish->text, &wish->options, &wish->why) ?:
+	      wire->parse(&wish->options, target, &wish->why);
+	if (err)
+		return err;
+
+	name = mpath_scsi_take_option(&wish->options, "group");
+	if (name && strscpy(target->name, name, sizeof(target->name)) < 0)
+		return ib_mpath_refuse(&wish->why, "group takes at most %zu characters",
+				       sizeof(target->name) - 1);
+	return 0;
+}
+
+/* Whatever the wire has left must be tunables. */
+static int configure(struct mpath_scsi_wire *wire, struct mpath_scsi_host *host, struct wish *wish)
+{
+	struct mpath_scsi_options *options = &wish->options;
+	unsigned int i;
+	int err = 0;
+
+	if (host)
+		ib_mpath_get_config(host->group, &wish->config);
+	else
+		ib_mpath_config_init(&wish->config, &wire->ops);
+	for (i = 0; !err && i < options->nr; i++)
+		if (options->option[i].key)
+			err = ib_mpath_config_set(&wish->config, &wire->ops, options->option[i].key,
+						  options->option[i].value, &wish->why);
+	return err;
+}
+
+static int add_target(struct mpath_scsi_wire *wire, struct wish *wish)
+{
+	const struct ib_mpath_endpoint *endpoint = &wish->target.endpoint;
+	struct mpath_scsi_host *other, *host = NULL;
+	bool fresh;
+	int err;
+
+	list_for_each_entry(other, &hosts, entry) {
+		if (other->wire != wire)
+			continue;
+		if (!strcmp(other->name, wish->target.name))
+			host = other;
+		else if (ib_mpath_has_endpoint(other->group, endpoint))
+			return ib_mpath_refuse(&wish->why, "%s has this endpoint already",
+					       dev_name(ib_mpath_device(other->group)));
+	}
+	err = configure(wire, host, wish);
+	if (err)
+		return err;
+
+	fresh = !host;
+	if (fresh)
+		host = mpath_host_add(wire, wish->target.name, &wish->config);
+	if (IS_ERR(host)) {
+		ib_mpath_refuse(&wish->why, "cannot make a SCSI host: error %ld", PTR_ERR(host));
+		return PTR_ERR(host);
+	}
+
+	err = ib_mpath_add_endpoint(host->group, endpoint, &wish->why);
+	if (err) {
+		if (fresh)
+			mpath_host_remove(host);
+		return err;
+	}
+	if (fresh) {
+		list_add_tail(&host->entry, &hosts);
+		mpath_host_rescan(host);
+	}
+	ib_mpath_set_config(host->group, &wish->config);
+	return 0;
+}
+
+static ssize_t add_target_store(struct device *dev, struct device_attribute *attr, const char *text,
+				size_t len)
+{
+	struct mpath_scsi_wire *wire = dev_get_drvdata(dev);
+	struct wish *wish = kzalloc(struct_size(wish, text, len + 1), GFP_KERNEL);
+	int err;
+
+	if (!wish)
+		return -ENOMEM;
+	memcpy(wish->text, text, len);
+
+	/* sysfs cuts a longer write at a page, and the rest would come as a second string. */
+	if (len >= PAGE_SIZE)
+		err = ib_mpath_refuse(&wish->why, "longer than %lu characters", PAGE_SIZE - 1);
+	else if (strlen(wish->text) != len)
+		err = ib_mpath_refuse(&wish->why, "the string holds a NUL");
+	else
+		err = parse(wire, wish);
+	if (!err) {
+		mutex_lock(&hosts_mutex);
+		err = add_target(wire, wish);
+		mutex_unlock(&hosts_mutex);
+	}
+	if (err)
+		dev_err(dev, "add_target: %s\n", wish->why.text);
+	kfree(wish);
+	return err ?: len;
+}
+
+static DEVICE_ATTR_WO(add_target);
+
+static struct attribute *front_end_attrs[] = { &dev_attr_add_target.attr, NULL };
+ATTRIBUTE_GROUPS(front_end);
+
+/* Only the list says that a host exists: its creation may have failed since the admin saw it. */
+static void remove_hosts(const struct mpath_scsi_wire *wire, const void *context)
+{
+	struct mpath_scsi_host *host, *next;
+
+	mutex_lock(&hosts_mutex);
+	list_for_each_entry_safe(host, next, &hosts, entry) {
+		if (host->wire == wire || host == context) {
+			list_del(&host->entry);
+			mpath_host_remove(host);
+		}
+	}
+	mutex_unlock(&hosts_mutex);
+}
+
+static void remove_host(void *context)
+{
+	remove_hosts(NULL, context);
+}
+
+/**
+ * mpath_scsi_register() - offer a protocol's add_target file
+ * @wire: the protocol
+ *
+ * Return: 0 or an errno.
+ */
+int mpath_scsi_register(struct mpath_scsi_wire *wire)
+{
+	mpath_host_describe(wire);
+	wire->ops.remove = remove_host;
+	wire->front_end = ib_mpath_add_front_end(wire->name, front_end_groups, wire);
+	return PTR_ERR_OR_ZERO(wire->front_end);
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_register);
+
+/**
+ * mpath_scsi_unregister() - withdraw a protocol, and disconnect all of its groups
+ * @wire: the protocol
+ */
+void mpath_scsi_unregister(struct mpath_scsi_wire *wire)
+{
+	device_unregister(wire->front_end);
+	remove_hosts(wire, NULL);
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_unregister);

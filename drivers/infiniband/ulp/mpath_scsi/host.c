@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One Scsi_Host for each group. It hangs on the group's device, since any adapter may leave. */
+#include <scsi/scsi.h>
+
+#include "mpath_scsi.h"
+
+#define MAX_TRANSFER	SZ_1M
+#define QUEUE_DEPTH	128
+
+static void scan(struct work_struct *work)
+{
+	struct mpath_scsi_host *host = container_of(work, struct mpath_scsi_host, scan);
+	long failures = atomic_long_read(&host->failures);
+
+	scsi_scan_target(&host->shost->shost_gendev, 0, 0, SCAN_WILD_CARD, SCSI_SCAN_RESCAN);
+
+	/* It may have missed LUNs for want of a lane; if so, scan again when lanes next change. */
+	spin_lock_irq(&host->lock);
+	host->scan_wanted |= failures != atomic_long_read(&host->failures);
+	spin_unlock_irq(&host->lock);
+}
+
+/*
+ * Chunks split ordinary I/O, and unlike max_sectors leave SG_IO alone. "Off" is a
+ * huge chunk: the block layer divides by the size without a lock, so it may never be 0.
+ */
+static int set_stripe(struct scsi_device *sdev)
+{
+	struct mpath_scsi_host *host = shost_priv(sdev->host);
+
+	return mpath_set_chunk_sectors(sdev->request_queue,
+				       2 * ib_mpath_tunable(host->group, IB_MPATH_STRIPE_KB) ?: SZ_1G);
+}
+
+static int add_device(struct scsi_device *sdev)
+{
+	return set_stripe(sdev) ?: mpath_lun_add(sdev);
+}
+
+static void restripe(struct work_struct *work)
+{
+	struct mpath_scsi_host *host = container_of(work, struct mpath_scsi_host, restripe);
+	struct scsi_device *sdev;
+
+	shost_for_each_device(sdev, host->shost)
+		set_stripe(sdev);
+}
+
+static void changed(void *context)
+{
+	struct mpath_scsi_host *host = context;
+	u32 stripe_kb;
+
+	spin_lock_irq(&host->lock);
+	if (host->group) {
+		stripe_kb = ib_mpath_tunable(host->group, IB_MPATH_STRIPE_KB);
+		mod_delayed_work(mpath_timer_wq, &host->timer, 0);
+		if (!host->closing && stripe_kb != host->stripe_kb)
+			queue_work(system_unbound_wq, &host->restripe);
+		host->stripe_kb = stripe_kb;
+		if (!host->closing && host->scan_wanted && ib_mpath_stripe_set(host->group)) {
+			host->scan_wanted = false;
+			queue_work(system_unbound_wq, &host->scan);
+		}
+	}
+	spin_unlock_irq(&host->lock);
+}
+
+/* Looks for LUNs, as soon as there is a lane. */
+void mpath_host_rescan(struct mpath_scsi_host *host)
+{
+	spin_lock_irq(&host->lock);
+	host->scan_wanted = true;
+	spin_unlock_irq(&host->lock);
+	changed(host);
+}
+
+static ssize_t replays_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct mpath_scsi_host *host = dev_get_drvdata(dev);
+
+	return sysfs_emit(page, "%ld\n", atomic_long_read(&host->replays));
+}
+
+static ssize_t holds_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct mpath_scsi_host *host = dev_get_drvdata(dev);
+
+	return sysfs_emit(page, "%ld\n", atomic_long_read(&host->holds));
+}
+
+static ssize_t failures_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct mpath_scsi_host *host = dev_get_drvdata(dev);
+
+	return sysfs_emit(page, "%ld\n", atomic_long_read(&host->failures));
+}
+
+static DEVICE_ATTR_RO(replays);
+static DEVICE_ATTR_RO(holds);
+static DEVICE_ATTR_RO(failures);
+
+static struct attribute *counters[] = {
+	&dev_attr_replays.attr, &dev_attr_holds.attr, &dev_attr_failures.attr, NULL
+};
+
+static const struct attribute_group counter_group = { .attrs = counters };
+
+/* Each wire has its own copies, so that an open disk pins the wire's module. */
+void mpath_host_describe(struct mpath_scsi_wire *wire)
+{
+	wire->template = (struct scsi_host_template){
+		.module = wire->owner,
+		.name = module_name(wire->owner),
+		.proc_name = module_name(wire->owner),
+		.queuecommand = mpath_queuecommand,
+		.slave_alloc = add_device,
+		.slave_destroy = mpath_lun_remove,
+		.change_queue_depth = scsi_change_queue_depth,
+		.eh_timed_out = mpath_timed_out,
+		.eh_abort_handler = mpath_eh_abort,
+		.eh_device_reset_handler = mpath_eh_reset_lun,
+		.cmd_size = sizeof(struct mpath_task),
+		.can_queue = QUEUE_DEPTH,
+		.cmd_per_lun = QUEUE_DEPTH,
+		.this_id = -1,
+		.virt_boundary_mask = SZ_4K - 1,
+		.max_segment_size = UINT_MAX,
+		.skip_settle_delay = 1,
+		.track_queue_depth = 1,
+	};
+	wire->ops = (struct ib_mpath_ops){
+		.name = wire->name,
+		.owner = wire->owner,
+		.cap = {
+			.max_send_wr = 3 * MPATH_SLOTS + MPATH_SCSI_CONTROLS,
+			.max_recv_wr = MPATH_RECEIVES,
+			.max_send_sge = 1,
+			.max_recv_sge = 1,
+		},
+		.tunables = mpath_scsi_tunables,
+		.nr_tunables = ARRAY_SIZE(mpath_scsi_tunables),
+		.attrs = &counter_group,
+		.prepare = mpath_lane_prepare,
+		.connected = mpath_lane_connected,
+		.rejected = wire->rejected,
+		.probe = mpath_lane_probe,
+		.dead = mpath_lane_dead,
+		.changed = changed,
+	};
+}
+
+/* From here on nothing waits long for a lane, or at all for the fence. */
+static void begin_closing(struct mpath_scsi_host *host)
+{
+	spin_lock_irq(&host->lock);
+	host->closing = true;
+	spin_unlock_irq(&host->lock);
+	cancel_work_sync(&host->scan);
+	cancel_work_sync(&host->restripe);
+}
+
+/* Dying lanes start the timer, and the timer reads the group: hence the reference. */
+static void destroy(struct mpath_scsi_host *host)
+{
+	struct ib_mpath_group *group = host->group;
+
+	get_device(ib_mpath_device(group));
+	ib_mpath_destroy(group);
+	cancel_delayed_work_sync(&host->timer);
+	put_device(ib_mpath_device(group));
+	scsi_host_put(host->shost);
+}
+
+struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char *name,
+				       const struct ib_mpath_config *config)
+{
+	size_t max_bytes = min_t(size_t, MAX_TRANSFER, ib_mpath_transfer_limit(config));
+	struct ib_mpath_group *group;
+	struct mpath_scsi_host *host;
+	struct Scsi_Host *shost;
+	int err;
+
+	shost = scsi_host_alloc(&wire->template, sizeof(*host));
+	if (!shost)
+		return ERR_PTR(-ENOMEM);
+	shost->max_id = 1;
+	shost->max_lun = U64_MAX;
+	shost->max_cmd_len = MPATH_SCSI_MAX_CDB;
+	shost->max_sectors = max_bytes >> SECTOR_SHIFT;
+	shost->sg_tablesize = max_bytes / SZ_4K + 1;
+	shost->nr_hw_queues = num_online_cpus();
+
+	host = shost_priv(shost);
+	host->shost = shost;
+	host->wire = wire;
+	strscpy(host->name, name, sizeof(host->name));
+	spin_lock_init(&host->lock);
+	INIT_LIST_HEAD(&host->parked);
+	INIT_LIST_HEAD(&host->held);
+	INIT_LIST_HEAD(&host->luns);
+	INIT_DELAYED_WORK(&host->timer, mpath_timer);
+	INIT_WORK(&host->scan, scan);
+	INIT_WORK(&host->restripe, restripe);
+
+	group = ib_mpath_create(&wire->ops, host, name, config);
+	if (IS_ERR(group)) {
+		scsi_host_put(shost);
+		return ERR_CAST(group);
+	}
+	/* Its sysfs files are live already, and a write to one calls changed(). */
+	spin_lock_irq(&host->lock);
+	host->group = group;
+	spin_unlock_irq(&host->lock);
+
+	err = scsi_add_host(shost, ib_mpath_device(group));
+	if (!err)
+		return host;
+	begin_closing(host);
+	destroy(host);
+	return ERR_PTR(err);
+}
+
+void mpath_host_remove(struct mpath_scsi_host *host)
+{
+	begin_closing(host);
+	/* The lanes stay up for this, so that the disks' caches are flushed. */
+	scsi_remove_host(host->shost);
+	destroy(host);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MPATH_IDENTITY_H
+#define MPATH_IDENTITY_H
+
+#include <linux/string.h>
+#include <linux/types.h>
+
+/* Not a designator type: a LUN that has no designator goes by its endpoint and number. */
+#define MPATH_BY_ADDRESS 0xff
+
+struct mpath_identity {
+	u8 type;
+	u8 len;
+	u8 bytes[255];
+};
+
+static inline bool mpath_identity_equal(const struct mpath_identity *a,
+					const struct mpath_identity *b)
+{
+	return a->type == b->type && a->len == b->len && !memcmp(a->bytes, b->bytes, a->len);
+}
+
+bool mpath_identity_parse(const u8 *page, size_t len, struct mpath_identity *id);
+
+#endif /* MPATH_IDENTITY_H */

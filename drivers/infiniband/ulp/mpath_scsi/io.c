@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The fast path, in the order in which a command takes it.
+ *
+ * A slot's work requests are REG_MR and SEND, and LOCAL_INV after the reply.
+ * Only the last is signalled. The command completes when that one has, so its
+ * key is dead before anyone can use its memory again.
+ */
+#include "mpath_scsi.h"
+
+#define SLOT_BITS 8
+
+static_assert(MPATH_SLOTS <= BIT(SLOT_BITS));
+
+int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
+{
+	struct mpath_task *task = scsi_cmd_priv(scmd);
+	u32 len = scsi_bufflen(scmd);
+
+	*task = (struct mpath_task){
+		.request = {
+			.lun = scmd->device->lun,
+			.cdb = scmd->cmnd,
+			.cdb_len = scmd->cmd_len,
+			.dir = len ? scmd->sc_data_direction : DMA_NONE,
+			.len = len,
+		},
+		.sg = scsi_sglist(scmd),
+		.nents = scsi_sg_count(scmd),
+		.scmd = scmd,
+		.sense = scmd->sense_buffer,
+		.ours = true,
+	};
+
+	if (unlikely(mpath_fence_blocks(task)))
+		mpath_withhold(task);
+	else if (unlikely(mpath_dispatch(task)))
+		mpath_park(task);
+	return 0;
+}
+
+/* Returns 0 if a lane has the command, -EBUSY if none has room, or -EINVAL if none ever will. */
+int mpath_dispatch(struct mpath_task *task)
+{
+	struct ib_mpath_group *group = mpath_task_host(task)->group;
+	const struct mpath_lun *lun = mpath_task_lun(task);
+	unsigned long flags, untried = ~0UL;
+	u32 len = task->request.len;
+	struct ib_mpath_lane *core;
+	int err = -EBUSY;
+
+	rcu_read_lock();
+	while (err == -EBUSY &&
+	       (core = ib_mpath_pick(group, READ_ONCE(lun->allowed) & untried, len))) {
+		struct mpath_scsi_lane *lane = core->context;
+
+		/* Look again: its index may have passed to a new lane since we read the mask. */
+		spin_lock_irqsave(&lane->lock, flags);
+		if (likely(READ_ONCE(lun->allowed) & BIT(core->index)))
+			err = mpath_post(lane, task, MPATH_SLOT_ANY);
+		spin_unlock_irqrestore(&lane->lock, flags);
+		if (err)
+			ib_mpath_done(core, len, false);
+		untried &= ~BIT(core->index);
+	}
+	rcu_read_unlock();
+	return err;
+}
+
+static void unmap_data(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
+		       struct mpath_task *task)
+{
+	if (slot->mapped)
+		ib_dma_unmap_sg(lane->core->device, task->sg, task->nents, task->request.dir);
+	slot->mapped = false;
+}
+
+/* The queue's virtual boundary leaves no gaps in the data, so one MR covers it. */
+static int map_data(struct mpath_scsi_lane *lane, struct mpath_slot *slot, struct mpath_task *task,
+		    struct ib_reg_wr *reg)
+{
+	struct mpath_scsi_request *request = &task->request;
+	struct ib_mr *mr = slot->mr;
+	int nents;
+
+	if (request->dir != DMA_TO_DEVICE && request->dir != DMA_FROM_DEVICE)
+		return -EINVAL;
+	nents = ib_dma_map_sg(lane->core->device, task->sg, task->nents, request->dir);
+	if (nents <= 0)
+		return -EBUSY;
+	slot->mapped = true;
+
+	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
+	if (ib_map_mr_sg(mr, task->sg, nents, NULL, SZ_4K) != nents || mr->length < request->len)
+		return -EINVAL;
+
+	request->addr = mr->iova;
+	request->rkey = mr->rkey;
+	*reg = (struct ib_reg_wr){
+		.wr = { .opcode = IB_WR_REG_MR, .wr_cqe = &lane->unsignalled },
+		.mr = mr,
+		.key = mr->rkey,
+		.access = request->dir == DMA_TO_DEVICE ? IB_ACCESS_REMOTE_READ :
+			  IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE,
+	};
+	return 0;
+}
+
+/* Sends a task that has been counted against the lane. Returns as mpath_dispatch() does. */
+int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number)
+{
+	const struct mpath_scsi_wire *wire = lane->host->wire;
+	struct ib_device *device = lane->core->device;
+	bool has_data = task->request.dir != DMA_NONE;
+	struct ib_sge sge = { .lkey = lane->core->pd->local_dma_lkey };
+	struct ib_send_wr send = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = 1 };
+	struct mpath_slot *slot;
+	struct ib_reg_wr reg;
+	int len;
+
+	lockdep_assert_held(&lane->lock);
+	slot = number == MPATH_SLOT_ANY ?
+	       list_first_entry_or_null(&lane->free, struct mpath_slot, entry) :
+	       &lane->slots[number];
+	if (!slot || slot->task)
+		return -EBUSY;
+
+	/* Above the slot's number is a generation, so that no old reply fits a new command. */
+	slot->tag = (slot->tag + BIT(SLOT_BITS)) & ~MPATH_SCSI_WIRE_TAG;
+	task->request.tag = slot->tag;
+	task->request.reserved = number != MPATH_SLOT_ANY;
+
+	ib_dma_sync_single_for_cpu(device, slot->message.dma, wire->message_size, DMA_TO_DEVICE);
+	len = has_data ? map_data(lane, slot, task, &reg) : 0;
+	len = len ?: wire->encode(lane->state, &task->request, slot->message.data);
+	if (unlikely(len < 0)) {
+		unmap_data(lane, slot, task);
+		return len;
+	}
+	ib_dma_sync_single_for_device(device, slot->message.dma, wire->message_size, DMA_TO_DEVICE);
+
+	list_del_init(&slot->entry);
+	slot->task = task;
+	slot->answered = false;
+	slot->sent = false;
+	slot->abort_sent = false;
+	task->sent = jiffies;
+	WRITE_ONCE(task->lane, lane);
+
+	sge.addr = slot->message.dma;
+	sge.length = len;
+	send.wr_cqe = has_data ? &lane->unsignalled : &slot->message.cqe;
+	send.send_flags = has_data ? 0 : IB_SEND_SIGNALED;
+	reg.wr.next = &send;
+	/* If this fails the lane dies, and gives the task back like any other. */
+	mpath_lane_send(lane, has_data ? &reg.wr : &send);
+	return 0;
+}
+
+/* The slot whose request has this tag and no answer yet, if there is one. */
+struct mpath_slot *mpath_slot_of(struct mpath_scsi_lane *lane, u32 tag)
+{
+	unsigned int number = tag % BIT(SLOT_BITS);
+	struct mpath_slot *slot;
+
+	lockdep_assert_held(&lane->lock);
+	if (number >= MPATH_SLOTS)
+		return NULL;
+	slot = &lane->slots[number];
+	return slot->task && slot->tag == tag && !slot->answered ? slot : NULL;
+}
+
+/* Its task has a result. Says whether the slot can be released at once. */
+bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
+{
+	struct ib_send_wr invalidate = {
+		.opcode = IB_WR_LOCAL_INV,
+		.wr_cqe = &slot->message.cqe,
+		.send_flags = IB_SEND_SIGNALED,
+	};
+
+	lockdep_assert_held(&lane->lock);
+	slot->answered = true;
+	if (slot->mapped) {
+		invalidate.ex.invalidate_rkey = slot->mr->rkey;
+		mpath_lane_send(lane, &invalidate);
+	}
+	return slot->sent;
+}
+
+static void take_reply(struct mpath_task *task, const struct mpath_scsi_reply *reply)
+{
+	u32 sense_len = min_t(u32, reply->sense_len, SCSI_SENSE_BUFFERSIZE);
+
+	task->result = reply->failed ? DID_TRANSPORT_FAILFAST << 16 : reply->status;
+	task->resid = reply->resid;
+	if (sense_len && task->sense)
+		memcpy_and_pad(task->sense, SCSI_SENSE_BUFFERSIZE, reply->sense, sense_len, 0);
+}
+
+/**
+ * mpath_scsi_replied() - a request has its answer; from &mpath_scsi_wire.receive
+ * @lane: where it arrived
+ * @reply: what it says. One that fits no request kills the lane
+ */
+void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_reply *reply)
+{
+	struct mpath_slot *slot;
+	bool release = false;
+	unsigned long flags;
+
+	spin_lock_irqsave(&lane->lock, flags);
+	slot = mpath_slot_of(lane, reply->tag);
+	if (unlikely(!slot)) {
+		ib_mpath_lane_fail(lane->core, "a reply has the unknown tag %#x", reply->tag);
+	} else if (unlikely(reply->resid > slot->task->request.len)) {
+		ib_mpath_lane_fail(lane->core, "a reply's residual is larger than its request");
+	} else {
+		take_reply(slot->task, reply);
+		release = mpath_slot_answered(lane, slot);
+	}
+	spin_unlock_irqrestore(&lane->lock, flags);
+
+	if (release)
+		mpath_finish(mpath_slot_release(lane, slot));
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_replied);
+
+/* The flags need no lock here: only this lane's handlers write them while it has a task. */
+void mpath_slot_sent(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct mpath_slot *slot = container_of(wc->wr_cqe, struct mpath_slot, message.cqe);
+	struct ib_mpath_lane *core = cq->cq_context;
+	struct mpath_scsi_lane *lane = core->context;
+
+	if (mpath_wc_failed(lane, wc))
+		return;
+	slot->sent = true;
+	if (!slot->answered)
+		return;
+	mpath_finish(mpath_slot_release(lane, slot));
+	mpath_unpark(lane->host);
+}
+
+/* The target can no longer reach the task's memory. Returns the task, to its new owner. */
+struct mpath_task *mpath_slot_release(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
+{
+	struct mpath_task *task = slot->task;
+	bool answered = slot->answered;
+	unsigned long flags;
+
+	unmap_data(lane, slot, task);
+	spin_lock_irqsave(&lane->lock, flags);
+	WRITE_ONCE(task->lane, NULL);
+	slot->task = NULL;
+	/* To the back, so that a key comes round again as late as it can. */
+	if (!task->request.reserved)
+		list_add_tail(&slot->entry, &lane->free);
+	spin_unlock_irqrestore(&lane->lock, flags);
+
+	ib_mpath_done(lane->core, task->request.len, answered);
+	return task;
+}
+
+/* The task has its result, though the fence may keep that from the application for now. */
+void mpath_finish(struct mpath_task *task)
+{
+	if (unlikely(!task->scmd)) {
+		task->done(task);
+	} else if (unlikely(task->withheld) && time_before(jiffies, task->release)) {
+		task->finished = true;
+		mpath_withhold(task);
+	} else {
+		mpath_complete(task);
+	}
+}
+
+void mpath_complete(struct mpath_task *task)
+{
+	struct scsi_cmnd *scmd = task->scmd;
+
+	scmd->result = task->result;
+	scsi_set_resid(scmd, task->resid);
+	/* Lets mpath_eh_abort() wait until we have really let go. */
+	rcu_read_lock();
+	WRITE_ONCE(task->ours, false);
+	scsi_done(scmd);
+	rcu_read_unlock();
+}

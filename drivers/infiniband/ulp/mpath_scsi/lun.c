@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * LUN identity. A LUN number may name another disk on another endpoint, or after
+ * a reconnect, so a lane carries a LUN's commands only once it has seen the same
+ * identity as the first lane did.
+ */
+#include <linux/delay.h>
+#include <scsi/scsi_common.h>
+
+#include "mpath_scsi.h"
+
+#define PAGE_LEN	1024
+#define TRIES		3
+
+struct inquiry {
+	u8 page[PAGE_LEN];
+	u8 sense[SCSI_SENSE_BUFFERSIZE] ____cacheline_aligned;
+	struct mpath_identity id;
+};
+
+static void note_refusals(struct mpath_scsi_host *host)
+{
+	unsigned long index, refused = 0;
+	struct mpath_lun *lun;
+
+	lockdep_assert_held(&host->lock);
+	list_for_each_entry(lun, &host->luns, entry)
+		refused |= lun->refused;
+	for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES)
+		ib_mpath_lane_limit(host->lanes[index]->core, refused & BIT(index));
+}
+
+int mpath_lun_add(struct scsi_device *sdev)
+{
+	struct mpath_scsi_host *host = shost_priv(sdev->host);
+	struct mpath_lun *lun = kzalloc(sizeof(*lun), GFP_KERNEL);
+	unsigned long index;
+
+	if (!lun)
+		return -ENOMEM;
+	lun->number = sdev->lun;
+	sdev->hostdata = lun;
+
+	spin_lock_irq(&host->lock);
+	lun->serial = ++host->next_serial;
+	list_add_tail(&lun->entry, &host->luns);
+	for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES)
+		queue_work(mpath_check_wq, &host->lanes[index]->check);
+	spin_unlock_irq(&host->lock);
+	return 0;
+}
+
+void mpath_lun_remove(struct scsi_device *sdev)
+{
+	struct mpath_scsi_host *host = shost_priv(sdev->host);
+	struct mpath_lun *lun = sdev->hostdata;
+
+	/* The midlayer also comes here when mpath_lun_add() has failed. */
+	if (!lun)
+		return;
+	spin_lock_irq(&host->lock);
+	list_del(&lun->entry);
+	note_refusals(host);
+	spin_unlock_irq(&host->lock);
+	mpath_medium_put(lun->medium);
+	kfree(lun);
+}
+
+/* Returns 0 with an identity, -ENODATA if the LUN has none, -EAGAIN, or -ENODEV. */
+static int inquire(struct mpath_scsi_lane *lane, u64 number, struct inquiry *inq)
+{
+	const u8 cdb[] = { INQUIRY, 1, 0x83, PAGE_LEN >> 8, PAGE_LEN & 0xff, 0 };
+	struct scsi_sense_hdr sense;
+	struct scatterlist sg;
+	struct mpath_errand errand = {
+		.task = {
+			.request = {
+				.lun = number,
+				.cdb = cdb,
+				.cdb_len = sizeof(cdb),
+				.dir = DMA_FROM_DEVICE,
+				.len = PAGE_LEN,
+			},
+			.sg = &sg,
+			.nents = 1,
+			.sense = inq->sense,
+		},
+	};
+	int err;
+
+	memset(inq, 0, sizeof(*inq));
+	sg_init_one(&sg, inq->page, PAGE_LEN);
+	err = mpath_errand_start(lane, &errand, MPATH_SLOT_IDENTITY);
+	if (err)
+		return err == -ENODEV ? err : -EAGAIN;
+	mpath_errand_wait(&errand);
+
+	if (!errand.task.result)
+		return mpath_identity_parse(inq->page, PAGE_LEN - errand.task.resid, &inq->id) ?
+		       0 : -ENODATA;
+	if (errand.task.result == SAM_STAT_CHECK_CONDITION &&
+	    scsi_normalize_sense(inq->sense, sizeof(inq->sense), &sense) &&
+	    sense.sense_key == ILLEGAL_REQUEST)
+		return -ENODATA;
+	return -EAGAIN;
+}
+
+/* Any answer that is neither an identity nor a clear "none" must not pass for one. */
+static int identify(struct mpath_scsi_lane *lane, u64 number, struct inquiry *inq)
+{
+	const union ib_gid *gid = &lane->core->endpoint->gid;
+	int err, tries = 0;
+
+	while ((err = inquire(lane, number, inq)) == -EAGAIN && ++tries < TRIES)
+		msleep(100);
+	if (err != -ENODATA)
+		return err;
+
+	/* With nothing to compare, only lanes to this same endpoint will match. */
+	inq->id.type = MPATH_BY_ADDRESS;
+	inq->id.len = sizeof(*gid) + sizeof(number);
+	memcpy(inq->id.bytes, gid, sizeof(*gid));
+	put_unaligned_be64(number, inq->id.bytes + sizeof(*gid));
+	return 0;
+}
+
+static void log_mismatch(struct mpath_scsi_lane *lane, const struct mpath_lun *lun,
+			 const struct mpath_identity *seen)
+{
+	const struct mpath_identity *known = mpath_medium_identity(lun->medium);
+
+	/* The scan meets LUNs that exist nowhere. */
+	if (seen->type == MPATH_BY_ADDRESS && known->type == MPATH_BY_ADDRESS)
+		return;
+	mpath_warn(lane->host, "lane%u carries nothing for LUN %llu: its identity there is %*phN, not %*phN\n",
+		   lane->core->id, lun->number, seen->type == MPATH_BY_ADDRESS ? 0 : seen->len,
+		   seen->bytes, known->type == MPATH_BY_ADDRESS ? 0 : known->len, known->bytes);
+}
+
+/* Uses up the reference to @medium, which is NULL if the lane could not find out. */
+static void take_identity(struct mpath_scsi_lane *lane, u64 serial, struct mpath_medium *medium)
+{
+	unsigned long bit = BIT(lane->core->index);
+	struct mpath_scsi_host *host = lane->host;
+	struct mpath_medium *spare = medium;
+	struct mpath_lun *lun;
+
+	spin_lock_irq(&host->lock);
+	list_for_each_entry(lun, &host->luns, entry) {
+		if (lun->serial != serial)
+			continue;
+		if (!lun->medium) {
+			/* Pairs with mpath_fence_blocks(). */
+			smp_store_release(&lun->medium, medium);
+			spare = NULL;
+		}
+		if (medium && medium == lun->medium) {
+			WRITE_ONCE(lun->allowed, lun->allowed | bit);
+			break;
+		}
+		WRITE_ONCE(lun->refused, lun->refused | bit);
+		note_refusals(host);
+		if (medium)
+			log_mismatch(lane, lun, mpath_medium_identity(medium));
+		else
+			mpath_warn(host, "lane%u carries nothing for LUN %llu: its identity cannot be read there\n",
+				   lane->core->id, lun->number);
+	}
+	spin_unlock_irq(&host->lock);
+	mpath_medium_put(spare);
+	mpath_unpark(host);
+}
+
+/* Returns the serial of a LUN that this lane has yet to check, or 0. */
+static u64 next_unchecked(struct mpath_scsi_lane *lane, u64 *number)
+{
+	struct mpath_scsi_host *host = lane->host;
+	struct mpath_lun *lun;
+	u64 serial = 0;
+
+	spin_lock_irq(&host->lock);
+	list_for_each_entry(lun, &host->luns, entry) {
+		if (!((lun->allowed | lun->refused) & BIT(lane->core->index))) {
+			serial = lun->serial;
+			*number = lun->number;
+			break;
+		}
+	}
+	spin_unlock_irq(&host->lock);
+	return serial;
+}
+
+void mpath_luns_check(struct work_struct *work)
+{
+	struct mpath_scsi_lane *lane = container_of(work, struct mpath_scsi_lane, check);
+	struct inquiry *inq = kmalloc(sizeof(*inq), GFP_NOIO);
+	struct mpath_medium *medium;
+	u64 serial, number;
+	int err = inq ? 0 : -ENOMEM;
+
+	while (!err && (serial = next_unchecked(lane, &number))) {
+		err = identify(lane, number, inq);
+		medium = err ? NULL : mpath_medium_get(&inq->id);
+		if (medium || err == -EAGAIN) {
+			take_identity(lane, serial, medium);
+			err = 0;
+		} else {
+			err = err ?: -ENOMEM;
+		}
+	}
+	kfree(inq);
+
+	if (err)
+		ib_mpath_lane_fail(lane->core, "cannot check the LUNs: error %d", err);
+	else
+		ib_mpath_lane_ready(lane->core);
+}
+
+void mpath_luns_join(struct mpath_scsi_lane *lane)
+{
+	struct mpath_scsi_host *host = lane->host;
+
+	spin_lock_irq(&host->lock);
+	host->lanes[lane->core->index] = lane;
+	__set_bit(lane->core->index, &host->connected);
+	queue_work(mpath_check_wq, &lane->check);
+	spin_unlock_irq(&host->lock);
+}
+
+/* The lane is dead and has no task left. The next lane with its index must start unchecked. */
+void mpath_luns_leave(struct mpath_scsi_lane *lane)
+{
+	unsigned long bit = BIT(lane->core->index);
+	struct mpath_scsi_host *host = lane->host;
+	struct mpath_lun *lun;
+
+	spin_lock_irq(&host->lock);
+	host->connected &= ~bit;
+	spin_unlock_irq(&host->lock);
+	cancel_work_sync(&lane->check);
+
+	spin_lock_irq(&host->lock);
+	list_for_each_entry(lun, &host->luns, entry) {
+		WRITE_ONCE(lun->allowed, lun->allowed & ~bit);
+		WRITE_ONCE(lun->refused, lun->refused & ~bit);
+	}
+	spin_unlock_irq(&host->lock);
+}

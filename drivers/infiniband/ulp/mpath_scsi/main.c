@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/module.h>
+
+#include "mpath_scsi.h"
+
+#define TUNABLE(number) (&mpath_scsi_tunables[(number) - MPATH_FENCE])
+
+struct workqueue_struct *mpath_timer_wq;
+struct workqueue_struct *mpath_check_wq;
+
+static const struct ib_mpath_word fences[] = {
+	{ "strict", MPATH_FENCE_STRICT },
+	{ "range", MPATH_FENCE_RANGE },
+	{}
+};
+
+static const struct ib_mpath_word forever[] = { { "forever", MPATH_FOREVER }, {} };
+
+struct ib_mpath_tunable mpath_scsi_tunables[] = {
+	{ "fence", MPATH_FENCE_STRICT, .words = fences },
+	{ "fence_timeout", 30, 1, 3600 },
+	{ "no_path_timeout", 120, 0, 86400, .words = forever },
+};
+
+module_param_cb(fence, &ib_mpath_tunable_ops, TUNABLE(MPATH_FENCE), 0644);
+MODULE_PARM_DESC(fence, "A write in doubt also withholds its completion (strict), or not (range)");
+module_param_cb(fence_timeout, &ib_mpath_tunable_ops, TUNABLE(MPATH_FENCE_TIMEOUT), 0644);
+MODULE_PARM_DESC(fence_timeout, "Seconds within which a target finishes a dead lane's commands");
+module_param_cb(no_path_timeout, &ib_mpath_tunable_ops, TUNABLE(MPATH_NO_PATH_TIMEOUT), 0644);
+MODULE_PARM_DESC(no_path_timeout, "Seconds that I/O waits when no lane is left, or forever");
+
+static int __init mpath_scsi_init(void)
+{
+	mpath_timer_wq = alloc_workqueue("ib_mpath_timer", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
+					 0);
+	if (!mpath_timer_wq)
+		return -ENOMEM;
+	mpath_check_wq = alloc_workqueue("ib_mpath_check", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!mpath_check_wq) {
+		destroy_workqueue(mpath_timer_wq);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+static void __exit mpath_scsi_exit(void)
+{
+	mpath_fence_exit();
+	destroy_workqueue(mpath_check_wq);
+	destroy_workqueue(mpath_timer_wq);
+}
+
+module_init(mpath_scsi_init);
+module_exit(mpath_scsi_exit);
+MODULE_DESCRIPTION("One SCSI host over the lanes of an ib_mpath group");
+MODULE_LICENSE("GPL");

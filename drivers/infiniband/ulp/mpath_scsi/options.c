@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Splitting add_target strings: KEY=VALUE, separated by commas or newlines. Pure. */
+#include <linux/ctype.h>
+#include <scsi/ib_mpath_scsi.h>
+
+/**
+ * mpath_scsi_split_options() - split an add_target string, in place
+ * @text: the string
+ * @options: its keys and values, all printable ASCII without spaces
+ * @why: the cause, if it is refused
+ *
+ * Return: 0 or -EINVAL.
+ */
+int mpath_scsi_split_options(char *text, struct mpath_scsi_options *options,
+			     struct ib_mpath_why *why)
+{
+	char *key, *value;
+	unsigned int i;
+
+	options->nr = 0;
+	while ((key = strsep(&text, ",\n"))) {
+		key = strim(key);
+		if (!*key)
+			continue;
+		for (value = key; *value; value++)
+			if (!isascii(*value) || !isgraph(*value))
+				return ib_mpath_refuse(why, "option %u holds the character %#04x",
+						       options->nr + 1, (u8)*value);
+
+		value = strchr(key, '=');
+		if (!value || value == key || !value[1])
+			return ib_mpath_refuse(why, "\"%.32s\" is not KEY=VALUE", key);
+		*value++ = '\0';
+		for (i = 0; i < options->nr; i++)
+			if (!strcmp(options->option[i].key, key))
+				return ib_mpath_refuse(why, "%.32s is given twice; write one endpoint at a time",
+						       key);
+		if (options->nr == MPATH_SCSI_MAX_OPTIONS)
+			return ib_mpath_refuse(why, "more than %d options", MPATH_SCSI_MAX_OPTIONS);
+
+		options->option[options->nr].key = key;
+		options->option[options->nr++].value = value;
+	}
+	return 0;
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_split_options);
+
+/**
+ * mpath_scsi_take_option() - take one option out
+ * @options: of these
+ * @key: which
+ *
+ * Return: its value, or NULL if it is not there.
+ */
+const char *mpath_scsi_take_option(struct mpath_scsi_options *options, const char *key)
+{
+	unsigned int i;
+
+	for (i = 0; i < options->nr; i++) {
+		if (options->option[i].key && !strcmp(options->option[i].key, key)) {
+			options->option[i].key = NULL;
+			return options->option[i].value;
+		}
+	}
+	return NULL;
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_take_option);

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Commands that are on no lane. Parked ones wait for a lane or for room on one;
+ * held ones wait for the fence. We keep them ourselves, because the midlayer's
+ * requeueing throttles and expires, and its error handler stops the whole host.
+ */
+#include "mpath_scsi.h"
+
+#define TICK		(HZ / 10)
+/* After no_path_timeout, a lane that is connected but out of the stripe set gets this long. */
+#define GRACE		(60 * HZ)
+#define CLOSING_GRACE	(2 * HZ)
+
+void mpath_fail(struct mpath_task *task)
+{
+	atomic_long_inc(&mpath_task_host(task)->failures);
+	task->result = DID_TRANSPORT_FAILFAST << 16;
+	task->resid = task->request.len;
+}
+
+static bool going_away(const struct mpath_scsi_host *host)
+{
+	return host->closing || system_state > SYSTEM_RUNNING;
+}
+
+/* Says whether the LUN's commands have waited long enough for a lane. */
+static bool stranded(struct mpath_scsi_host *host, struct mpath_lun *lun)
+{
+	u32 seconds = going_away(host) ? 0 : ib_mpath_tunable(host->group, MPATH_NO_PATH_TIMEOUT);
+	unsigned long patience = (unsigned long)seconds * HZ;
+
+	if (ib_mpath_stripe_set(host->group) & lun->allowed) {
+		lun->lost = false;
+		return false;
+	}
+	if (!lun->lost)
+		lun->lost_since = jiffies;
+	lun->lost = true;
+
+	if (host->connected & ~lun->refused)
+		patience += going_away(host) ? CLOSING_GRACE : GRACE;
+	return seconds != MPATH_FOREVER && time_after_eq(jiffies, lun->lost_since + patience);
+}
+
+static void dispatch_parked(struct mpath_scsi_host *host, struct list_head *over)
+{
+	struct mpath_task *task, *next;
+	unsigned long full = 0;
+
+	lockdep_assert_held(&host->lock);
+	list_for_each_entry_safe(task, next, &host->parked, entry) {
+		struct mpath_lun *lun = mpath_task_lun(task);
+		struct list_head *before = task->entry.prev;
+		int err = -EBUSY;
+
+		/* Off the list first: on a lane it may complete at once, on another CPU. */
+		list_del(&task->entry);
+		task->parked = false;
+		if (lun->allowed & ~full)
+			err = mpath_dispatch(task);
+		if (!err)
+			continue;
+
+		if (err == -EBUSY && !stranded(host, lun)) {
+			full |= lun->allowed;
+			list_add(&task->entry, before);
+			task->parked = true;
+		} else {
+			mpath_fail(task);
+			list_add_tail(&task->entry, over);
+		}
+	}
+}
+
+static void finish_all(struct list_head *over)
+{
+	struct mpath_task *task, *next;
+
+	list_for_each_entry_safe(task, next, over, entry)
+		mpath_finish(task);
+}
+
+/* There may be room. */
+void mpath_unpark(struct mpath_scsi_host *host)
+{
+	unsigned long flags;
+	LIST_HEAD(over);
+
+	/* Pairs with mpath_park(): it sees the room, or we see that it is at work. */
+	smp_mb();
+	if (likely(!READ_ONCE(host->any_parked)))
+		return;
+
+	spin_lock_irqsave(&host->lock, flags);
+	dispatch_parked(host, &over);
+	WRITE_ONCE(host->any_parked, !list_empty(&host->parked));
+	spin_unlock_irqrestore(&host->lock, flags);
+	finish_all(&over);
+}
+
+static void add_parked(struct mpath_scsi_host *host, struct mpath_task *task)
+{
+	/* A replay has waited longest. */
+	list_add(&task->entry, task->replays ? &host->parked : host->parked.prev);
+	task->parked = true;
+	WRITE_ONCE(host->any_parked, true);
+}
+
+void mpath_park(struct mpath_task *task)
+{
+	struct mpath_scsi_host *host = mpath_task_host(task);
+	unsigned long flags;
+
+	spin_lock_irqsave(&host->lock, flags);
+	add_parked(host, task);
+	queue_delayed_work(mpath_timer_wq, &host->timer, TICK);
+	spin_unlock_irqrestore(&host->lock, flags);
+	mpath_unpark(host);
+}
+
+/* For a write that the fence blocks, or a finished command whose completion it withholds. */
+void mpath_withhold(struct mpath_task *task)
+{
+	struct mpath_scsi_host *host = mpath_task_host(task);
+	unsigned long flags;
+
+	spin_lock_irqsave(&host->lock, flags);
+	list_add_tail(&task->entry, &host->held);
+	task->held = true;
+	queue_delayed_work(mpath_timer_wq, &host->timer, TICK);
+	spin_unlock_irqrestore(&host->lock, flags);
+}
+
+/* Takes a task that is parked, or perhaps held, for the caller. Says whether it was there. */
+bool mpath_recall(struct mpath_task *task, bool held_too)
+{
+	struct mpath_scsi_host *host = mpath_task_host(task);
+	bool found;
+
+	spin_lock_irq(&host->lock);
+	found = task->parked || (held_too && task->held);
+	if (found) {
+		list_del(&task->entry);
+		task->parked = false;
+		task->held = false;
+	}
+	spin_unlock_irq(&host->lock);
+	return found;
+}
+
+static void release_held(struct mpath_scsi_host *host, struct list_head *over)
+{
+	struct mpath_task *task, *next;
+
+	list_for_each_entry_safe(task, next, &host->held, entry) {
+		bool waits = task->finished ? time_before(jiffies, task->release) :
+					      mpath_fence_blocks(task);
+
+		if (waits && !going_away(host))
+			continue;
+		list_del(&task->entry);
+		task->held = false;
+		task->withheld = false;
+		/* A disconnect does not wait. The hold outlives it, and no success is claimed. */
+		if (waits)
+			mpath_fail(task);
+		if (waits || task->finished)
+			list_add_tail(&task->entry, over);
+		else
+			add_parked(host, task);
+	}
+}
+
+void mpath_timer(struct work_struct *work)
+{
+	struct mpath_scsi_host *host = container_of(work, struct mpath_scsi_host, timer.work);
+	struct mpath_lun *lun;
+	LIST_HEAD(over);
+
+	spin_lock_irq(&host->lock);
+	list_for_each_entry(lun, &host->luns, entry)
+		stranded(host, lun);
+	release_held(host, &over);
+	if (!list_empty(&host->parked) || !list_empty(&host->held))
+		queue_delayed_work(mpath_timer_wq, &host->timer, TICK);
+	spin_unlock_irq(&host->lock);
+
+	finish_all(&over);
+	mpath_unpark(host);
+}

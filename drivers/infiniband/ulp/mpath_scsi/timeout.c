@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Timeouts and task management. A command that times out is aborted on its own
+ * lane. If that fails, or a second timeout passes, the lane is killed. The
+ * midlayer's error handler, which stops the whole host, is not asked to help.
+ */
+#include <linux/delay.h>
+
+#include "mpath_scsi.h"
+
+#define ERRAND_TIMEOUT (30 * HZ)
+
+/* The midlayer retries DID_ERROR a bounded number of times. */
+int mpath_timeout_result(const struct mpath_task *task, bool replayable)
+{
+	bool retry = replayable && !blk_rq_is_passthrough(scsi_cmd_to_rq(task->scmd));
+
+	return (retry ? DID_ERROR : DID_ABORT) << 16;
+}
+
+static void kill_lane_of(struct mpath_task *task, const char *cause)
+{
+	struct mpath_scsi_lane *lane;
+
+	rcu_read_lock();
+	lane = READ_ONCE(task->lane);
+	if (lane) {
+		/* The lane cannot finish dying until the task has left it, under this lock. */
+		spin_lock_irq(&lane->lock);
+		if (task->lane == lane)
+			mpath_scsi_lane_fail(lane, cause);
+		spin_unlock_irq(&lane->lock);
+	}
+	rcu_read_unlock();
+}
+
+/* Sends a request of our own on one lane. Under RCU and the lane's lock. */
+static int post_on(struct mpath_scsi_lane *lane, struct mpath_task *task, int slot)
+{
+	int err;
+
+	if (!ib_mpath_claim(lane->core, task->request.len))
+		return -ENODEV;
+	err = mpath_post(lane, task, slot);
+	if (err)
+		ib_mpath_done(lane->core, task->request.len, false);
+	return err;
+}
+
+static void errand_done(struct mpath_task *task)
+{
+	complete(&container_of(task, struct mpath_errand, task)->over);
+}
+
+/* Returns 0, -ENODEV if the lane is dead, or as mpath_post() does. */
+int mpath_errand_start(struct mpath_scsi_lane *lane, struct mpath_errand *errand, int slot)
+{
+	int err;
+
+	errand->task.done = errand_done;
+	init_completion(&errand->over);
+	rcu_read_lock();
+	spin_lock_irq(&lane->lock);
+	err = post_on(lane, &errand->task, slot);
+	spin_unlock_irq(&lane->lock);
+	rcu_read_unlock();
+	return err;
+}
+
+/* An errand ends with its answer, or with its lane. */
+void mpath_errand_wait(struct mpath_errand *errand)
+{
+	if (wait_for_completion_timeout(&errand->over, ERRAND_TIMEOUT))
+		return;
+	kill_lane_of(&errand->task, "the target left a request unanswered");
+	wait_for_completion(&errand->over);
+}
+
+static void abort_done(struct mpath_task *abort);
+
+/* A lane aborts one command at a time. */
+static void abort_next(struct mpath_scsi_lane *lane)
+{
+	struct mpath_slot *slot;
+
+	for (slot = lane->slots; !lane->aborting && slot < lane->slots + MPATH_SLOTS; slot++) {
+		if (!slot->task || !slot->task->expired || slot->answered || slot->abort_sent)
+			continue;
+		slot->abort_sent = true;
+		lane->abort = (struct mpath_task){
+			.request = {
+				.function = MPATH_SCSI_ABORT_TASK,
+				.lun = slot->task->request.lun,
+				.task_tag = slot->tag,
+				.dir = DMA_NONE,
+			},
+			.done = abort_done,
+		};
+		lane->aborting = !post_on(lane, &lane->abort, MPATH_SLOT_ABORT);
+	}
+}
+
+/*
+ * A target may miss a command that it has not started and still report
+ * success, so an aborted write is in doubt like any other.
+ */
+static bool end_aborted(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
+{
+	struct mpath_hold *spare = lane->abort.result ? NULL : kmalloc(sizeof(*spare), GFP_ATOMIC);
+
+	if (!spare) {
+		mpath_scsi_lane_fail(lane, "a command timed out and could not be aborted");
+		return false;
+	}
+	slot->task->result = mpath_timeout_result(slot->task, mpath_fence_doubt(slot));
+	kfree(slot->hold);
+	slot->hold = spare;
+	return mpath_slot_answered(lane, slot);
+}
+
+static void abort_done(struct mpath_task *abort)
+{
+	struct mpath_scsi_lane *lane = container_of(abort, struct mpath_scsi_lane, abort);
+	struct mpath_slot *slot;
+	unsigned long flags;
+	bool release;
+
+	rcu_read_lock();
+	spin_lock_irqsave(&lane->lock, flags);
+	slot = mpath_slot_of(lane, abort->request.task_tag);
+	release = slot && end_aborted(lane, slot);
+	lane->aborting = false;
+	abort_next(lane);
+	spin_unlock_irqrestore(&lane->lock, flags);
+	rcu_read_unlock();
+
+	if (release)
+		mpath_finish(mpath_slot_release(lane, slot));
+}
+
+static void timed_out_on_lane(struct mpath_scsi_lane *lane, struct mpath_task *task)
+{
+	/* Time that it spent parked or held is not the lane's fault. */
+	if (time_before(jiffies, task->sent + scsi_cmd_to_rq(task->scmd)->timeout / 2))
+		return;
+	if (task->expired) {
+		mpath_scsi_lane_fail(lane, "a command timed out, and so did its abort");
+		return;
+	}
+	WRITE_ONCE(task->expired, true);
+	dev_warn_ratelimited(ib_mpath_device(lane->host->group),
+			     "lane%u: command %#04x to LUN %llu timed out; aborting it\n",
+			     lane->core->id, task->request.cdb[0], task->request.lun);
+	abort_next(lane);
+}
+
+/* With no lane, no_path_timeout rules. This ends a wait for lanes that never have room. */
+static void timed_out_elsewhere(struct mpath_task *task)
+{
+	unsigned long lanes = ib_mpath_stripe_set(mpath_task_host(task)->group) &
+			      ~READ_ONCE(mpath_task_lun(task)->refused);
+
+	if (lanes && READ_ONCE(task->parked) && ++task->timeouts > 3 && mpath_recall(task, false)) {
+		mpath_fail(task);
+		mpath_finish(task);
+	}
+}
+
+enum scsi_timeout_action mpath_timed_out(struct scsi_cmnd *scmd)
+{
+	struct mpath_task *task = scsi_cmd_priv(scmd);
+	struct mpath_scsi_lane *lane;
+
+	rcu_read_lock();
+	lane = READ_ONCE(task->lane);
+	if (lane) {
+		spin_lock_irq(&lane->lock);
+		if (task->lane == lane)
+			timed_out_on_lane(lane, task);
+		spin_unlock_irq(&lane->lock);
+	}
+	rcu_read_unlock();
+	if (!lane)
+		timed_out_elsewhere(task);
+	return SCSI_EH_RESET_TIMER;
+}
+
+/* For the error handler's own commands, which it uses again whatever we answer. */
+int mpath_eh_abort(struct scsi_cmnd *scmd)
+{
+	struct mpath_task *task = scsi_cmd_priv(scmd);
+
+	WRITE_ONCE(task->expired, true);
+	while (READ_ONCE(task->ours) && !mpath_recall(task, true)) {
+		kill_lane_of(task, "the SCSI error handler gave up on a command");
+		msleep(20);
+	}
+	WRITE_ONCE(task->ours, false);
+	synchronize_rcu();
+	return SUCCESS;
+}
+
+int mpath_eh_reset_lun(struct scsi_cmnd *scmd)
+{
+	struct mpath_scsi_host *host = shost_priv(scmd->device->host);
+	const struct mpath_lun *lun = scmd->device->hostdata;
+	struct mpath_errand reset = {
+		.task.request = {
+			.function = MPATH_SCSI_LUN_RESET,
+			.lun = lun->number,
+			.dir = DMA_NONE,
+		},
+	};
+	struct ib_mpath_lane *core;
+	int err = -ENODEV;
+
+	rcu_read_lock();
+	core = ib_mpath_pick(host->group, READ_ONCE(lun->allowed), 0);
+	if (core) {
+		if (READ_ONCE(lun->allowed) & BIT(core->index))
+			err = mpath_errand_start(core->context, &reset, MPATH_SLOT_RESET);
+		ib_mpath_done(core, 0, false);
+	}
+	rcu_read_unlock();
+	if (err)
+		return FAILED;
+
+	mpath_errand_wait(&reset);
+	return reset.task.result ? FAILED : SUCCESS;
+}

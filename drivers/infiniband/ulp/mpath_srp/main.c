@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* SRP on a lane: each lane is a channel, with credits of its own. */
+#include <linux/module.h>
+
+#include "mpath_srp.h"
+
+/* Senders hold the lane's lock and only lower the credits; the receiver adds without it. */
+struct channel {
+	atomic_t credits;
+	atomic_t probes;		/* unanswered */
+	u32 next_probe;
+};
+
+static_assert(MPATH_SRP_PROBES < MPATH_SCSI_CONTROLS);
+
+static bool take_credit(struct channel *channel, int leave)
+{
+	if (atomic_read(&channel->credits) <= leave)
+		return false;
+	atomic_dec(&channel->credits);
+	return true;
+}
+
+static int connected(void *state, const void *data, size_t len, size_t *receive_size,
+		     struct ib_mpath_why *why)
+{
+	struct channel *channel = state;
+	int credits, err;
+
+	err = mpath_srp_read_accept(data, len, &credits, receive_size, why);
+	if (!err)
+		atomic_set(&channel->credits, credits);
+	return err;
+}
+
+static int encode(void *state, const struct mpath_scsi_request *request, void *message)
+{
+	if (!take_credit(state, request->reserved ? 1 : MPATH_SRP_RESERVE))
+		return -EBUSY;
+	return mpath_srp_encode(request, message);
+}
+
+/*
+ * The target's QP allows no remote access, so an empty RDMA WRITE will not do.
+ * An empty INQUIRY is answered for any LUN, and consumes no unit attention.
+ */
+static int probe(struct mpath_scsi_lane *lane, void *state, bool urgent)
+{
+	static const u8 cdb[6] = { INQUIRY };
+	struct channel *channel = state;
+	struct mpath_scsi_request request = {
+		.tag = MPATH_SCSI_WIRE_TAG | channel->next_probe++,
+		.cdb = cdb,
+		.cdb_len = sizeof(cdb),
+		.dir = DMA_NONE,
+	};
+	u8 message[MPATH_SRP_MESSAGE_SIZE] __aligned(8);
+	int err;
+
+	if (atomic_read(&channel->probes) >= MPATH_SRP_PROBES - !urgent ||
+	    !take_credit(channel, !urgent))
+		return -EBUSY;
+	atomic_inc(&channel->probes);
+	err = mpath_scsi_send_control(lane, message, mpath_srp_encode(&request, message), true);
+	if (err) {
+		atomic_dec(&channel->probes);
+		atomic_inc(&channel->credits);
+	}
+	return err;
+}
+
+/* The answers to SRP_CRED_REQ and SRP_AER_REQ differ only in their opcode. */
+static const char *acknowledge(struct mpath_scsi_lane *lane, const struct mpath_srp_message *message)
+{
+	struct srp_cred_rsp rsp = {
+		.opcode = message->opcode == SRP_CRED_REQ ? SRP_CRED_RSP : SRP_AER_RSP,
+		.tag = message->tag,
+	};
+
+	return mpath_scsi_send_control(lane, &rsp, sizeof(rsp), false) ?
+	       "the target asks faster than it takes our answers" : NULL;
+}
+
+static void receive(struct mpath_scsi_lane *lane, void *state, const void *data, size_t len)
+{
+	struct channel *channel = state;
+	struct mpath_srp_message message;
+	const char *trouble;
+
+	trouble = mpath_srp_decode(data, len, &message);
+	if (likely(!trouble)) {
+		atomic_add(message.credits, &channel->credits);
+		if (message.opcode != SRP_RSP)
+			trouble = acknowledge(lane, &message);
+		else if (!(message.tag & MPATH_SCSI_WIRE_TAG))
+			mpath_scsi_replied(lane, &message.reply);
+		else if (atomic_dec_if_positive(&channel->probes) < 0)
+			trouble = "a reply answers a probe that we never sent";
+	}
+	if (unlikely(trouble))
+		mpath_scsi_lane_fail(lane, trouble);
+}
+
+static struct mpath_scsi_wire srp = {
+	.name = "srp",
+	.owner = THIS_MODULE,
+	.lane_size = sizeof(struct channel),
+	.message_size = MPATH_SRP_MESSAGE_SIZE,
+	.parse = mpath_srp_parse,
+	.login = mpath_srp_login,
+	.connected = connected,
+	.rejected = mpath_srp_rejected,
+	.encode = encode,
+	.probe = probe,
+	.receive = receive,
+};
+
+module_driver(srp, mpath_scsi_register, mpath_scsi_unregister);
+MODULE_DESCRIPTION("An SRP initiator over ib_mpath");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MPATH_SRP_H
+#define MPATH_SRP_H
+
+#include <rdma/ib_mpath_compat.h>
+#include <scsi/ib_mpath_scsi.h>
+#include <scsi/srp.h>
+
+/* A command with one direct descriptor; every other message that we send is smaller. */
+#define MPATH_SRP_MESSAGE_SIZE	(sizeof(struct srp_cmd) + sizeof(struct srp_direct_buf))
+#define MPATH_SRP_PROBES	6	/* unanswered at once; the last is for a migration */
+/* Credits that commands leave alone. */
+#define MPATH_SRP_RESERVE	(MPATH_SRP_PROBES + MPATH_SCSI_RESERVED)
+
+/* An endpoint's data. It is compared as bytes, so it has no padding. */
+struct mpath_srp_target {
+	u64 id_ext;
+	u64 ioc_guid;
+	u64 initiator_ext;
+	u64 io_class;
+};
+
+/* A message from the target, decoded. */
+struct mpath_srp_message {
+	u8 opcode;
+	s32 credits;
+	u64 tag;
+	struct mpath_scsi_reply reply;	/* for SRP_RSP */
+};
+
+/* target.c */
+int mpath_srp_parse(struct mpath_scsi_options *options, struct mpath_scsi_target *target,
+		    struct ib_mpath_why *why);
+
+/* wire.c */
+void mpath_srp_login(const struct ib_mpath_lane *lane, struct ib_mpath_login *login);
+int mpath_srp_read_accept(const void *data, size_t len, int *credits, size_t *receive_size,
+			  struct ib_mpath_why *why);
+void mpath_srp_rejected(struct ib_mpath_lane *lane, const void *data, size_t len,
+			struct ib_mpath_why *why);
+int mpath_srp_encode(const struct mpath_scsi_request *request, void *message);
+const char *mpath_srp_decode(const void *data, size_t len, struct mpath_srp_message *message);
+
+#endif /* MPATH_SRP_H */

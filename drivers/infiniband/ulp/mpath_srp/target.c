@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The SRP part of an add_target string, as ibsrpdm -c prints it. Pure. */
+#include <linux/ctype.h>
+#include <linux/inet.h>
+
+#include "mpath_srp.h"
+
+/*
+ * "ib_mpath" in ASCII. A first login closes every channel that has the same port
+ * IDs, so by default ours differ from ib_srp's.
+ */
+#define OUR_INITIATOR_EXT 0x69625f6d70617468ULL
+
+static const char *const ib_srp_only[] = {
+	"max_sect", "max_cmd_per_lun", "queue_size", "cmd_sg_entries", "allow_ext_sg",
+	"sg_tablesize", "comp_vector", "tl_retry_count", "max_it_iu_size", "ch_count",
+	"target_can_queue",
+};
+
+/* Leaves *value alone if an optional key is absent. */
+static int take_hex(struct mpath_scsi_options *options, const char *key, bool required,
+		    unsigned int digits, u64 *value, struct ib_mpath_why *why)
+{
+	const char *text = mpath_scsi_take_option(options, key), *hex = text;
+
+	if (!text)
+		return required ? ib_mpath_refuse(why, "%s is missing", key) : 0;
+	if (!strncasecmp(hex, "0x", 2))
+		hex += 2;
+	if (strlen(hex) > digits || hex[strspn(hex, "0123456789abcdefABCDEF")] ||
+	    kstrtou64(hex, 16, value))
+		return ib_mpath_refuse(why, "%s takes up to %u hex digits, not \"%.40s\"", key,
+				       digits, text);
+	return 0;
+}
+
+static int take_gid(struct mpath_scsi_options *options, union ib_gid *gid, struct ib_mpath_why *why)
+{
+	const char *text = mpath_scsi_take_option(options, "dgid");
+	bool valid;
+
+	if (!text)
+		return ib_mpath_refuse(why, "dgid is missing");
+	if (strchr(text, ':'))
+		valid = in6_pton(text, -1, gid->raw, '\0', NULL);
+	else
+		valid = strlen(text) == 2 * sizeof(*gid) && !hex2bin(gid->raw, text, sizeof(*gid));
+	if (!valid)
+		return ib_mpath_refuse(why, "dgid takes 32 hex digits, not \"%.48s\"", text);
+	if (!gid->global.interface_id || gid->raw[0] == 0xff)
+		return ib_mpath_refuse(why, "dgid %s is not the GID of a port", text);
+	return 0;
+}
+
+int mpath_srp_parse(struct mpath_scsi_options *options, struct mpath_scsi_target *target,
+		    struct ib_mpath_why *why)
+{
+	struct ib_mpath_endpoint *endpoint = &target->endpoint;
+	struct mpath_srp_target srp = {
+		.initiator_ext = OUR_INITIATOR_EXT,
+		.io_class = SRP_REV16A_IB_IO_CLASS,
+	};
+	u64 pkey, service_id;
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < ARRAY_SIZE(ib_srp_only); i++)
+		if (mpath_scsi_take_option(options, ib_srp_only[i]))
+			return ib_mpath_refuse(why, "%s tunes ib_srp, and has no meaning here",
+					       ib_srp_only[i]);
+	if (mpath_scsi_take_option(options, "src") || mpath_scsi_take_option(options, "dest"))
+		return ib_mpath_refuse(why, "src and dest are not supported: give a dgid");
+
+	err = take_hex(options, "id_ext", true, 16, &srp.id_ext, why) ?:
+	      take_hex(options, "ioc_guid", true, 16, &srp.ioc_guid, why) ?:
+	      take_gid(options, &endpoint->gid, why) ?:
+	      take_hex(options, "pkey", true, 4, &pkey, why) ?:
+	      take_hex(options, "service_id", true, 16, &service_id, why) ?:
+	      take_hex(options, "initiator_ext", false, 16, &srp.initiator_ext, why) ?:
+	      take_hex(options, "io_class", false, 4, &srp.io_class, why);
+	if (err)
+		return err;
+	if (!(pkey & 0x7fff))
+		return ib_mpath_refuse(why, "pkey %04llx names no partition", pkey);
+	if (srp.io_class != SRP_REV10_IB_IO_CLASS && srp.io_class != SRP_REV16A_IB_IO_CLASS)
+		return ib_mpath_refuse(why, "io_class takes %04x or %04x, not %04llx",
+				       SRP_REV16A_IB_IO_CLASS, SRP_REV10_IB_IO_CLASS, srp.io_class);
+
+	endpoint->pkey = pkey;
+	endpoint->service_id = cpu_to_be64(service_id);
+	endpoint->data_len = sizeof(srp);
+	memcpy(target->data, &srp, sizeof(srp));
+	snprintf(target->name, sizeof(target->name), "%016llx", srp.ioc_guid);
+	return 0;
+}
+EXPORT_SYMBOL_IF_KUNIT(mpath_srp_parse);
