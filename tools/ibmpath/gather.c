@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From sysfs to JSON. Groups and lanes come and go meanwhile; one that goes is left out. */
+#include <errno.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ibmpath.h"
+
+/* A group's or a lane's directory, on its way to being an object. */
+struct reader {
+	const char *dir;
+	json_object *object;
+	bool gone;
+	char text[65536];		/* a file is at most a page */
+};
+
+static const char *const settings[] = {
+	"lanes", "policy", "apm", "probe_ms", "stall_ms", "replay_ms", "failback_ms", "stripe_kb",
+	"trace_routes", "ports", "fence", "fence_timeout", "no_path_timeout", NULL
+};
+
+static const char *const counters[] = {
+	"migrations", "lanes_lost", "replays", "holds", "failures", NULL
+};
+
+/* Returns the file's text without its last newline, or NULL. The next call overwrites it. */
+static char *try_read(struct reader *r, const char *name)
+{
+	char path[PATH_MAX];
+	bool failed;
+	FILE *file;
+	size_t len;
+
+	snprintf(path, sizeof(path), "%s/%s", r->dir, name);
+	file = fopen(path, "re");
+	if (!file)
+		return NULL;
+	len = fread(r->text, 1, sizeof(r->text) - 1, file);
+	failed = ferror(file);
+	fclose(file);
+	r->text[len - (len && r->text[len - 1] == '\n')] = '\0';
+	return failed ? NULL : r->text;
+}
+
+static char *read_file(struct reader *r, const char *name)
+{
+	if (!try_read(r, name)) {
+		r->gone = true;
+		r->text[0] = '\0';
+	}
+	return r->text;
+}
+
+static json_object *add(json_object *object, const char *key, json_object *value)
+{
+	json_object_object_add(object, key, value);
+	return value;
+}
+
+static void add_text(json_object *object, const char *key, const char *text)
+{
+	add(object, key, json_object_new_string(text));
+}
+
+static void add_number(json_object *object, const char *key, const char *text)
+{
+	add(object, key, json_object_new_int64(strtoll(text, NULL, 10)));
+}
+
+static json_object *append_object(json_object *array)
+{
+	json_object *object = json_object_new_object();
+
+	json_object_array_add(array, object);
+	return object;
+}
+
+/* Takes the next word off a line. */
+static const char *word(char **line)
+{
+	return strsep(line, " ") ?: "";
+}
+
+static char *next_line(char **text)
+{
+	return *text && **text ? strsep(text, "\n") : NULL;
+}
+
+static void add_hop(json_object *leg, json_object *switches, char *line)
+{
+	json_object *hop = append_object(leg);
+	const char *guid = word(&line);
+
+	add_text(hop, "guid", guid);
+	add_number(hop, "in", word(&line));
+	add_number(hop, "out", word(&line));
+	add_text(hop, "description", line ?: "");
+
+	for (size_t i = 0; i < json_object_array_length(switches); i++)
+		if (!strcmp(json_object_get_string(json_object_array_get_idx(switches, i)), guid))
+			return;
+	json_object_array_add(switches, json_object_new_string(guid));
+}
+
+static json_object *parse_path(char *text)
+{
+	json_object *path, *switches, *there, *back;
+	char *line;
+
+	if (!*text)
+		return NULL;
+	path = json_object_new_object();
+	switches = json_object_new_array();
+	there = json_object_new_array();
+	back = json_object_new_array();
+	while ((line = next_line(&text))) {
+		const char *key = word(&line);
+
+		if (!strcmp(key, "there") || !strcmp(key, "back"))
+			add_hop(*key == 't' ? there : back, switches, line);
+		else if (!strcmp(key, "slid") || !strcmp(key, "dlid") || !strcmp(key, "age_ms"))
+			add_number(path, key, word(&line));
+		else
+			add_text(path, key, word(&line));
+	}
+	add(path, "traced", json_object_new_boolean(!!field(path, "age_ms")));
+	add(path, "switches", switches);
+	add(path, "there", there);
+	add(path, "back", back);
+	return path;
+}
+
+static void read_lane(struct reader *r)
+{
+	add_text(r->object, "state", read_file(r, "state"));
+	add_text(r->object, "apm", read_file(r, "apm"));
+	add_number(r->object, "migrations", read_file(r, "migrations"));
+	add_number(r->object, "bytes", read_file(r, "bytes"));
+	add(r->object, "primary", parse_path(read_file(r, "primary")));
+	add(r->object, "alternate", parse_path(read_file(r, "alternate")));
+
+	/* It armed or migrated between two reads. Neither is ever undone, so this ends. */
+	if (strcmp(text_of(r->object, "apm"), read_file(r, "apm")) && !r->gone)
+		read_lane(r);
+}
+
+static int by_version(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* The result is for globfree(). */
+static void find(const char *dir, const char *pattern, glob_t *found)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", dir, pattern);
+	memset(found, 0, sizeof(*found));
+	if (!glob(path, GLOB_NOSORT, NULL, found))
+		qsort(found->gl_pathv, found->gl_pathc, sizeof(char *), by_version);
+}
+
+static json_object *read_each(const char *dir, const char *pattern, void (*read)(struct reader *r))
+{
+	json_object *array = json_object_new_array();
+	glob_t found;
+
+	find(dir, pattern, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		struct reader r = { .dir = found.gl_pathv[i], .object = json_object_new_object() };
+
+		add_text(r.object, "id", basename(r.dir));
+		read(&r);
+		if (r.gone)
+			json_object_put(r.object);
+		else
+			json_object_array_add(array, r.object);
+	}
+	globfree(&found);
+	return array;
+}
+
+static json_object *read_disks(const char *dir)
+{
+	json_object *disks = json_object_new_array();
+	char device[PATH_MAX];
+	glob_t found;
+
+	find(dir, "host*/target*/*/block/*", &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		snprintf(device, sizeof(device), "/dev/%s", basename(found.gl_pathv[i]));
+		json_object_array_add(disks, json_object_new_string(device));
+	}
+	globfree(&found);
+	return disks;
+}
+
+static json_object *parse_single_points(char *text)
+{
+	json_object *points = json_object_new_array();
+	char *line;
+
+	while ((line = next_line(&text))) {
+		json_object *point = append_object(points);
+
+		add_text(point, "kind", word(&line));
+		add_text(point, "guid", word(&line));
+		add_number(point, "port", word(&line));
+		add_text(point, "description", line ?: "");
+		add_text(point, "remedy", remedy_for(text_of(point, "kind")));
+	}
+	return points;
+}
+
+static json_object *parse_notes(char *text)
+{
+	json_object *notes = json_object_new_array();
+	char *line;
+
+	while ((line = next_line(&text))) {
+		json_object *note = append_object(notes);
+
+		add_text(note, "code", word(&line));
+		add_text(note, "reason", line ?: "");
+		add_text(note, "remedy", remedy_for(text_of(note, "code")));
+	}
+	return notes;
+}
+
+/* Some of these are the consumer's, and not every consumer has them. */
+static json_object *read_values(struct reader *r, const char *const *names)
+{
+	json_object *values = json_object_new_object();
+
+	for (; *names; names++) {
+		const char *text = try_read(r, *names);
+
+		if (text && *text && !text[strspn(text, "0123456789")])
+			add_number(values, *names, text);
+		else if (text)
+			add_text(values, *names, text);
+	}
+	return values;
+}
+
+static void read_group(struct reader *r)
+{
+	bool settled = !strcmp(read_file(r, "settled"), "1");
+	json_object *group = r->object;
+
+	add_text(group, "name", read_file(r, "name"));
+	add_text(group, "protocol", read_file(r, "protocol"));
+	add(group, "disks", read_disks(r->dir));
+	add_text(group, "redundancy", read_file(r, "redundancy"));
+	add(group, "single_points", parse_single_points(read_file(r, "single_points")));
+	add(group, "notes", parse_notes(read_file(r, "notes")));
+	add(group, "counters", read_values(r, counters));
+	add(group, "settings", read_values(r, settings));
+	add(group, "lanes", read_each(r->dir, "lane[0-9]*", read_lane));
+	settled &= !strcmp(read_file(r, "settled"), "1");
+	add(group, "settled", json_object_new_boolean(settled));
+}
+
+json_object *gather_status(void)
+{
+	json_object *status;
+
+	if (access(CLASS_DIR, R_OK | X_OK))
+		return NULL;
+	status = json_object_new_object();
+	add(status, "groups", read_each(CLASS_DIR, "group[0-9]*", read_group));
+	return status;
+}

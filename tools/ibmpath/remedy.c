@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "ibmpath.h"
+
+static const struct {
+	const char *code;
+	const char *remedy;
+} remedies[] = {
+	{ "no-port", "Load the adapter's driver, or correct the group's ports setting." },
+	{ "port-down", "Check that port's cable and switch, and that a subnet manager runs." },
+	{ "no-path", "Check that the target port is up, and shares a subnet and partition." },
+	{ "stale", "I/O goes on with the last known paths. Check the subnet manager." },
+	{ "untraced", "The port needs to see switch records: ALL_SWITCHES=full in OpenSM." },
+	{ "tracing-off", "Set trace_routes to on, unless the fabric routes adaptively." },
+	{ "no-login", "It is retried. The target's log may say more." },
+	{ "alternate-refused", "Lanes fail over by replay instead. Check APM on both adapters." },
+	{ "apm-off", "Lanes fail over by replay instead. Set apm to on." },
+	{ "lmc-zero", "Set LMC 2 in the subnet manager; that takes a restart and renumbers LIDs." },
+	{ "no-alternate", "Raise the LMC, or cable a second port of the same adapters." },
+	{ "paths-down", "A switch or cable has failed. They are used again when they answer." },
+	{ "paths-held", "They carry lanes again once failback_ms has passed." },
+	{ "limited", "A LUN has another identity on that lane: see the kernel log." },
+	/* Single points of failure, by kind. */
+	{ "adapter", "Add a second adapter." },
+	{ "port", "Cable a second port, to another switch." },
+	{ "switch", "Add a way round it, or raise the LMC if there is one." },
+	{ "link", "Add a parallel cable, or raise the LMC if there is one." },
+};
+
+const char *remedy_for(const char *code)
+{
+	for (size_t i = 0; i < sizeof(remedies) / sizeof(*remedies); i++)
+		if (!strcmp(remedies[i].code, code))
+			return remedies[i].remedy;
+	return "";
+}

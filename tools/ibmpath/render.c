@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The status for a person. The kernel has made all descriptions printable. */
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "ibmpath.h"
+
+static size_t length(json_object *array)
+{
+	return json_object_array_length(array);
+}
+
+static json_object *at(json_object *array, size_t i)
+{
+	return json_object_array_get_idx(array, i);
+}
+
+static double number_of(json_object *object, const char *key)
+{
+	return json_object_get_double(field(object, key));
+}
+
+static void render_leg(json_object *leg)
+{
+	if (!length(leg))
+		printf("a direct cable");
+	for (size_t i = 0; i < length(leg); i++) {
+		const char *name = text_of(at(leg, i), "description");
+
+		printf("%s%s", i ? " > " : "", *name ? name : text_of(at(leg, i), "guid"));
+	}
+}
+
+static bool returns_the_same_way(json_object *there, json_object *back)
+{
+	size_t hops = length(there);
+	bool same = hops == length(back);
+
+	for (size_t i = 0; same && i < hops; i++)
+		same = !strcmp(text_of(at(there, i), "guid"),
+			       text_of(at(back, hops - 1 - i), "guid"));
+	return same;
+}
+
+static void render_path(const char *role, json_object *path)
+{
+	if (!path)
+		return;
+	printf("    %-9s  %s  LID %3s to %-3s  ", role, text_of(path, "port"), text_of(path, "slid"),
+	       text_of(path, "dlid"));
+	if (json_object_get_boolean(field(path, "traced"))) {
+		render_leg(field(path, "there"));
+		if (!returns_the_same_way(field(path, "there"), field(path, "back"))) {
+			printf(", back by ");
+			render_leg(field(path, "back"));
+		}
+		printf("  (traced %.0f s ago)", number_of(path, "age_ms") / 1000);
+	} else {
+		printf("route unknown");
+	}
+	if (strcmp(text_of(path, "health"), "up"))
+		printf("  [%s]", text_of(path, "health"));
+	putchar('\n');
+}
+
+static void render_lane(json_object *lane)
+{
+	const char *apm = text_of(lane, "apm");
+
+	printf("  %s  %s, %s, %.1f MiB, to %s\n", text_of(lane, "id"), text_of(lane, "state"),
+	       strcmp(apm, "none") ? apm : "not armed", number_of(lane, "bytes") / (1 << 20),
+	       text_of(field(lane, "primary"), "endpoint"));
+	render_path("primary", field(lane, "primary"));
+	render_path("alternate", field(lane, "alternate"));
+}
+
+static void render_single_point(json_object *point)
+{
+	const char *kind = text_of(point, "kind"), *description = text_of(point, "description");
+	char name[512];
+
+	if (!strcmp(kind, "link"))
+		snprintf(name, sizeof(name), "cable at %s port %s", description,
+			 text_of(point, "port"));
+	else if (!strcmp(kind, "switch"))
+		snprintf(name, sizeof(name), "switch %s", description);
+	else
+		snprintf(name, sizeof(name), "%s %s", description, kind);
+	printf("    %-15s %s  %s\n", name, text_of(point, "guid"), text_of(point, "remedy"));
+}
+
+static void render_group(json_object *group)
+{
+	json_object *points = field(group, "single_points"), *counters = field(group, "counters");
+	json_object *disks = field(group, "disks"), *notes = field(group, "notes");
+	json_object *lanes = field(group, "lanes");
+	const char *separator = "  ";
+
+	printf("%s  %s %s ", text_of(group, "id"), text_of(group, "protocol"),
+	       text_of(group, "name"));
+	for (size_t i = 0; i < length(disks); i++)
+		printf(" %s", json_object_get_string(at(disks, i)));
+	printf("%s  redundancy %s%s\n", length(disks) ? "" : " no disks",
+	       text_of(group, "redundancy"),
+	       json_object_get_boolean(field(group, "settled")) ? "" : ", not settled");
+
+	for (size_t i = 0; i < length(lanes); i++)
+		render_lane(at(lanes, i));
+	if (length(points))
+		puts("  single points of failure");
+	for (size_t i = 0; i < length(points); i++)
+		render_single_point(at(points, i));
+	for (size_t i = 0; i < length(notes); i++)
+		printf("  %s: %s\n    %s\n", text_of(at(notes, i), "code"),
+		       text_of(at(notes, i), "reason"), text_of(at(notes, i), "remedy"));
+
+	json_object_object_foreach(counters, name, value) {
+		printf("%s%s %s", separator, name, json_object_get_string(value));
+		separator = ", ";
+	}
+	putchar('\n');
+}
+
+void render_status(json_object *status)
+{
+	json_object *groups = field(status, "groups");
+
+	if (!length(groups))
+		puts("No groups. Write an endpoint to " CLASS_DIR "/srp/add_target.");
+	for (size_t i = 0; i < length(groups); i++) {
+		if (i)
+			putchar('\n');
+		render_group(at(groups, i));
+	}
+}
