@@ -130,6 +130,7 @@ struct ib_mpath_lane {
 	/* private: written by the lane's completion handlers, read by the watchdog */
 	unsigned int replies;
 	unsigned int acks;
+	unsigned int answers;
 };
 
 /**
@@ -155,8 +156,9 @@ struct ib_mpath_login {
  *	call ib_mpath_lane_ready() once the lane may carry I/O
  * @rejected: the target refused, with this private data: say why
  * @probe: send something that the target answers without touching storage. Call
- *	ib_mpath_acked() when the send completes. Keep room for one probe that
- *	is @urgent, and return -EBUSY when there is no room
+ *	ib_mpath_acked() when the send completes, and ib_mpath_answered() for the
+ *	reply. Keep room for one probe that is @urgent, and return -EBUSY when
+ *	there is no room
  * @dead: follows each @prepare that succeeded. The QP and CQ are gone, and no
  *	completion handler or picker still uses the lane. Call ib_mpath_done() for
  *	all that it had outstanding, and free what hangs on its PD
@@ -227,6 +229,15 @@ static inline void ib_mpath_replied(struct ib_mpath_lane *lane)
 static inline void ib_mpath_acked(struct ib_mpath_lane *lane)
 {
 	WRITE_ONCE(lane->acks, lane->acks + 1);
+}
+
+/**
+ * ib_mpath_answered() - note that a reply was to a probe; from a completion handler
+ * @lane: where it arrived
+ */
+static inline void ib_mpath_answered(struct ib_mpath_lane *lane)
+{
+	WRITE_ONCE(lane->answers, lane->answers + 1);
 }
 
 #endif /* IB_MPATH_H */

@@ -146,6 +146,7 @@ const char *mpath_scsi_take_option(struct mpath_scsi_options *options, const cha
 void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_reply *reply);
 int mpath_scsi_send_control(struct mpath_scsi_lane *lane, const void *message, size_t len,
 			    bool is_probe);
+void mpath_scsi_probe_answered(struct mpath_scsi_lane *lane);
 void mpath_scsi_lane_fail(struct mpath_scsi_lane *lane, const char *cause);
 
 #endif /* IB_MPATH_SCSI_H */

@@ -25,7 +25,7 @@ static const char *const settings[] = {
 };
 
 static const char *const counters[] = {
-	"migrations", "lanes_lost", "replays", "holds", "failures", NULL
+	"migrations", "lanes_lost", "replays", "holds", "lasting_holds", "failures", NULL
 };
 
 /* Returns the file's text without its last newline, or NULL. The next call overwrites it. */

@@ -170,7 +170,7 @@ static int add_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endp
 	if (group->nr_endpoints == IB_MPATH_MAX_ENDPOINTS)
 		return ib_mpath_refuse(why, "a group has at most %d endpoints",
 				       IB_MPATH_MAX_ENDPOINTS);
-	copy = kmalloc(size_add(sizeof(*copy), endpoint->data_len), GFP_KERNEL);
+	copy = kmalloc(size_add(sizeof(*copy), endpoint->data_len), GFP_NOIO);
 	if (!copy) {
 		ib_mpath_refuse(why, "out of memory");
 		return -ENOMEM;

@@ -84,6 +84,8 @@ struct ib_mpath_group {
 	unsigned long not_before;	/* older maps are known to be out of date */
 	unsigned int survey_ms;		/* the interval; it grows while nothing changes */
 
+	struct mpath_parts single_points;	/* as mpath_redundancy() last found them */
+	struct mpath_parts parts;		/* scratch; too large for the stack */
 	enum mpath_redundancy logged_redundancy;
 	bool settled;
 	bool closing;
@@ -122,7 +124,7 @@ void mpath_wake(struct ib_mpath_group *group);
 bool mpath_due(struct ib_mpath_group *group, unsigned long when);
 
 /* status.c */
-enum mpath_redundancy mpath_redundancy(struct ib_mpath_group *group, struct mpath_parts *common);
+enum mpath_redundancy mpath_redundancy(struct ib_mpath_group *group);
 const char *mpath_redundancy_name(enum mpath_redundancy redundancy);
 void mpath_log_redundancy(struct ib_mpath_group *group);
 int mpath_show_single_points(struct ib_mpath_group *group, char *page);

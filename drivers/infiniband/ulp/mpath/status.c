@@ -6,8 +6,7 @@
 #include "paths/sa.h"
 
 struct tally {
-	struct mpath_parts *common;
-	struct mpath_parts parts;
+	struct ib_mpath_group *group;
 	unsigned int paths;
 	bool distinct;
 	bool untraced;
@@ -27,24 +26,26 @@ const char *mpath_redundancy_name(enum mpath_redundancy redundancy)
 
 static void count_path(struct tally *tally, const struct mpath_path *path)
 {
+	struct ib_mpath_group *group = tally->group;
+
 	tally->untraced |= !path->route.traced;
-	mpath_path_parts(path, tally->paths ? &tally->parts : tally->common);
+	mpath_path_parts(path, tally->paths ? &group->parts : &group->single_points);
 	if (tally->paths++)
-		tally->distinct |= mpath_parts_intersect(tally->common, &tally->parts);
+		tally->distinct |= mpath_parts_intersect(&group->single_points, &group->parts);
 }
 
-/* Leaves in @common what stops I/O by failing: the parts of every lane and armed alternate. */
-enum mpath_redundancy mpath_redundancy(struct ib_mpath_group *group, struct mpath_parts *common)
+/* Also finds the single points: the parts that every lane and armed alternate has. */
+enum mpath_redundancy mpath_redundancy(struct ib_mpath_group *group)
 {
-	struct tally tally = { .common = common };
+	struct mpath_parts *common = &group->single_points;
+	struct tally tally = { .group = group };
 	struct mpath_path *reserve;
 	struct mpath_lane *lane;
 	unsigned int i;
 
 	common->nr = 0;
 	mpath_for_each_lane(lane, group) {
-		if (READ_ONCE(lane->state) != MPATH_ACTIVE ||
-		    test_bit(MPATH_FACT_LIMITED, &lane->facts))
+		if (READ_ONCE(lane->state) != MPATH_ACTIVE || mpath_lane_limited(lane))
 			continue;
 		count_path(&tally, mpath_lane_path(lane));
 		reserve = mpath_lane_reserve(lane);
@@ -64,10 +65,8 @@ enum mpath_redundancy mpath_redundancy(struct ib_mpath_group *group, struct mpat
 
 void mpath_log_redundancy(struct ib_mpath_group *group)
 {
-	enum mpath_redundancy now;
-	struct mpath_parts common;
+	enum mpath_redundancy now = mpath_redundancy(group);
 
-	now = mpath_redundancy(group, &common);
 	if (now != group->logged_redundancy)
 		mpath_info(group, "redundancy is now %s\n", mpath_redundancy_name(now));
 	group->logged_redundancy = now;
@@ -85,12 +84,12 @@ static int emit_description(char *page, int at, const struct mpath_node *node)
 
 int mpath_show_single_points(struct ib_mpath_group *group, char *page)
 {
+	const struct mpath_parts *common = &group->single_points;
 	const struct mpath_part *part;
-	struct mpath_parts common;
 	int at = 0;
 
-	mpath_redundancy(group, &common);
-	for (part = common.part; part < common.part + common.nr; part++) {
+	mpath_redundancy(group);
+	for (part = common->part; part < common->part + common->nr; part++) {
 		if (part->kind == MPATH_ADAPTER || part->kind == MPATH_PORT) {
 			at += sysfs_emit_at(page, at, "%s 0x%016llx 0 %s\n",
 					    part->kind == MPATH_PORT ? "port" : "adapter",
@@ -207,8 +206,7 @@ int mpath_show_notes(struct ib_mpath_group *group, char *page)
 	unsigned int down = mpath_health_count(group, MPATH_DOWN);
 	unsigned int held = mpath_health_count(group, MPATH_HELD);
 	unsigned int all = down + held + mpath_health_count(group, MPATH_UP);
-	struct mpath_parts common;
-	bool lacking = mpath_redundancy(group, &common) != MPATH_REDUNDANCY_FULL;
+	bool lacking = mpath_redundancy(group) != MPATH_REDUNDANCY_FULL;
 	struct mpath_lane *lane;
 	struct mpath_pair *pair;
 	int at = 0;
@@ -234,7 +232,7 @@ int mpath_show_notes(struct ib_mpath_group *group, char *page)
 	mpath_for_each_lane(lane, group) {
 		if (!mpath_lane_in(lane, MPATH_WORKING))
 			continue;
-		if (test_bit(MPATH_FACT_LIMITED, &lane->facts))
+		if (mpath_lane_limited(lane))
 			at += sysfs_emit_at(page, at, "limited lane%u cannot serve every disk\n",
 					    lane->public.id);
 		if (found_no_alternate(lane))

@@ -39,9 +39,7 @@ static int show_protocol(struct ib_mpath_group *group, char *page)
 
 static int show_redundancy(struct ib_mpath_group *group, char *page)
 {
-	struct mpath_parts common;
-
-	return sysfs_emit(page, "%s\n", mpath_redundancy_name(mpath_redundancy(group, &common)));
+	return sysfs_emit(page, "%s\n", mpath_redundancy_name(mpath_redundancy(group)));
 }
 
 static int show_settled(struct ib_mpath_group *group, char *page)

@@ -4,14 +4,13 @@
  * the next step. Start-up, re-arming, failback, retuning and teardown are all
  * this one comparison. It never waits for the network.
  */
+#include <linux/random.h>
 #include <linux/sched/mm.h>
 
 #include "mpath.h"
 
-#define FIRST_LOGIN_PAUSE_MS		100
-#define LAST_LOGIN_PAUSE_MS		10000
-#define FIRST_ALTERNATE_PAUSE_MS	30000
-#define LAST_ALTERNATE_PAUSE_MS		3600000
+/* Pings can fail where a login would not, so in the end one is tried anyway. */
+#define LAST_RESORT (30 * HZ)
 
 /* From any context. */
 void mpath_wake(struct ib_mpath_group *group)
@@ -29,160 +28,68 @@ bool mpath_due(struct ib_mpath_group *group, unsigned long when)
 	return false;
 }
 
-/* Says whether the cause is news. */
-static bool back_off(struct mpath_backoff *pause, unsigned int first_ms, unsigned int last_ms,
-		     const char *cause)
-{
-	bool news = !pause->ms || strcmp(pause->why.text, cause);
-
-	pause->ms = clamp(2 * pause->ms, first_ms, last_ms);
-	pause->until = jiffies + msecs_to_jiffies(pause->ms);
-	strscpy(pause->why.text, cause, sizeof(pause->why.text));
-	return news;
-}
-
-static void forgo_alternates(struct mpath_pair *pair, const char *cause)
-{
-	if (pair->no_alternate)
-		return;
-	pair->no_alternate = true;
-	pair->group->replan = true;
-	if (back_off(&pair->alternate, FIRST_ALTERNATE_PAUSE_MS, LAST_ALTERNATE_PAUSE_MS, cause))
-		mpath_warn(pair->group, "trying without alternates from " MPATH_PAIR_FORMAT ": %s\n",
-			   mpath_pair_device(pair), pair->port->num, &pair->endpoint->gid, cause);
-}
-
-static void note_death(struct mpath_lane *lane)
-{
-	struct mpath_pair *pair = lane->primary->pair;
-	struct ib_mpath_group *group = lane->group;
-	bool served = test_bit(MPATH_FACT_READY, &lane->facts);
-
-	lane->death_seen = true;
-	group->orphan_migrations += lane->migrations;
-	lane->migrations = 0;
-	if (lane->blame == MPATH_BLAME_NOBODY)
-		return;
-	group->replan = true;
-	if (lane->blame == MPATH_BLAME_ALTERNATE) {
-		forgo_alternates(pair, lane->cause.text);
-		return;
-	}
-
-	/* Refused without an alternate too, so that was not the reason. */
-	if (!served && !lane->alternate) {
-		pair->no_alternate = false;
-		pair->alternate.ms = 0;
-	}
-	if (back_off(&pair->login, FIRST_LOGIN_PAUSE_MS, LAST_LOGIN_PAUSE_MS, lane->cause.text) ||
-	    served)
-		mpath_warn(group, "lane%u %s from " MPATH_PAIR_FORMAT ": %s\n", lane->public.id,
-			   served ? "lost" : "cannot connect", mpath_pair_device(pair),
-			   pair->port->num, &pair->endpoint->gid, lane->cause.text);
-
-	group->lanes_lost += served;
-	if (lane->blame == MPATH_BLAME_PATH)
-		mpath_health_blame(mpath_lane_path(lane));
-	if (served || lane->blame == MPATH_BLAME_PATH)
-		mpath_health_sweep(group);
-}
-
-static void note_ready(struct mpath_lane *lane)
-{
-	struct mpath_path *primary = lane->primary, *alternate = lane->alternate;
-	struct mpath_pair *pair = primary->pair;
-	char reserve[32] = "no alternate";
-
-	if (!mpath_lane_event(lane, MPATH_READY))
-		return;
-	lane->group->replan |= pair->login.ms != 0;
-	pair->login.ms = 0;
-	if (alternate)
-		snprintf(reserve, sizeof(reserve), "alternate %u-%u", alternate->slid,
-			 alternate->dlid);
-	mpath_info(lane->group, "lane%u up from " MPATH_PAIR_FORMAT ": LIDs %u-%u, %s\n",
-		   lane->public.id, mpath_pair_device(pair), pair->port->num, &pair->endpoint->gid,
-		   primary->slid, primary->dlid, reserve);
-}
-
-static void follow_login(struct mpath_lane *lane)
-{
-	if (test_bit_acquire(MPATH_FACT_REP, &lane->facts) ||
-	    test_bit_acquire(MPATH_FACT_REJ, &lane->facts)) {
-		mpath_lane_accept(lane);
-	} else if (!mpath_path_offered(lane->primary) || lane->primary->health == MPATH_DOWN) {
-		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its path has gone");
-	} else if (mpath_due(lane->group, lane->next_doubt)) {
-		/* A ping tells a dead path from a slow target long before ib_cm gives up. */
-		mpath_health_doubt(lane->primary);
-		lane->next_doubt = jiffies + HZ;
-		mpath_due(lane->group, lane->next_doubt);
-	}
-}
-
-/* Acts on what has been recorded about a lane. Says whether it can be freed. */
-static bool follow_lane(struct mpath_lane *lane)
-{
-	struct mpath_pair *pair = lane->primary->pair;
-	struct ib_mpath_group *group = lane->group;
-	enum mpath_lane_state state;
-
-	if (group->closing)
-		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "disconnecting");
-	else if (READ_ONCE(pair->port->leaving))
-		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "its adapter is being removed");
-
-	if (READ_ONCE(lane->state) == MPATH_CONNECTING)
-		follow_login(lane);
-	if (READ_ONCE(lane->state) == MPATH_CHECKING && test_bit(MPATH_FACT_READY, &lane->facts))
-		note_ready(lane);
-	if (test_and_clear_bit(MPATH_FACT_UNARMABLE, &lane->facts))
-		forgo_alternates(pair, "the QP took the alternate and did not arm");
-
-	/* Pairs with change_state(), for the cause of death. */
-	state = smp_load_acquire(&lane->state);
-	if (READ_ONCE(lane->apm) == MPATH_APM_MIGRATED && !lane->migration_seen) {
-		lane->migration_seen = true;
-		lane->migrations++;
-		mpath_health_blame(lane->primary);
-		mpath_health_sweep(group);
-	}
-	if (state >= MPATH_DEAD && !lane->death_seen)
-		note_death(lane);
-	if (state != MPATH_CLOSED)
-		return false;
-
-	if (lane->has_index)
-		mpath_lane_release_index(lane);
-	return test_bit(MPATH_FACT_CM_OVER, &lane->facts) || !pair->wanted ||
-	       (lane->alternate && !lane->alternate->pair->wanted);
-}
-
-/* One login at a time on a pair: the first may close all others, and targets dislike floods. */
+/* One login at a time between two ports: the first may close all others. */
 static bool may_log_in(struct mpath_pair *pair)
 {
-	return !mpath_pair_lanes(pair, BIT(MPATH_CONNECTING)) &&
-	       (!pair->login.ms || mpath_due(pair->group, pair->login.until));
+	struct mpath_lane *lane;
+
+	mpath_for_each_lane(lane, pair->group)
+		if (READ_ONCE(lane->state) == MPATH_CONNECTING &&
+		    mpath_same_ports(lane->primary->pair, pair))
+			return false;
+	return !pair->login.ms || mpath_due(pair->group, pair->login.until);
 }
 
-/* A lane outside the plan: so that I/O can start, or to see whether a pair takes us again. */
-static void open_trial_lanes(struct ib_mpath_group *group)
+/* The consumer has turned down lanes for some of its work, and no planned lane does it all. */
+static bool plan_falls_short(struct ib_mpath_group *group)
 {
-	struct mpath_path *path, *best;
+	struct mpath_lane *lane;
+	bool limited = false;
+
+	mpath_for_each_lane(lane, group) {
+		if (!mpath_lane_in(lane, MPATH_WORKING))
+			continue;
+		if (lane->planned && !mpath_lane_limited(lane))
+			return false;
+		limited |= mpath_lane_limited(lane);
+	}
+	return limited;
+}
+
+static struct mpath_path *trial_path(struct mpath_pair *pair)
+{
+	struct mpath_path *path, *best = NULL;
+	unsigned int equals = 0;
+
+	list_for_each_entry(path, &pair->paths, entry) {
+		if (!mpath_path_offered(path) || path->in_sweep)
+			continue;
+		if (!best || path->health < best->health)
+			best = path;
+		/* Of paths that are all down, any one. */
+		else if (best->health == MPATH_DOWN && get_random_u32() % (++equals + 1) == 0)
+			best = path;
+	}
+	if (best && best->health == MPATH_DOWN &&
+	    !(mpath_health_all_down(pair->group) && mpath_due(pair->group, best->since + LAST_RESORT)))
+		return NULL;
+	return best;
+}
+
+/* Lanes outside the plan: so that I/O can start, or to see whether a pair takes us again. */
+static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
+{
+	bool needy = falls_short || (!group->nr_planned && !ib_mpath_stripe_set(group));
+	struct mpath_path *path;
 	struct mpath_pair *pair;
 
 	mpath_for_each_pair(pair, group) {
-		bool needed = pair->login.ms || (!group->nr_planned && !ib_mpath_stripe_set(group));
-
-		if (!needed || mpath_pair_lanes(pair, MPATH_ALIVE) || !may_log_in(pair))
+		if (!(needy || pair->login.ms) || mpath_pair_lanes(pair, MPATH_ALIVE) ||
+		    !may_log_in(pair))
 			continue;
-		best = NULL;
-		list_for_each_entry(path, &pair->paths, entry)
-			if (mpath_path_offered(path) && !path->in_sweep &&
-			    path->health < (best ? best->health : MPATH_DOWN))
-				best = path;
-		if (best)
-			mpath_lane_open(group, best, NULL);
+		path = trial_path(pair);
+		if (path)
+			mpath_lane_open(group, path, NULL);
 	}
 }
 
@@ -221,7 +128,7 @@ static unsigned int make_lanes(struct ib_mpath_group *group)
 }
 
 /* Make before break: an unplanned lane stays for as long as a planned one is unfit. */
-static void break_lanes(struct ib_mpath_group *group, unsigned int unfit)
+static void break_lanes(struct ib_mpath_group *group, unsigned int unfit, bool falls_short)
 {
 	static const enum mpath_lane_state best_first[] = { MPATH_ACTIVE, MPATH_SUSPECT };
 	struct mpath_lane *lane;
@@ -230,6 +137,10 @@ static void break_lanes(struct ib_mpath_group *group, unsigned int unfit)
 	for (i = 0; i < ARRAY_SIZE(best_first); i++) {
 		list_for_each_entry_reverse(lane, &group->lanes, entry) {
 			if (lane->planned || READ_ONCE(lane->state) != best_first[i])
+				continue;
+			/* It may be the only one that serves some disk. */
+			if (falls_short && (!mpath_lane_limited(lane) ||
+					    mpath_pair_lanes(lane->primary->pair, MPATH_WORKING) == 1))
 				continue;
 			if (unfit)
 				unfit--;
@@ -254,45 +165,21 @@ static bool settled(struct ib_mpath_group *group, unsigned int unfit)
 	       !mpath_health_count(group, MPATH_HELD);
 }
 
-static void follow_lanes(struct ib_mpath_group *group, struct list_head *gone)
-{
-	struct mpath_lane *lane, *next, *heir = NULL;
-	struct mpath_pair *pair;
-
-	list_for_each_entry_safe(lane, next, &group->lanes, entry) {
-		if (follow_lane(lane)) {
-			list_move(&lane->entry, gone);
-			mpath_lane_close(lane);
-		} else if (mpath_lane_in(lane, MPATH_WORKING)) {
-			heir = lane;
-		}
-	}
-	if (heir) {
-		heir->migrations += group->orphan_migrations;
-		group->orphan_migrations = 0;
-	}
-
-	mpath_for_each_pair(pair, group) {
-		if (pair->no_alternate && mpath_due(group, pair->alternate.until)) {
-			pair->no_alternate = false;
-			group->replan = true;
-		}
-	}
-}
-
 static void reconcile(struct ib_mpath_group *group, struct list_head *gone)
 {
 	unsigned int unfit;
+	bool falls_short;
 
 	mpath_pairs_update(group);
-	follow_lanes(group, gone);
+	mpath_lanes_follow(group, gone);
 	mpath_health_update(group);
 	mpath_plan_update(group);
 
 	unfit = make_lanes(group);
-	open_trial_lanes(group);
+	falls_short = plan_falls_short(group);
+	open_trial_lanes(group, falls_short);
 	if (group->nr_planned)
-		break_lanes(group, unfit);
+		break_lanes(group, unfit, falls_short);
 	mpath_pairs_prune(group);
 
 	group->settled = settled(group, unfit);
@@ -317,7 +204,8 @@ void mpath_worker(struct work_struct *work)
 	mutex_unlock(&group->mutex);
 
 	list_for_each_entry_safe(lane, next, &gone, entry) {
-		kobject_del(&lane->kobj);
+		if (lane->kobj.state_in_sysfs)
+			kobject_del(&lane->kobj);
 		kobject_put(&lane->kobj);
 	}
 	memalloc_noio_restore(flags);

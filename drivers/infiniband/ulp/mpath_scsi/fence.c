@@ -13,6 +13,9 @@
  * medium, which goes by the LUN's identity, so they outlive the lane, its
  * adapter and the group.
  *
+ * A target that has left even the abort of a write unanswered has shown that no
+ * time is long enough. That hold lasts, and fails the writes that meet it.
+ *
  * A write is checked once, before it is first sent. A hold that comes later is
  * from a command that was outstanding together with it, and those have no order.
  */
@@ -31,6 +34,7 @@ static void sweep(struct work_struct *work);
 
 static LIST_HEAD(media);
 static DEFINE_SPINLOCK(fence_lock);	/* the media and their holds */
+static bool unloading;
 static DECLARE_DELAYED_WORK(sweeper, sweep);
 static DECLARE_WAIT_QUEUE_HEAD(swept);
 
@@ -42,14 +46,14 @@ static void sweep(struct work_struct *work)
 	spin_lock_irq(&fence_lock);
 	list_for_each_entry_safe(medium, next_medium, &media, entry) {
 		list_for_each_entry_safe(hold, next_hold, &medium->holds, entry) {
-			if (time_after_eq(jiffies, hold->until)) {
+			if (time_before(jiffies, hold->until)) {
+				queue_delayed_work(mpath_timer_wq, &sweeper, HZ);
+			} else if (!hold->lasting || READ_ONCE(unloading)) {
 				list_del(&hold->entry);
 				kfree(hold);
 			}
 		}
-		if (!list_empty(&medium->holds)) {
-			queue_delayed_work(mpath_timer_wq, &sweeper, HZ);
-		} else if (!medium->users) {
+		if (list_empty(&medium->holds) && !medium->users) {
 			list_del(&medium->entry);
 			kfree(medium);
 		}
@@ -108,36 +112,41 @@ static struct mpath_effect effect_of(const struct mpath_task *task)
 			       list, task->request.len);
 }
 
-/* Says whether a command that has not been sent would write where one in doubt might. */
-bool mpath_fence_blocks(const struct mpath_task *task)
+/* Would this command, which has not been sent, write where one in doubt might? */
+enum mpath_passage mpath_fence_check(const struct mpath_task *task)
 {
 	/* Pairs with take_identity(). There is none yet for the scan's first INQUIRY. */
 	struct mpath_medium *medium = smp_load_acquire(&mpath_task_lun(task)->medium);
+	enum mpath_passage passage = MPATH_PASS;
 	struct mpath_effect effect;
 	struct mpath_hold *hold;
 	unsigned long flags;
-	bool blocked = false;
 
 	/* A hold that matters was added before its command completed, so this sees it. */
 	if (likely(!medium || list_empty(&medium->holds)))
-		return false;
+		return MPATH_PASS;
 	effect = effect_of(task);
 	if (!effect.writes)
-		return false;
+		return MPATH_PASS;
 
 	spin_lock_irqsave(&fence_lock, flags);
-	list_for_each_entry(hold, &medium->holds, entry)
-		blocked |= hold->first <= effect.last && effect.first <= hold->last &&
-			   time_before(jiffies, hold->until);
+	list_for_each_entry(hold, &medium->holds, entry) {
+		if (hold->first > effect.last || effect.first > hold->last)
+			continue;
+		if (time_before(jiffies, hold->until) && passage == MPATH_PASS)
+			passage = MPATH_WAIT;
+		else if (time_after_eq(jiffies, hold->until) && hold->lasting)
+			passage = MPATH_BARRED;
+	}
 	spin_unlock_irqrestore(&fence_lock, flags);
-	return blocked;
+	return passage;
 }
 
 /*
  * The slot's command will get no answer. If it writes, this uses up the slot's
  * hold. Says whether the command may be sent again.
  */
-bool mpath_fence_doubt(struct mpath_slot *slot)
+bool mpath_fence_doubt(struct mpath_slot *slot, bool target_busy)
 {
 	struct mpath_task *task = slot->task;
 	struct mpath_scsi_host *host = mpath_task_host(task);
@@ -151,6 +160,7 @@ bool mpath_fence_doubt(struct mpath_slot *slot)
 	slot->hold = NULL;
 	hold->first = effect.first;
 	hold->last = effect.last;
+	hold->lasting = target_busy;
 	hold->until = jiffies + ib_mpath_tunable(host->group, MPATH_FENCE_TIMEOUT) * HZ;
 	if (ib_mpath_tunable(host->group, MPATH_FENCE) == MPATH_FENCE_STRICT) {
 		if (!task->withheld || time_after(hold->until, task->release))
@@ -158,6 +168,9 @@ bool mpath_fence_doubt(struct mpath_slot *slot)
 		task->withheld = true;
 	}
 	atomic_long_inc(&host->holds);
+	if (target_busy)
+		mpath_warn(host, "LUN %llu: the target may still write blocks %llu to %llu; writes there fail until release_holds\n",
+			   task->request.lun, hold->first, hold->last);
 
 	spin_lock_irqsave(&fence_lock, flags);
 	list_add_tail(&hold->entry, &mpath_task_lun(task)->medium->holds);
@@ -166,9 +179,35 @@ bool mpath_fence_doubt(struct mpath_slot *slot)
 	return effect.replayable;
 }
 
-/* Unloading would forget the holds, so it waits them out. */
+/* Counts the lasting holds on a host's LUNs; @release makes them end like any other. */
+unsigned int mpath_fence_lasting(struct mpath_scsi_host *host, bool release)
+{
+	struct mpath_hold *hold;
+	struct mpath_lun *lun;
+	unsigned int count = 0;
+
+	spin_lock_irq(&host->lock);
+	spin_lock(&fence_lock);
+	list_for_each_entry(lun, &host->luns, entry) {
+		if (!lun->medium)
+			continue;
+		list_for_each_entry(hold, &lun->medium->holds, entry) {
+			count += hold->lasting;
+			hold->lasting &= !release;
+		}
+	}
+	if (release)
+		queue_delayed_work(mpath_timer_wq, &sweeper, 0);
+	spin_unlock(&fence_lock);
+	spin_unlock_irq(&host->lock);
+	return count;
+}
+
+/* Unloading forgets the holds, so it waits for their time to pass. */
 void mpath_fence_exit(void)
 {
+	WRITE_ONCE(unloading, true);
+	mod_delayed_work(mpath_timer_wq, &sweeper, 0);
 	flush_delayed_work(&sweeper);
 	if (!list_empty(&media))
 		pr_info("waiting for the holds on writes in doubt to end\n");

@@ -75,37 +75,6 @@ void mpath_host_rescan(struct mpath_scsi_host *host)
 	changed(host);
 }
 
-static ssize_t replays_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	struct mpath_scsi_host *host = dev_get_drvdata(dev);
-
-	return sysfs_emit(page, "%ld\n", atomic_long_read(&host->replays));
-}
-
-static ssize_t holds_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	struct mpath_scsi_host *host = dev_get_drvdata(dev);
-
-	return sysfs_emit(page, "%ld\n", atomic_long_read(&host->holds));
-}
-
-static ssize_t failures_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	struct mpath_scsi_host *host = dev_get_drvdata(dev);
-
-	return sysfs_emit(page, "%ld\n", atomic_long_read(&host->failures));
-}
-
-static DEVICE_ATTR_RO(replays);
-static DEVICE_ATTR_RO(holds);
-static DEVICE_ATTR_RO(failures);
-
-static struct attribute *counters[] = {
-	&dev_attr_replays.attr, &dev_attr_holds.attr, &dev_attr_failures.attr, NULL
-};
-
-static const struct attribute_group counter_group = { .attrs = counters };
-
 /* Each wire has its own copies, so that an open disk pins the wire's module. */
 void mpath_host_describe(struct mpath_scsi_wire *wire)
 {
@@ -140,7 +109,7 @@ void mpath_host_describe(struct mpath_scsi_wire *wire)
 		},
 		.tunables = mpath_scsi_tunables,
 		.nr_tunables = ARRAY_SIZE(mpath_scsi_tunables),
-		.attrs = &counter_group,
+		.attrs = &mpath_scsi_attrs,
 		.prepare = mpath_lane_prepare,
 		.connected = mpath_lane_connected,
 		.rejected = wire->rejected,

@@ -4,16 +4,31 @@
 
 #include "identity.h"
 
-#define HEADER 4	/* of the page, and of each designator */
+#define HEADER		4	/* of the page, and of each designator */
+#define T10_VENDOR_ID	0x1
+#define VENDOR_LEN	8
 
 /* By designator type; 0 for those that do not name a logical unit for the whole world. */
 static const u8 rank[16] = {
-	[0x1] = 1,	/* T10 vendor ID */
+	[T10_VENDOR_ID] = 1,
 	[0x8] = 2,	/* SCSI name string */
 	[0xa] = 3,	/* UUID */
 	[0x2] = 4,	/* EUI-64 */
 	[0x3] = 5,	/* NAA */
 };
+
+/* LIO gives every disk without a serial number the same T10 ID: the vendor's name alone. */
+static bool names_a_disk(u8 type, const u8 *bytes, u8 len)
+{
+	unsigned int i;
+
+	if (type != T10_VENDOR_ID)
+		return rank[type] && len;
+	for (i = VENDOR_LEN; i < len; i++)
+		if (bytes[i] && bytes[i] != ' ')
+			return true;
+	return false;
+}
 
 /* A total order, so that the choice does not depend on the order in the page. */
 static int compare(u8 type, const u8 *bytes, u8 len, const struct mpath_identity *id)
@@ -36,7 +51,8 @@ bool mpath_identity_parse(const u8 *page, size_t len, struct mpath_identity *id)
 	for (d = page + HEADER; end - d >= HEADER && end - d >= HEADER + d[3]; d += HEADER + d[3]) {
 		u8 association = d[1] >> 4 & 3, type = d[1] & 0xf;
 
-		if (association || !rank[type] || !d[3] || compare(type, d + HEADER, d[3], id) <= 0)
+		if (association || !names_a_disk(type, d + HEADER, d[3]) ||
+		    compare(type, d + HEADER, d[3], id) <= 0)
 			continue;
 		id->type = type;
 		id->len = d[3];

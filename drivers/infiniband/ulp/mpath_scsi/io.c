@@ -32,7 +32,7 @@ int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 		.ours = true,
 	};
 
-	if (unlikely(mpath_fence_blocks(task)))
+	if (unlikely(mpath_fence_check(task) != MPATH_PASS))
 		mpath_withhold(task);
 	else if (unlikely(mpath_dispatch(task)))
 		mpath_park(task);

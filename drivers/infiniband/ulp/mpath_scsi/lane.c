@@ -136,6 +136,16 @@ int mpath_scsi_send_control(struct mpath_scsi_lane *lane, const void *message, s
 }
 EXPORT_SYMBOL_GPL(mpath_scsi_send_control);
 
+/**
+ * mpath_scsi_probe_answered() - a probe has its reply; from &mpath_scsi_wire.receive
+ * @lane: where it arrived
+ */
+void mpath_scsi_probe_answered(struct mpath_scsi_lane *lane)
+{
+	ib_mpath_answered(lane->core);
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_probe_answered);
+
 int mpath_lane_probe(struct ib_mpath_lane *core, bool urgent)
 {
 	struct mpath_scsi_lane *lane = core->context;
@@ -239,7 +249,7 @@ int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpat
 	lane->unsignalled.done = unsignalled_done;
 	spin_lock_init(&lane->lock);
 	INIT_LIST_HEAD(&lane->free);
-	INIT_WORK(&lane->check, mpath_luns_check);
+	INIT_DELAYED_WORK(&lane->check, mpath_luns_check);
 
 	for (i = 0; !err && i < MPATH_SLOTS; i++)
 		err = alloc_slot(lane, i, max_bytes);
@@ -283,7 +293,7 @@ static bool recover(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 	bool answered = slot->answered, replayable = false;
 
 	if (!answered && task->scmd)
-		replayable = mpath_fence_doubt(slot);
+		replayable = mpath_fence_doubt(slot, READ_ONCE(task->expired) && lane->aborting);
 	mpath_slot_release(lane, slot);
 
 	if (answered) {

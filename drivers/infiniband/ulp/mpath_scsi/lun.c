@@ -11,6 +11,7 @@
 
 #define PAGE_LEN	1024
 #define TRIES		3
+#define RECHECK		(5 * HZ)
 
 struct inquiry {
 	u8 page[PAGE_LEN];
@@ -45,7 +46,7 @@ int mpath_lun_add(struct scsi_device *sdev)
 	lun->serial = ++host->next_serial;
 	list_add_tail(&lun->entry, &host->luns);
 	for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES)
-		queue_work(mpath_check_wq, &host->lanes[index]->check);
+		mod_delayed_work(mpath_check_wq, &host->lanes[index]->check, 0);
 	spin_unlock_irq(&host->lock);
 	return 0;
 }
@@ -124,17 +125,19 @@ static int identify(struct mpath_scsi_lane *lane, u64 number, struct inquiry *in
 	return 0;
 }
 
-static void log_mismatch(struct mpath_scsi_lane *lane, const struct mpath_lun *lun,
-			 const struct mpath_identity *seen)
+static void log_refusal(struct mpath_scsi_lane *lane, const struct mpath_lun *lun,
+			const struct mpath_medium *medium)
 {
-	const struct mpath_identity *known = mpath_medium_identity(lun->medium);
+	const struct mpath_identity *known, *seen = medium ? mpath_medium_identity(medium) : NULL;
 
-	/* The scan meets LUNs that exist nowhere. */
-	if (seen->type == MPATH_BY_ADDRESS && known->type == MPATH_BY_ADDRESS)
+	if (!seen || seen->type == MPATH_BY_ADDRESS) {
+		mpath_warn(lane->host, "lane%u carries nothing for LUN %llu: it shows no identity there\n",
+			   lane->core->id, lun->number);
 		return;
+	}
+	known = mpath_medium_identity(lun->medium);
 	mpath_warn(lane->host, "lane%u carries nothing for LUN %llu: its identity there is %*phN, not %*phN\n",
-		   lane->core->id, lun->number, seen->type == MPATH_BY_ADDRESS ? 0 : seen->len,
-		   seen->bytes, known->type == MPATH_BY_ADDRESS ? 0 : known->len, known->bytes);
+		   lane->core->id, lun->number, seen->len, seen->bytes, known->len, known->bytes);
 }
 
 /* Uses up the reference to @medium, which is NULL if the lane could not find out. */
@@ -150,21 +153,22 @@ static void take_identity(struct mpath_scsi_lane *lane, u64 serial, struct mpath
 		if (lun->serial != serial)
 			continue;
 		if (!lun->medium) {
-			/* Pairs with mpath_fence_blocks(). */
+			/* Pairs with mpath_fence_check(). */
 			smp_store_release(&lun->medium, medium);
 			spare = NULL;
 		}
+		lun->checked |= bit;
 		if (medium && medium == lun->medium) {
 			WRITE_ONCE(lun->allowed, lun->allowed | bit);
+			if (!(lun->refused & bit))
+				break;
+		} else if (lun->refused & bit) {
 			break;
+		} else {
+			log_refusal(lane, lun, medium);
 		}
-		WRITE_ONCE(lun->refused, lun->refused | bit);
+		WRITE_ONCE(lun->refused, lun->refused ^ bit);
 		note_refusals(host);
-		if (medium)
-			log_mismatch(lane, lun, mpath_medium_identity(medium));
-		else
-			mpath_warn(host, "lane%u carries nothing for LUN %llu: its identity cannot be read there\n",
-				   lane->core->id, lun->number);
 	}
 	spin_unlock_irq(&host->lock);
 	mpath_medium_put(spare);
@@ -180,7 +184,7 @@ static u64 next_unchecked(struct mpath_scsi_lane *lane, u64 *number)
 
 	spin_lock_irq(&host->lock);
 	list_for_each_entry(lun, &host->luns, entry) {
-		if (!((lun->allowed | lun->refused) & BIT(lane->core->index))) {
+		if (!(lun->checked & BIT(lane->core->index))) {
 			serial = lun->serial;
 			*number = lun->number;
 			break;
@@ -190,9 +194,26 @@ static u64 next_unchecked(struct mpath_scsi_lane *lane, u64 *number)
 	return serial;
 }
 
+/* A target that is starting up may take logins before it has its LUNs, so no refusal is final. */
+static void doubt_refusals(struct mpath_scsi_lane *lane)
+{
+	unsigned long bit = BIT(lane->core->index);
+	struct mpath_scsi_host *host = lane->host;
+	struct mpath_lun *lun;
+
+	spin_lock_irq(&host->lock);
+	list_for_each_entry(lun, &host->luns, entry) {
+		if (lun->refused & bit) {
+			lun->checked &= ~bit;
+			queue_delayed_work(mpath_check_wq, &lane->check, RECHECK);
+		}
+	}
+	spin_unlock_irq(&host->lock);
+}
+
 void mpath_luns_check(struct work_struct *work)
 {
-	struct mpath_scsi_lane *lane = container_of(work, struct mpath_scsi_lane, check);
+	struct mpath_scsi_lane *lane = container_of(work, struct mpath_scsi_lane, check.work);
 	struct inquiry *inq = kmalloc(sizeof(*inq), GFP_NOIO);
 	struct mpath_medium *medium;
 	u64 serial, number;
@@ -209,6 +230,7 @@ void mpath_luns_check(struct work_struct *work)
 		}
 	}
 	kfree(inq);
+	doubt_refusals(lane);
 
 	if (err)
 		ib_mpath_lane_fail(lane->core, "cannot check the LUNs: error %d", err);
@@ -223,7 +245,7 @@ void mpath_luns_join(struct mpath_scsi_lane *lane)
 	spin_lock_irq(&host->lock);
 	host->lanes[lane->core->index] = lane;
 	__set_bit(lane->core->index, &host->connected);
-	queue_work(mpath_check_wq, &lane->check);
+	queue_delayed_work(mpath_check_wq, &lane->check, 0);
 	spin_unlock_irq(&host->lock);
 }
 
@@ -237,12 +259,13 @@ void mpath_luns_leave(struct mpath_scsi_lane *lane)
 	spin_lock_irq(&host->lock);
 	host->connected &= ~bit;
 	spin_unlock_irq(&host->lock);
-	cancel_work_sync(&lane->check);
+	cancel_delayed_work_sync(&lane->check);
 
 	spin_lock_irq(&host->lock);
 	list_for_each_entry(lun, &host->luns, entry) {
 		WRITE_ONCE(lun->allowed, lun->allowed & ~bit);
 		WRITE_ONCE(lun->refused, lun->refused & ~bit);
+		lun->checked &= ~bit;
 	}
 	spin_unlock_irq(&host->lock);
 }

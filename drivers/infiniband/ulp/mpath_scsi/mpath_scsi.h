@@ -50,6 +50,7 @@ struct mpath_lun {
 	struct mpath_medium *medium;	/* set by the first lane that checks */
 	unsigned long allowed;		/* lanes on which its identity matched */
 	unsigned long refused;		/* and did not */
+	unsigned long checked;		/* those, less the refused that are due another look */
 	bool lost;			/* no allowed lane is in the stripe set ... */
 	unsigned long lost_since;	/* ... since then */
 };
@@ -68,6 +69,7 @@ struct mpath_task {
 	struct mpath_scsi_lane *lane;	/* written under its lock; it is freed through RCU */
 	unsigned long sent;
 	struct list_head entry;
+	unsigned long waiting_since;
 	bool parked;			/* these two under host->lock */
 	bool held;
 	bool ours;			/* from queuecommand to scsi_done() */
@@ -85,6 +87,14 @@ struct mpath_hold {
 	u64 first;
 	u64 last;
 	unsigned long until;
+	bool lasting;			/* after that, writes fail until the admin releases it */
+};
+
+/* The fence's answer to a command. */
+enum mpath_passage {
+	MPATH_PASS,
+	MPATH_WAIT,
+	MPATH_BARRED,
 };
 
 struct mpath_buffer {
@@ -126,7 +136,7 @@ struct mpath_scsi_lane {
 	size_t receive_size;
 	struct mpath_task abort;
 	bool aborting;
-	struct work_struct check;
+	struct delayed_work check;
 	u64 state[];			/* the wire's */
 };
 
@@ -175,6 +185,9 @@ extern struct ib_mpath_tunable mpath_scsi_tunables[MPATH_TUNABLES_END - MPATH_FE
 extern struct workqueue_struct *mpath_timer_wq;	/* never waits for the network */
 extern struct workqueue_struct *mpath_check_wq;
 
+/* sysfs.c */
+extern const struct attribute_group mpath_scsi_attrs;
+
 /* host.c */
 void mpath_host_describe(struct mpath_scsi_wire *wire);
 struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char *name,
@@ -197,7 +210,7 @@ void mpath_complete(struct mpath_task *task);
 void mpath_park(struct mpath_task *task);
 void mpath_unpark(struct mpath_scsi_host *host);
 void mpath_withhold(struct mpath_task *task);
-bool mpath_recall(struct mpath_task *task, bool held_too);
+bool mpath_recall(struct scsi_cmnd *scmd, bool held_too);
 void mpath_fail(struct mpath_task *task);
 void mpath_timer(struct work_struct *work);
 
@@ -237,8 +250,9 @@ void mpath_luns_leave(struct mpath_scsi_lane *lane);
 struct mpath_medium *mpath_medium_get(const struct mpath_identity *id);
 void mpath_medium_put(struct mpath_medium *medium);
 const struct mpath_identity *mpath_medium_identity(const struct mpath_medium *medium);
-bool mpath_fence_blocks(const struct mpath_task *task);
-bool mpath_fence_doubt(struct mpath_slot *slot);
+enum mpath_passage mpath_fence_check(const struct mpath_task *task);
+bool mpath_fence_doubt(struct mpath_slot *slot, bool target_busy);
+unsigned int mpath_fence_lasting(struct mpath_scsi_host *host, bool release);
 void mpath_fence_exit(void);
 
 #endif /* MPATH_SCSI_H */

@@ -42,6 +42,22 @@ static bool stranded(struct mpath_scsi_host *host, struct mpath_lun *lun)
 	return seconds != MPATH_FOREVER && time_after_eq(jiffies, lun->lost_since + patience);
 }
 
+/* The midlayer stops retrying a command that has taken long. Our waits do not count. */
+static void unlist(struct mpath_task *task)
+{
+	list_del(&task->entry);
+	task->parked = false;
+	task->held = false;
+	task->scmd->jiffies_at_alloc += jiffies - task->waiting_since;
+}
+
+static void enlist(struct mpath_task *task, struct list_head *after, bool *place)
+{
+	list_add(&task->entry, after);
+	*place = true;
+	task->waiting_since = jiffies;
+}
+
 static void dispatch_parked(struct mpath_scsi_host *host, struct list_head *over)
 {
 	struct mpath_task *task, *next;
@@ -54,8 +70,7 @@ static void dispatch_parked(struct mpath_scsi_host *host, struct list_head *over
 		int err = -EBUSY;
 
 		/* Off the list first: on a lane it may complete at once, on another CPU. */
-		list_del(&task->entry);
-		task->parked = false;
+		unlist(task);
 		if (lun->allowed & ~full)
 			err = mpath_dispatch(task);
 		if (!err)
@@ -63,8 +78,7 @@ static void dispatch_parked(struct mpath_scsi_host *host, struct list_head *over
 
 		if (err == -EBUSY && !stranded(host, lun)) {
 			full |= lun->allowed;
-			list_add(&task->entry, before);
-			task->parked = true;
+			enlist(task, before, &task->parked);
 		} else {
 			mpath_fail(task);
 			list_add_tail(&task->entry, over);
@@ -101,8 +115,7 @@ void mpath_unpark(struct mpath_scsi_host *host)
 static void add_parked(struct mpath_scsi_host *host, struct mpath_task *task)
 {
 	/* A replay has waited longest. */
-	list_add(&task->entry, task->replays ? &host->parked : host->parked.prev);
-	task->parked = true;
+	enlist(task, task->replays ? &host->parked : host->parked.prev, &task->parked);
 	WRITE_ONCE(host->any_parked, true);
 }
 
@@ -125,25 +138,22 @@ void mpath_withhold(struct mpath_task *task)
 	unsigned long flags;
 
 	spin_lock_irqsave(&host->lock, flags);
-	list_add_tail(&task->entry, &host->held);
-	task->held = true;
+	enlist(task, host->held.prev, &task->held);
 	queue_delayed_work(mpath_timer_wq, &host->timer, TICK);
 	spin_unlock_irqrestore(&host->lock, flags);
 }
 
 /* Takes a task that is parked, or perhaps held, for the caller. Says whether it was there. */
-bool mpath_recall(struct mpath_task *task, bool held_too)
+bool mpath_recall(struct scsi_cmnd *scmd, bool held_too)
 {
-	struct mpath_scsi_host *host = mpath_task_host(task);
+	struct mpath_scsi_host *host = shost_priv(scmd->device->host);
+	struct mpath_task *task = scsi_cmd_priv(scmd);
 	bool found;
 
 	spin_lock_irq(&host->lock);
 	found = task->parked || (held_too && task->held);
-	if (found) {
-		list_del(&task->entry);
-		task->parked = false;
-		task->held = false;
-	}
+	if (found)
+		unlist(task);
 	spin_unlock_irq(&host->lock);
 	return found;
 }
@@ -151,20 +161,22 @@ bool mpath_recall(struct mpath_task *task, bool held_too)
 static void release_held(struct mpath_scsi_host *host, struct list_head *over)
 {
 	struct mpath_task *task, *next;
+	enum mpath_passage passage;
 
 	list_for_each_entry_safe(task, next, &host->held, entry) {
-		bool waits = task->finished ? time_before(jiffies, task->release) :
-					      mpath_fence_blocks(task);
-
-		if (waits && !going_away(host))
-			continue;
-		list_del(&task->entry);
-		task->held = false;
-		task->withheld = false;
+		if (task->finished)
+			passage = time_before(jiffies, task->release) ? MPATH_WAIT : MPATH_PASS;
+		else
+			passage = mpath_fence_check(task);
 		/* A disconnect does not wait. The hold outlives it, and no success is claimed. */
-		if (waits)
+		if (passage == MPATH_WAIT && !going_away(host))
+			continue;
+
+		unlist(task);
+		task->withheld = false;
+		if (passage != MPATH_PASS)
 			mpath_fail(task);
-		if (waits || task->finished)
+		if (passage != MPATH_PASS || task->finished)
 			list_add_tail(&task->entry, over);
 		else
 			add_parked(host, task);

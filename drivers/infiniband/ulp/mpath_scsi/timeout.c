@@ -112,7 +112,7 @@ static bool end_aborted(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 		mpath_scsi_lane_fail(lane, "a command timed out and could not be aborted");
 		return false;
 	}
-	slot->task->result = mpath_timeout_result(slot->task, mpath_fence_doubt(slot));
+	slot->task->result = mpath_timeout_result(slot->task, mpath_fence_doubt(slot, false));
 	kfree(slot->hold);
 	slot->hold = spare;
 	return mpath_slot_answered(lane, slot);
@@ -155,12 +155,15 @@ static void timed_out_on_lane(struct mpath_scsi_lane *lane, struct mpath_task *t
 }
 
 /* With no lane, no_path_timeout rules. This ends a wait for lanes that never have room. */
-static void timed_out_elsewhere(struct mpath_task *task)
+static void timed_out_elsewhere(struct scsi_cmnd *scmd)
 {
-	unsigned long lanes = ib_mpath_stripe_set(mpath_task_host(task)->group) &
-			      ~READ_ONCE(mpath_task_lun(task)->refused);
+	struct mpath_scsi_host *host = shost_priv(scmd->device->host);
+	const struct mpath_lun *lun = scmd->device->hostdata;
+	struct mpath_task *task = scsi_cmd_priv(scmd);
 
-	if (lanes && READ_ONCE(task->parked) && ++task->timeouts > 3 && mpath_recall(task, false)) {
+	/* Until it is recalled, the task may be starting afresh: none of its pointers is safe. */
+	if (ib_mpath_stripe_set(host->group) & ~READ_ONCE(lun->refused) &&
+	    READ_ONCE(task->parked) && ++task->timeouts > 3 && mpath_recall(scmd, false)) {
 		mpath_fail(task);
 		mpath_finish(task);
 	}
@@ -181,7 +184,7 @@ enum scsi_timeout_action mpath_timed_out(struct scsi_cmnd *scmd)
 	}
 	rcu_read_unlock();
 	if (!lane)
-		timed_out_elsewhere(task);
+		timed_out_elsewhere(scmd);
 	return SCSI_EH_RESET_TIMER;
 }
 
@@ -191,7 +194,7 @@ int mpath_eh_abort(struct scsi_cmnd *scmd)
 	struct mpath_task *task = scsi_cmd_priv(scmd);
 
 	WRITE_ONCE(task->expired, true);
-	while (READ_ONCE(task->ours) && !mpath_recall(task, true)) {
+	while (READ_ONCE(task->ours) && !mpath_recall(scmd, true)) {
 		kill_lane_of(task, "the SCSI error handler gave up on a command");
 		msleep(20);
 	}

@@ -96,6 +96,8 @@ static void receive(struct mpath_scsi_lane *lane, void *state, const void *data,
 			mpath_scsi_replied(lane, &message.reply);
 		else if (atomic_dec_if_positive(&channel->probes) < 0)
 			trouble = "a reply answers a probe that we never sent";
+		else
+			mpath_scsi_probe_answered(lane);
 	}
 	if (unlikely(trouble))
 		mpath_scsi_lane_fail(lane, trouble);

@@ -27,12 +27,21 @@ u8 mpath_ib_lifetime(const struct ib_mpath_group *group, const struct mpath_path
 	return min(lifetime, path->record.packet_life_time ?: lifetime);
 }
 
-static void record_answer(struct mpath_lane *lane, const void *data, size_t len, unsigned int fact)
+/*
+ * ib_destroy_cm_id() does not wait for the handler of a timeout. So this, or a
+ * kill, is a handler's last use of the lane, and mpath_lane_close() takes the lock.
+ */
+static void record(struct mpath_lane *lane, unsigned int fact)
 {
-	memcpy(lane->answer, data, len);
-	/* Pairs with the worker's test_bit_acquire(). */
+	struct ib_mpath_group *group = lane->group;
+	unsigned long flags;
+
+	spin_lock_irqsave(&group->lock, flags);
+	/* Pairs with the worker's test_bit_acquire(), for lane->answer. */
 	smp_mb__before_atomic();
 	set_bit(fact, &lane->facts);
+	mpath_wake(group);
+	spin_unlock_irqrestore(&group->lock, flags);
 }
 
 static int cm_event(struct ib_cm_id *cm_id, const struct ib_cm_event *event)
@@ -41,18 +50,18 @@ static int cm_event(struct ib_cm_id *cm_id, const struct ib_cm_event *event)
 
 	switch (event->event) {
 	case IB_CM_REP_RECEIVED:
-		record_answer(lane, event->private_data, IB_CM_REP_PRIVATE_DATA_SIZE,
-			      MPATH_FACT_REP);
+		memcpy(lane->answer, event->private_data, IB_CM_REP_PRIVATE_DATA_SIZE);
+		record(lane, MPATH_FACT_REP);
 		break;
 	case IB_CM_REJ_RECEIVED:
 		if (test_bit(MPATH_FACT_REP, &lane->facts)) {
 			mpath_lane_kill(lane, MPATH_BLAME_OTHER, "the target withdrew its accept");
-			set_bit(MPATH_FACT_CM_OVER, &lane->facts);
+			record(lane, MPATH_FACT_CM_OVER);
 			break;
 		}
 		lane->reject_reason = event->param.rej_rcvd.reason;
-		record_answer(lane, event->private_data, IB_CM_REJ_PRIVATE_DATA_SIZE,
-			      MPATH_FACT_REJ);
+		memcpy(lane->answer, event->private_data, IB_CM_REJ_PRIVATE_DATA_SIZE);
+		record(lane, MPATH_FACT_REJ);
 		break;
 	case IB_CM_REQ_ERROR:
 		mpath_lane_kill(lane, MPATH_BLAME_PATH, "the target did not answer the login");
@@ -64,12 +73,11 @@ static int cm_event(struct ib_cm_id *cm_id, const struct ib_cm_event *event)
 	case IB_CM_DREP_RECEIVED:
 	case IB_CM_DREQ_ERROR:
 	case IB_CM_TIMEWAIT_EXIT:
-		set_bit(MPATH_FACT_CM_OVER, &lane->facts);
+		record(lane, MPATH_FACT_CM_OVER);
 		break;
 	default:
-		return 0;
+		break;
 	}
-	mpath_wake(lane->group);
 	return 0;
 }
 

@@ -45,13 +45,20 @@ void mpath_pulse_observe(struct mpath_pulse *pulse, const struct mpath_times *t,
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_pulse_observe);
 
+/* A probe was due. Even if there was no room for it, a reply is now owed. */
+void mpath_pulse_asked(struct mpath_pulse *pulse, u64 now)
+{
+	if (!pulse->unanswered++)
+		pulse->asking_since = now;
+	pulse->probed = now;
+}
+EXPORT_SYMBOL_IF_KUNIT(mpath_pulse_asked);
+
 void mpath_pulse_probed(struct mpath_pulse *pulse, u64 now)
 {
 	if (!pulse->unacked++)
 		pulse->waiting_since = now;
-	if (!pulse->unanswered++)
-		pulse->asking_since = now;
-	pulse->probed = now;
+	mpath_pulse_asked(pulse, now);
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_pulse_probed);
 
@@ -73,13 +80,21 @@ bool mpath_pulse_overdue(const struct mpath_pulse *pulse, const struct mpath_tim
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_pulse_overdue);
 
+/* Each unanswered probe holds one of the target's receives, so the next waits longer. */
+static u64 probe_spacing(const struct mpath_times *t, unsigned int probes)
+{
+	return t->probe << min(2 * probes - 1, 20U);
+}
+
 bool mpath_wants_probe(const struct mpath_pulse *pulse, const struct mpath_times *t, bool curious)
 {
 	u64 quiet = t->now - pulse->replied;
 
-	/* Each unanswered probe holds one of the target's receives, so slow down. */
 	if (pulse->unanswered)
-		return t->now - pulse->probed >= t->probe << min(2 * pulse->unanswered - 1, 20U);
+		return t->now - pulse->probed >= probe_spacing(t, pulse->unanswered);
+	/* Replies come, but slowly, and earlier probes are still queued among the commands. */
+	if (pulse->backlog)
+		return quiet >= probe_spacing(t, pulse->backlog);
 	if (curious || pulse->mending)
 		return quiet >= t->probe / 2;
 	if (pulse->busy)

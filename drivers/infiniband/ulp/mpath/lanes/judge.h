@@ -27,6 +27,7 @@ struct mpath_pulse {
 	u64 ack_time;		/* smoothed, beyond the watchdog's own delay */
 	unsigned int unacked;	/* probes */
 	unsigned int unanswered; /* probes since the last reply */
+	unsigned int backlog;	/* probes that the target has yet to reply to */
 	bool busy;
 	bool mending;		/* migrated, and no reply since */
 };
@@ -52,6 +53,7 @@ enum mpath_verdict {
 void mpath_pulse_start(struct mpath_pulse *pulse, u64 now);
 void mpath_pulse_observe(struct mpath_pulse *pulse, const struct mpath_times *t, unsigned int acks,
 			 bool replied, bool busy);
+void mpath_pulse_asked(struct mpath_pulse *pulse, u64 now);
 void mpath_pulse_probed(struct mpath_pulse *pulse, u64 now);
 void mpath_pulse_migrated(struct mpath_pulse *pulse, u64 now);
 bool mpath_pulse_overdue(const struct mpath_pulse *pulse, const struct mpath_times *t);

@@ -95,6 +95,7 @@ EXPORT_SYMBOL_GPL(ib_mpath_lane_ready);
 void ib_mpath_lane_limit(struct ib_mpath_lane *public, bool limited)
 {
 	assign_bit(MPATH_FACT_LIMITED, &to_lane(public)->facts, limited);
+	mpath_wake(to_lane(public)->group);
 }
 EXPORT_SYMBOL_GPL(ib_mpath_lane_limit);
 
@@ -220,6 +221,16 @@ static void connect(struct mpath_lane *lane)
 				"cannot send the login: error %d", err);
 }
 
+static bool first_login(const struct mpath_pair *pair)
+{
+	struct mpath_pair *other;
+
+	mpath_for_each_pair(other, pair->group)
+		if (other->logged_in && mpath_same_ports(other, pair))
+			return false;
+	return true;
+}
+
 /* Starts a lane. Failure shows as its death, or, without memory, as its absence. */
 void mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
 		     struct mpath_path *alternate)
@@ -241,7 +252,7 @@ void mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
 		.sgid = primary->record.sgid,
 		.index = index,
 		.id = group->next_lane_id++,
-		.first = !pair->logged_in,
+		.first = first_login(pair),
 	};
 	lane->group = group;
 	lane->primary = primary;
@@ -317,6 +328,11 @@ void mpath_lane_close(struct mpath_lane *lane)
 {
 	if (lane->cm_id)
 		ib_destroy_cm_id(lane->cm_id);
+	/* Waits for a CM handler that is still recording its fact. */
+	spin_lock_irq(&lane->group->lock);
+	lane->cm_id = NULL;
+	spin_unlock_irq(&lane->group->lock);
+
 	lane->primary->users--;
 	if (lane->alternate)
 		lane->alternate->users--;

@@ -58,6 +58,7 @@ struct mpath_lane {
 	struct mpath_pulse pulse;
 	bool watched;
 	bool stuck;			/* migration has failed */
+	unsigned int probes;
 	unsigned int seen_replies;
 	unsigned int seen_acks;
 	unsigned int arming_checks;
@@ -86,6 +87,11 @@ static inline struct mpath_lane *to_lane(struct ib_mpath_lane *public)
 static inline bool mpath_lane_in(const struct mpath_lane *lane, unsigned long states)
 {
 	return BIT(READ_ONCE(lane->state)) & states;
+}
+
+static inline bool mpath_lane_limited(const struct mpath_lane *lane)
+{
+	return test_bit(MPATH_FACT_LIMITED, &lane->facts);
 }
 
 /* The path that its packets take. */
@@ -119,6 +125,9 @@ __printf(3, 4) void mpath_lane_kill(struct mpath_lane *lane, enum mpath_blame bl
 void mpath_lane_release_index(struct mpath_lane *lane);
 void mpath_lane_close(struct mpath_lane *lane);
 unsigned int mpath_pair_lanes(const struct mpath_pair *pair, unsigned long states);
+
+/* follow.c */
+void mpath_lanes_follow(struct ib_mpath_group *group, struct list_head *gone);
 
 /* connect_ib.c */
 u8 mpath_ib_lifetime(const struct ib_mpath_group *group, const struct mpath_path *path, bool armed);

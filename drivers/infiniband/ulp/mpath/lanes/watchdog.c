@@ -31,8 +31,11 @@ static void set_apm(struct mpath_lane *lane, enum mpath_apm apm)
 
 static void probe(struct watch *w, struct mpath_lane *lane, bool urgent)
 {
-	if (w->group->ops->probe(&lane->public, urgent))
+	if (w->group->ops->probe(&lane->public, urgent)) {
+		mpath_pulse_asked(&lane->pulse, w->t.now);
 		return;
+	}
+	lane->probes++;
 	mpath_pulse_probed(&lane->pulse, w->t.now);
 	trace_mpath_lane_probe(lane, urgent ? "urgent" : "routine");
 }
@@ -96,6 +99,7 @@ static void observe(struct watch *w, struct mpath_lane *lane)
 	mpath_pulse_observe(&lane->pulse, &w->t, acks - lane->seen_acks, replied, load_of(lane));
 	lane->seen_replies = replies;
 	lane->seen_acks = acks;
+	lane->pulse.backlog = lane->probes - READ_ONCE(lane->public.answers);
 
 	if (test_and_clear_bit(MPATH_FACT_PATH_MIG, &lane->facts) && lane->alternate &&
 	    lane->apm != MPATH_APM_MIGRATED)

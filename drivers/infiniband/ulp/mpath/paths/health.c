@@ -12,6 +12,7 @@
 #include "trace.h"
 
 #define MIN_PING_TIMEOUT_MS	200
+#define MIN_PING_INTERVAL	(HZ / 4)
 #define PING_INTERVAL		HZ
 #define MAX_PING_INTERVAL	(5 * HZ)
 #define MAX_FLAPS		5
@@ -117,7 +118,7 @@ void mpath_health_blame(struct mpath_path *path)
 {
 	if (path->health != MPATH_DOWN)
 		set_health(path, MPATH_DOWN);
-	ping_at(path, jiffies + PING_INTERVAL);
+	ping_at(path, jiffies + MIN_PING_INTERVAL);
 }
 
 /* Something broke, or was rerouted: doubt all that we know. */
@@ -147,6 +148,23 @@ static bool carries_active_lane(const struct mpath_path *path)
 	return false;
 }
 
+/* Paths that come back together should start, and so end, their hold-downs together. */
+static void ping_down_paths(struct ib_mpath_group *group)
+{
+	struct mpath_pair *pair;
+	struct mpath_path *path;
+
+	mpath_for_each_pair(pair, group) {
+		list_for_each_entry(path, &pair->paths, entry) {
+			if (path->health != MPATH_DOWN)
+				continue;
+			if (path->ping)
+				ib_cancel_mad(path->ping);
+			ping_at(path, jiffies);
+		}
+	}
+}
+
 static void take_result(struct mpath_path *path, bool answered)
 {
 	struct mpath_pair *pair = path->pair;
@@ -165,13 +183,15 @@ static void take_result(struct mpath_path *path, bool answered)
 			if (!expected && !mpath_health_sweeping(pair->group))
 				mpath_health_sweep(pair->group);
 		}
-		ping_at(path, jiffies + clamp_t(unsigned long, (jiffies - path->since) / 16,
-						PING_INTERVAL, MAX_PING_INTERVAL));
+		ping_at(path, jiffies + clamp_t(unsigned long, (jiffies - path->since) / 8,
+						MIN_PING_INTERVAL, MAX_PING_INTERVAL));
 		return;
 	}
 
 	if (path->health == MPATH_DOWN) {
 		set_health(path, MPATH_HELD);
+		if (mpath_health_count(pair->group, MPATH_HELD) == 1)
+			ping_down_paths(pair->group);
 		/* Its switch may be back, or the SM may have routed round it. */
 		mpath_surveys_hasten(pair->group);
 	}
@@ -180,7 +200,7 @@ static void take_result(struct mpath_path *path, bool answered)
 	if (time_after_eq(jiffies, end_of_hold(path)))
 		set_health(path, MPATH_UP);
 	else
-		ping_at(path, jiffies + PING_INTERVAL);
+		ping_at(path, jiffies + min_t(long, end_of_hold(path) - jiffies, PING_INTERVAL));
 }
 
 static void update_path(struct mpath_path *path)
@@ -225,6 +245,11 @@ unsigned int mpath_health_count(struct ib_mpath_group *group, enum mpath_health 
 	return count;
 }
 
+bool mpath_health_all_down(struct ib_mpath_group *group)
+{
+	return !mpath_health_count(group, MPATH_UP) && !mpath_health_count(group, MPATH_HELD);
+}
+
 bool mpath_health_sweeping(struct ib_mpath_group *group)
 {
 	struct mpath_pair *pair;
@@ -234,6 +259,21 @@ bool mpath_health_sweeping(struct ib_mpath_group *group)
 		list_for_each_entry(path, &pair->paths, entry)
 			if (path->in_sweep)
 				return true;
+	return false;
+}
+
+/* Says whether some hold-down is about to end. */
+bool mpath_health_releasing(struct ib_mpath_group *group)
+{
+	struct mpath_pair *pair;
+	struct mpath_path *path;
+
+	mpath_for_each_pair(pair, group)
+		list_for_each_entry(path, &pair->paths, entry)
+			if (mpath_path_offered(path) && path->health == MPATH_HELD &&
+			    time_in_range(jiffies, end_of_hold(path) - MIN_PING_INTERVAL,
+					  end_of_hold(path) + MIN_PING_INTERVAL))
+				return !mpath_due(group, jiffies + MIN_PING_INTERVAL);
 	return false;
 }
 

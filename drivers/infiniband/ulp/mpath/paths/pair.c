@@ -11,6 +11,7 @@
  */
 #define FIRST_SURVEY_MS	1000
 #define LAST_SURVEY_MS	60000
+#define NO_LANE_SURVEY_MS 4000	/* nothing else tells us that a target is back */
 
 static void schedule_surveys(struct ib_mpath_group *group, unsigned int ms)
 {
@@ -216,6 +217,7 @@ static void find_or_add_pair(struct ib_mpath_group *group, struct mpath_port *po
 
 static void survey_all(struct ib_mpath_group *group)
 {
+	unsigned int longest = ib_mpath_stripe_set(group) ? LAST_SURVEY_MS : NO_LANE_SURVEY_MS;
 	/* Another group's map will do, if it is from the later half of the interval. */
 	unsigned long recent = jiffies - msecs_to_jiffies(group->survey_ms / 2);
 	struct mpath_lane *lane;
@@ -228,7 +230,7 @@ static void survey_all(struct ib_mpath_group *group)
 	mpath_for_each_lane(lane, group)
 		if (lane->alternate)
 			mpath_health_doubt(lane->alternate);
-	schedule_surveys(group, min(2 * group->survey_ms, (unsigned int)LAST_SURVEY_MS));
+	schedule_surveys(group, min(2 * group->survey_ms, longest));
 }
 
 void mpath_pairs_update(struct ib_mpath_group *group)

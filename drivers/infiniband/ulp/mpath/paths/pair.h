@@ -107,6 +107,13 @@ static inline const char *mpath_pair_device(const struct mpath_pair *pair)
 	return dev_name(&pair->port->device->dev);
 }
 
+/* Endpoints that differ only in partition or service may be one and the same to the target. */
+static inline bool mpath_same_ports(const struct mpath_pair *a, const struct mpath_pair *b)
+{
+	return a->port == b->port &&
+	       !memcmp(&a->endpoint->gid, &b->endpoint->gid, sizeof(a->endpoint->gid));
+}
+
 static inline bool mpath_path_offered(const struct mpath_path *path)
 {
 	return path->listed && path->pair->wanted && mpath_port_up(path->pair->port);
@@ -132,6 +139,8 @@ void mpath_health_blame(struct mpath_path *path);
 void mpath_health_doubt(struct mpath_path *path);
 void mpath_health_sweep(struct ib_mpath_group *group);
 unsigned int mpath_health_count(struct ib_mpath_group *group, enum mpath_health health);
+bool mpath_health_all_down(struct ib_mpath_group *group);
+bool mpath_health_releasing(struct ib_mpath_group *group);
 bool mpath_health_sweeping(struct ib_mpath_group *group);
 const char *mpath_health_name(enum mpath_health health);
 void mpath_ping_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc);

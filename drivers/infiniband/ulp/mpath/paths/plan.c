@@ -8,7 +8,6 @@
 struct planner {
 	struct mpath_selection sel;
 	struct mpath_path *paths[MPATH_MAX_CANDIDATES];
-	struct mpath_parts parts;
 };
 
 /* A pair that refuses us is left to a trial lane, so that it holds up no other. */
@@ -38,8 +37,8 @@ static void offer_pair(struct planner *p, struct mpath_pair *pair, unsigned int 
 		if (!mpath_path_offered(path) || path->health == MPATH_DOWN ||
 		    path->route.traced != traced)
 			continue;
-		mpath_path_parts(path, &p->parts);
-		c = quota-- ? mpath_selection_add(&p->sel, &p->parts) : NULL;
+		mpath_path_parts(path, &pair->group->parts);
+		c = quota-- ? mpath_selection_add(&p->sel, &pair->group->parts) : NULL;
 		if (!c)
 			return;
 		p->paths[c - p->sel.candidates] = path;
@@ -85,7 +84,7 @@ static void offer_paths(struct planner *p, struct ib_mpath_group *group)
 		i = mpath_lane_has_future(lane) ? index_of(p, lane->primary) : -1;
 		if (i < 0)
 			continue;
-		c[i].in_use = true;
+		c[i].in_use++;
 		c[i].loaded = index_of(p, lane->alternate);
 	}
 }
@@ -117,7 +116,7 @@ static bool news_expected(struct ib_mpath_group *group)
 	mpath_for_each_pair(pair, group)
 		if (pair->wanted && !pair->surveyed)
 			return true;
-	return mpath_health_sweeping(group);
+	return mpath_health_sweeping(group) || mpath_health_releasing(group);
 }
 
 /* While there is no plan, the lanes that exist are left alone. */

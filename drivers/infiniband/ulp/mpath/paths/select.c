@@ -114,7 +114,8 @@ static unsigned int weigh_candidates(struct mpath_selection *sel)
 static u64 occupy(struct mpath_selection *sel, int path)
 {
 	const struct mpath_candidate *c = &sel->candidates[path];
-	u64 cost = (c->exposure << EXPOSURE_SHIFT) + (c->in_use ? 0 : 1 + c->hash % TIES);
+	bool exists = sel->lanes_on[path]++ < c->in_use && !sel->counting;
+	u64 cost = (c->exposure << EXPOSURE_SHIFT) + (exists ? 0 : 1 + c->hash % TIES);
 	unsigned int i;
 
 	for (i = 0; i < c->nr_parts; i++) {
@@ -132,8 +133,15 @@ static void vacate(struct mpath_selection *sel, int path)
 	const struct mpath_candidate *c = &sel->candidates[path];
 	unsigned int i;
 
+	sel->lanes_on[path]--;
 	for (i = 0; i < c->nr_parts; i++)
 		sel->load[c->parts[i]]--;
+}
+
+static void vacate_all(struct mpath_selection *sel)
+{
+	memset(sel->load, 0, sizeof(sel->load));
+	memset(sel->lanes_on, 0, sizeof(sel->lanes_on));
 }
 
 /* With every lane in place, one of them on @path. */
@@ -221,7 +229,7 @@ static u64 reload(struct mpath_selection *sel)
 	unsigned int lane;
 	u64 cost = 0;
 
-	memset(sel->load, 0, sizeof(sel->load));
+	vacate_all(sel);
 	for (lane = 0; lane < sel->nr_lanes; lane++)
 		cost += occupy(sel, sel->primary[lane]);
 	return cost + common_cost(sel, sel->primary[0]);
@@ -291,6 +299,44 @@ static int choose_alternate(struct mpath_selection *sel, const struct mpath_cand
 	return best;
 }
 
+static void add_lane(struct mpath_selection *sel)
+{
+	unsigned int lane = sel->nr_lanes++;
+
+	sel->primary[lane] = place(sel, -1);
+	exchange(sel);
+}
+
+static unsigned int parts_in_use(const struct mpath_selection *sel)
+{
+	unsigned int id, count = 0;
+
+	for (id = 0; id < sel->nr_parts; id++)
+		count += !!sel->load[id];
+	return count;
+}
+
+/* This ignores the lanes that exist, or each plan could undo the last. */
+static unsigned int useful_lanes(struct mpath_selection *sel)
+{
+	unsigned int lanes = 0, parts = 0;
+
+	sel->counting = true;
+	do {
+		add_lane(sel);
+		/* The path that was worth a lane may have lost to a second lane on an old one. */
+		if (parts_in_use(sel) <= parts)
+			break;
+		parts = parts_in_use(sel);
+		lanes++;
+	} while (wants_another(sel));
+	sel->counting = false;
+
+	vacate_all(sel);
+	sel->nr_lanes = 0;
+	return lanes;
+}
+
 /* Chooses @lanes lanes, or as many as are useful if that is 0. */
 void mpath_select(struct mpath_selection *sel, unsigned int lanes)
 {
@@ -299,15 +345,13 @@ void mpath_select(struct mpath_selection *sel, unsigned int lanes)
 	if (!weigh_candidates(sel))
 		return;
 
-	do {
-		lane = sel->nr_lanes++;
-		sel->primary[lane] = place(sel, -1);
-		exchange(sel);
-	} while (lanes ? sel->nr_lanes < lanes : wants_another(sel));
+	lanes = lanes ?: useful_lanes(sel);
+	while (sel->nr_lanes < lanes)
+		add_lane(sel);
 
 	sel->best = reload(sel);
 	sel->steps_left = SEARCH_STEPS;
-	memset(sel->load, 0, sizeof(sel->load));
+	vacate_all(sel);
 	search(sel, 0, 0, 0);
 
 	reload(sel);

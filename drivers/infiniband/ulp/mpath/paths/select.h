@@ -16,7 +16,7 @@ struct mpath_candidate {
 	u32 hash;		/* breaks ties */
 	bool alternate_only;
 	bool no_alternate;
-	bool in_use;		/* ties go to the lanes that exist ... */
+	u8 in_use;		/* ties go to the lanes that it has ... */
 	int loaded;		/* ... and to the alternates that they have */
 
 	u16 exposure;		/* what it shares with its best alternate */
@@ -40,6 +40,8 @@ struct mpath_selection {
 	u8 load[MPATH_KNOWN_PARTS];
 	DECLARE_BITMAP(unavoidable, MPATH_KNOWN_PARTS);
 	DECLARE_BITMAP(marked, MPATH_KNOWN_PARTS);
+	u8 lanes_on[MPATH_MAX_CANDIDATES];
+	bool counting;		/* only finding the number of lanes */
 	int trial[IB_MPATH_MAX_LANES];
 	unsigned int steps_left;
 	u64 best;

@@ -154,6 +154,37 @@ static void test_slow_disk_is_no_fault(struct kunit *test)
 	assert_untouched(test, w, 0);
 }
 
+/* A target that answers slowly and in order must not end up holding every probe. */
+static void test_queued_probes_space_out_the_next(struct kunit *test)
+{
+	struct mpath_times t = { USEC_PER_SEC, PROBE, STALL, REPLAY };
+	struct mpath_pulse pulse;
+
+	mpath_pulse_start(&pulse, t.now);
+	mpath_pulse_observe(&pulse, &t, 0, true, true);
+	t.now += 20 * MS;
+	KUNIT_EXPECT_TRUE(test, mpath_wants_probe(&pulse, &t, false));
+	pulse.backlog = 2;
+	KUNIT_EXPECT_FALSE(test, mpath_wants_probe(&pulse, &t, false));
+	t.now += 20 * MS;
+	KUNIT_EXPECT_TRUE(test, mpath_wants_probe(&pulse, &t, false));
+}
+
+static void test_no_room_for_a_probe_is_not_health(struct kunit *test)
+{
+	struct mpath_times t = { USEC_PER_SEC, PROBE, STALL, REPLAY };
+	struct mpath_scene scene = {};
+	struct mpath_pulse pulse;
+
+	mpath_pulse_start(&pulse, t.now);
+	mpath_pulse_asked(&pulse, t.now);
+	t.now += REPLAY;
+	scene.sibling_replied = t.now;
+	KUNIT_EXPECT_EQ(test, mpath_judge(&pulse, &t, &scene), MPATH_AVOID);
+	t.now += MPATH_SILENCE_LIMIT_US;
+	KUNIT_EXPECT_EQ(test, mpath_judge(&pulse, &t, &scene), MPATH_REPLAY);
+}
+
 static void test_paused_target_has_until_the_limit(struct kunit *test)
 {
 	struct world *w = test->priv;
@@ -352,6 +383,8 @@ static int init(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_slow_disk_is_no_fault),
+	KUNIT_CASE(test_queued_probes_space_out_the_next),
+	KUNIT_CASE(test_no_room_for_a_probe_is_not_health),
 	KUNIT_CASE(test_paused_target_has_until_the_limit),
 	KUNIT_CASE(test_mute_lane_is_only_avoided),
 	KUNIT_CASE(test_silent_loss_migrates),

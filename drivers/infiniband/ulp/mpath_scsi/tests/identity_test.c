@@ -54,6 +54,15 @@ static bool parse(struct kunit *test, size_t len)
 	return mpath_identity_parse(exact(test, page, len), len, &id);
 }
 
+static bool has_serial(const struct designator *d)
+{
+	unsigned int len = d->len;
+
+	while (len > 8 && (d->bytes[len - 1] | ' ') == ' ')
+		len--;
+	return len > 8;
+}
+
 /* It must be one of the first @nr, of the best type that names the logical unit. */
 static void assert_chosen(struct kunit *test, bool found, unsigned int nr)
 {
@@ -66,6 +75,8 @@ static void assert_chosen(struct kunit *test, bool found, unsigned int nr)
 	for (i = 0; !any && i < ARRAY_SIZE(best_first); i++) {
 		for (d = list; d < list + nr; d++) {
 			if (d->association || !d->len || d->type != best_first[i])
+				continue;
+			if (d->type == 1 && !has_serial(d))
 				continue;
 			any = true;
 			matches |= id.type == d->type && id.len == d->len &&
@@ -134,6 +145,15 @@ static void test_header_and_longest_designator(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, parse(test, 263));
 }
 
+/* As LIO reports every disk that has no serial number. */
+static void test_a_vendor_alone_names_no_disk(struct kunit *test)
+{
+	list[0] = (struct designator){ .type = 1, .len = 9, .bytes = "LIO-ORG " };
+	KUNIT_EXPECT_FALSE(test, parse(test, build_page(1)));
+	list[0].bytes[8] = '7';
+	KUNIT_EXPECT_TRUE(test, parse(test, build_page(1)));
+}
+
 static void test_mutations_invent_nothing(struct kunit *test)
 {
 	unsigned int taken = 0;
@@ -157,6 +177,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(test_best_designator_in_any_order),
 	KUNIT_CASE(test_only_whole_designators_count),
 	KUNIT_CASE(test_header_and_longest_designator),
+	KUNIT_CASE(test_a_vendor_alone_names_no_disk),
 	KUNIT_CASE(test_mutations_invent_nothing),
 	{}
 };

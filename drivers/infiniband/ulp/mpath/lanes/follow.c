@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The worker's first step: act on what has been recorded about each lane. */
+#include "mpath.h"
+
+#define FIRST_LOGIN_PAUSE_MS		100
+#define LAST_LOGIN_PAUSE_MS		10000
+#define FIRST_ALTERNATE_PAUSE_MS	30000
+#define LAST_ALTERNATE_PAUSE_MS		3600000
+
+/* Says whether the cause is news. */
+static bool back_off(struct mpath_backoff *pause, unsigned int first_ms, unsigned int last_ms,
+		     const char *cause)
+{
+	bool news = !pause->ms || strcmp(pause->why.text, cause);
+
+	pause->ms = clamp(2 * pause->ms, first_ms, last_ms);
+	pause->until = jiffies + msecs_to_jiffies(pause->ms);
+	strscpy(pause->why.text, cause, sizeof(pause->why.text));
+	return news;
+}
+
+static void forgo_alternates(struct mpath_pair *pair, const char *cause)
+{
+	if (pair->no_alternate)
+		return;
+	pair->no_alternate = true;
+	pair->group->replan = true;
+	if (back_off(&pair->alternate, FIRST_ALTERNATE_PAUSE_MS, LAST_ALTERNATE_PAUSE_MS, cause))
+		mpath_warn(pair->group, "trying without alternates from " MPATH_PAIR_FORMAT ": %s\n",
+			   mpath_pair_device(pair), pair->port->num, &pair->endpoint->gid, cause);
+}
+
+static void note_death(struct mpath_lane *lane)
+{
+	struct mpath_pair *pair = lane->primary->pair;
+	struct ib_mpath_group *group = lane->group;
+	bool served = test_bit(MPATH_FACT_READY, &lane->facts);
+
+	lane->death_seen = true;
+	group->orphan_migrations += lane->migrations;
+	lane->migrations = 0;
+	if (lane->blame == MPATH_BLAME_NOBODY)
+		return;
+	group->replan = true;
+	if (lane->blame == MPATH_BLAME_ALTERNATE) {
+		forgo_alternates(pair, lane->cause.text);
+		return;
+	}
+
+	/* Refused without an alternate too, so that was not the reason. */
+	if (!served && !lane->alternate) {
+		pair->no_alternate = false;
+		pair->alternate.ms = 0;
+	}
+	if (back_off(&pair->login, FIRST_LOGIN_PAUSE_MS, LAST_LOGIN_PAUSE_MS, lane->cause.text) ||
+	    served)
+		mpath_warn(group, "lane%u %s from " MPATH_PAIR_FORMAT ": %s\n", lane->public.id,
+			   served ? "lost" : "cannot connect", mpath_pair_device(pair),
+			   pair->port->num, &pair->endpoint->gid, lane->cause.text);
+
+	group->lanes_lost += served;
+	if (lane->blame == MPATH_BLAME_PATH)
+		mpath_health_blame(mpath_lane_path(lane));
+	if (served || lane->blame == MPATH_BLAME_PATH)
+		mpath_health_sweep(group);
+}
+
+static void note_ready(struct mpath_lane *lane)
+{
+	struct mpath_path *primary = lane->primary, *alternate = lane->alternate;
+	struct mpath_pair *pair = primary->pair;
+	char reserve[32] = "no alternate";
+
+	if (!mpath_lane_event(lane, MPATH_READY))
+		return;
+	lane->group->replan |= pair->login.ms != 0;
+	pair->login.ms = 0;
+	if (alternate)
+		snprintf(reserve, sizeof(reserve), "alternate %u-%u", alternate->slid,
+			 alternate->dlid);
+	mpath_info(lane->group, "lane%u up from " MPATH_PAIR_FORMAT ": LIDs %u-%u, %s\n",
+		   lane->public.id, mpath_pair_device(pair), pair->port->num, &pair->endpoint->gid,
+		   primary->slid, primary->dlid, reserve);
+}
+
+static void follow_login(struct mpath_lane *lane)
+{
+	if (test_bit_acquire(MPATH_FACT_REP, &lane->facts) ||
+	    test_bit_acquire(MPATH_FACT_REJ, &lane->facts)) {
+		mpath_lane_accept(lane);
+	} else if (!mpath_path_offered(lane->primary) ||
+		   (lane->primary->health == MPATH_DOWN && !mpath_health_all_down(lane->group))) {
+		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its path has gone");
+	} else if (mpath_due(lane->group, lane->next_doubt)) {
+		/* A ping tells a dead path from a slow target long before ib_cm gives up. */
+		mpath_health_doubt(lane->primary);
+		lane->next_doubt = jiffies + HZ;
+		mpath_due(lane->group, lane->next_doubt);
+	}
+}
+
+/* Acts on what has been recorded about a lane. Says whether it can be freed. */
+static bool follow_lane(struct mpath_lane *lane)
+{
+	struct mpath_pair *pair = lane->primary->pair;
+	struct ib_mpath_group *group = lane->group;
+	enum mpath_lane_state state;
+
+	if (group->closing)
+		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "disconnecting");
+	else if (READ_ONCE(pair->port->leaving))
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "its adapter is being removed");
+
+	if (READ_ONCE(lane->state) == MPATH_CONNECTING)
+		follow_login(lane);
+	if (READ_ONCE(lane->state) == MPATH_CHECKING && test_bit(MPATH_FACT_READY, &lane->facts))
+		note_ready(lane);
+	if (test_and_clear_bit(MPATH_FACT_UNARMABLE, &lane->facts))
+		forgo_alternates(pair, "the QP took the alternate and did not arm");
+	if (READ_ONCE(lane->apm) == MPATH_APM_ARMED && !pair->no_alternate)
+		pair->alternate.ms = 0;
+
+	/* Pairs with change_state(), for the cause of death. */
+	state = smp_load_acquire(&lane->state);
+	if (READ_ONCE(lane->apm) == MPATH_APM_MIGRATED && !lane->migration_seen) {
+		lane->migration_seen = true;
+		lane->migrations++;
+		mpath_health_blame(lane->primary);
+		mpath_health_sweep(group);
+	}
+	if (state >= MPATH_DEAD && !lane->death_seen)
+		note_death(lane);
+	if (state != MPATH_CLOSED)
+		return false;
+
+	if (lane->has_index)
+		mpath_lane_release_index(lane);
+	return test_bit(MPATH_FACT_CM_OVER, &lane->facts) || !pair->wanted ||
+	       (lane->alternate && !lane->alternate->pair->wanted);
+}
+
+/* Moves the lanes that are finished with to @gone. */
+void mpath_lanes_follow(struct ib_mpath_group *group, struct list_head *gone)
+{
+	struct mpath_lane *lane, *next, *heir = NULL;
+	struct mpath_pair *pair;
+
+	list_for_each_entry_safe(lane, next, &group->lanes, entry) {
+		if (follow_lane(lane)) {
+			list_move(&lane->entry, gone);
+			mpath_lane_close(lane);
+		} else if (mpath_lane_in(lane, MPATH_WORKING)) {
+			heir = lane;
+		}
+	}
+	if (heir) {
+		heir->migrations += group->orphan_migrations;
+		group->orphan_migrations = 0;
+	}
+
+	mpath_for_each_pair(pair, group) {
+		if (pair->no_alternate && mpath_due(group, pair->alternate.until)) {
+			pair->no_alternate = false;
+			group->replan = true;
+		}
+		/* No login has been needed there since, and its lanes work. */
+		if (pair->login.ms && mpath_pair_lanes(pair, MPATH_WORKING) &&
+		    mpath_due(group, pair->login.until + msecs_to_jiffies(LAST_LOGIN_PAUSE_MS)))
+			pair->login.ms = 0;
+	}
+}

@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034
+# A load in the background, and the fabric's view of it. For tests, benchmarks
+# and the demo.
+
+group=/sys/class/ib_mpath/group0
+fio=(fio --allow_file_create=0 --direct=1 --ioengine=libaio --thread)
+# fio checks which pass a block is from only when it loops, not when it is timed.
+verified=(--verify=xxhash --verify_fatal=1 --randrepeat=0 --loops=1000000)
+
+# load_start DISK FIO-OPTION...: returns once the load's data crosses the fabric.
+load_start() {
+	rm -f /tmp/load.stop
+	"${fio[@]}" --filename="$1" --output-format=json --output=/tmp/load.json \
+		--trigger-file=/tmp/load.stop --verify_state_save=0 "${@:2}" >&2 &
+	load_pid=$!
+	await_traffic
+}
+
+# Fails unless every job moved data, and none met an error or a mismatch.
+load_stop() {
+	running "$load_pid" || die "the load ended early: $(jq -c '[.jobs[].error]' /tmp/load.json)"
+	: >/tmp/load.stop
+	wait "$load_pid" || die "fio failed"
+	sed -i '/^{/,$!d' /tmp/load.json
+	jq -e 'all(.jobs[]; .error == 0 and .read.io_bytes + .write.io_bytes > 0)' \
+		/tmp/load.json >/dev/null || die "the load met errors, or a job moved nothing"
+}
+
+# The longest that any request of the last load took, in milliseconds.
+load_longest() {
+	jq '[.jobs[] | .read, .write | .lat_ns.max] | max / 1e5 | round / 10' /tmp/load.json
+}
+
+# fabric_count counters|drops|qps [NODE]: sets count, to the sum over all nodes by default.
+fabric_count() {
+	local json pattern="\"${2:-[^\"]*}\": ([0-9]+)(.*)"
+
+	json=$(fabric "$1") count=0
+	while [[ $json =~ $pattern ]]; do
+		count=$((count + BASH_REMATCH[1])) json=${BASH_REMATCH[2]}
+	done
+}
+
+# await_traffic [SWITCH]: until another few MiB have been forwarded.
+await_traffic() {
+	local count goal
+
+	fabric_count counters "${1-}"
+	goal=$((count + (2 << 20)))
+	poll "fabric_count counters ${1-}; ((count > goal))" || die "no traffic crosses ${1:-the fabric}"
+}
+
+# strike blackhole|mute NODE: returns once the fault has eaten live traffic.
+strike() {
+	local count before
+
+	fabric_count drops
+	before=$count
+	fabric "$1" "$2"
+	poll 'fabric_count drops; ((count > before))' || die "the fault on $2 hit nothing"
+}
+
+# is FILE VALUE, for the group's sysfs files.
+is() {
+	local value
+
+	read -r value <"$group/$1" && [[ $value == "$2" ]]
+}
+
+# status FILTER: the group's status, through jq.
+status() {
+	ibmpath status --json | jq -cr ".groups[0] | $1"
+}
+
+# jq is slow to start under emulation, so ask it when something has changed, and
+# otherwise only now and then.
+status_holds() {
+	local notes signs
+
+	is settled 1 || return 1
+	mapfile notes <"$group/notes"
+	signs=("$group"/lane[0-9]* "${notes[*]}" $((SECONDS / 4)))
+	[[ ${signs[*]} != "$last_signs" ]] || return 1
+	last_signs=${signs[*]}
+	[[ $(status ".settled and ($1)") == true ]] && return
+	# It may have been unsettled for just that moment.
+	is settled 1 || last_signs=''
+	return 1
+}
+
+# await_status CONDITION: until the group has settled, and the jq CONDITION holds.
+await_status() {
+	local condition=$1 last_signs=''
+
+	poll 'status_holds "$condition"' ||
+		die "never became true: $1"$'\n'"$(ibmpath status; dmesg | grep ib_mpath | tail -n 40)"
+}
+
+# Conditions and filters for those two.
+all_armed='all(.lanes[]; .state == "active" and .apm == "armed" and .alternate.health == "up")'
+spines_of='def spines: [.there[], .back[] | .description | select(startswith("spine"))] | unique;'
+on_three_spines="$spines_of $all_armed and ([.lanes[].primary | spines] | sort) ==
+	[[\"spine0\"], [\"spine1\"], [\"spine2\"]]"

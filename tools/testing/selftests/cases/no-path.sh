@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2154
+# description: with no lane left I/O waits, resumes or fails; disconnect and rmmod finish on a dead fabric
+# vm: --icount
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+lab target srp 32
+disk=$(lab connect srp fence_timeout=1 failback_ms=100)
+fabric rate leaf0 25
+mixed_load_start "$disk"
+
+strike blackhole leaf1
+wait_for no_lane_works
+assert_eq "$(status .redundancy)" none
+fabric restore leaf1
+await_status "$on_three_spines"
+await_traffic
+
+fabric remove initiator
+wait_for no_lane_works
+wait_for has_note no-port
+noted no-port 'no InfiniBand port'
+fabric add initiator
+await_status "$on_three_spines"
+await_traffic
+load_stop
+counters_are "$any" 6 "$some" 0
+
+echo 2 >"$group/no_path_timeout"
+fabric blackhole leaf1
+assert_fails letter_at "$disk" 0 iflag=direct &>/dev/null
+assert '! is failures 0'
+
+echo forever >"$group/no_path_timeout"
+write_block "$disk" 0 A 2>/dev/null &
+wait_for "[[ \$(</sys/block/${disk#/dev/}/inflight) == *' 1' ]]"
+echo 1 >"$group/delete"
+assert_fails wait $!
+
+# Unloading, with lanes that do not yet know that they are dead.
+fabric restore leaf1
+lab connect srp >/dev/null
+udevadm settle
+fabric blackhole leaf1
+rmmod ib_mpath_srp ib_mpath_scsi ib_mpath
+assert_match "$(fabric qps)" '"ini0": 0'

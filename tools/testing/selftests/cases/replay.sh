@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2154
+# description: without APM a dead spine costs a lane, and its reads and writes are replayed
+# vm: --icount
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+lab target srp 32
+disk=$(lab connect srp apm=off fence_timeout=1 failback_ms=100)
+fabric rate leaf0 25
+mixed_load_start "$disk"
+
+lost=0
+for fault in 'blackhole spine0' 'mute spine1' 'blackhole spine2'; do
+	await_traffic "${fault#* }"
+	# shellcheck disable=SC2086 # two words
+	strike $fault
+	wait_for is lanes_lost $((++lost))
+	await_traffic
+	fabric restore "${fault#* }"
+	await_status '(.lanes | length) == 3 and .notes[1] == null'
+done
+load_stop
+counters_are 0 3 "$some" 0
+assert '! is holds 0' "writes were in doubt"

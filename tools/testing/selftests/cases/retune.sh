@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2154
+# description: every setting changes live, under verified I/O, and no command is repeated
+# vm: --topology dual-leaf --cpus 2
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+lanes_are() {
+	await_status "(.lanes | length) == $1 and ${2-$all_armed}"
+}
+
+# Sets moving to the number of lanes that carry the next few MiB.
+count_moving() {
+	local before
+
+	before=$(status '[.lanes[].bytes]')
+	await_traffic
+	moving=$(status "[$before, [.lanes[].bytes]] | transpose | map(select(.[0] != .[1])) | length")
+}
+
+lab target srp 32
+disk=$(lab connect srp)
+lanes_are 4 "$all_armed"' and .redundancy == "full" and
+	([.lanes[].primary.port] | unique | length) == 4'
+fabric rate target 50
+mixed_load_start "$disk"
+
+echo 16 >"$group/lanes"
+lanes_are 16
+echo 2 >"$group/lanes"
+lanes_are 2 "$all_armed"' and .redundancy == "full" and
+	([.single_points[].description] == ["target"])'
+echo ini1:2 >"$group/ports"
+lanes_are 2 'all(.lanes[] | .primary, .alternate; .port == "ini1:2")'
+echo ini0+ini1 >"$group/ports"
+echo off >"$group/apm"
+lanes_are 2 'all(.lanes[]; .apm == "none") and .redundancy == "full"'
+echo on >"$group/apm"
+echo 100 >"$group/probe_ms"
+echo 1000 >"$group/stall_ms"
+lanes_are 2
+
+echo failover >"$group/policy"
+wait_for 'count_moving; ((moving == 1))'
+echo round-robin >"$group/policy"
+wait_for 'count_moving; ((moving == 2))'
+echo 64 >"$group/stripe_kb"
+wait_for "((\$(</sys/block/${disk#/dev/}/queue/chunk_sectors) == 128))"
+await_traffic
+load_stop
+counters_are "$any" 0 0 0
+
+# 1 MiB is then 16 commands.
+udevadm settle
+read -r before _ <"/sys/block/${disk#/dev/}/stat"
+dd if="$disk" of=/dev/null bs=1M count=1 iflag=direct status=none
+read -r after _ <"/sys/block/${disk#/dev/}/stat"
+assert_eq $((after - before)) 16
+wait_for 'fabric_count qps tgt0; ((count == 2))'

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2154
+# description: the same from each host on leaf1 to each on leaf0
+# vm: --initiator target --initiator host1 --initiator host3 --initiator host5 --target initiator --target host0 --target host2 --target host4
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+# shellcheck source=tools/testing/selftests/pairs.sh
+. "$SELFTESTS/pairs.sh"
+
+check_all_pairs

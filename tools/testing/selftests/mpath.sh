@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# What the product's cases share.
+
+# shellcheck source=tools/testing/guest/lib/load.sh
+. /opt/test/lib/load.sh
+
+add_target=/sys/class/ib_mpath/srp/add_target
+lio=/sys/kernel/config/target
+backing=/run/lab/disk
+
+# Verified reads, small writes and 1 MiB writes, each in a region of its own.
+mixed_load_start() {
+	"${fio[@]}" --filename="$1" --name=reads --size=2m --bs=64k --rw=write --verify=xxhash \
+		--do_verify=0 --verify_state_save=0 >/dev/null
+	load_start "$1" "${verified[@]}" --size=2m \
+		--name=reads --bs=64k --rw=randread --iodepth=4 \
+		--name=small --offset=8m --size=128k --bs=4k --rw=randwrite --iodepth=8 \
+		--name=large --offset=16m --bs=1m --rw=write --iodepth=2
+}
+
+# counters_are MIGRATIONS LANES_LOST REPLAYS FAILURES, each a pattern.
+counters_are() {
+	local name
+
+	for name in migrations lanes_lost replays failures; do
+		assert_match "$(<"$group/$name")" "^($1)\$" "$name"
+		shift
+	done
+}
+
+some='[1-9][0-9]*'
+any='[0-9]+'
+
+logged() {
+	[[ $(dmesg -t) =~ $1 ]]
+}
+
+# qps_are N: at each end, once the target has freed the old ones.
+qps_are() {
+	wait_for "fabric_count qps ini0; ((count == $1))"
+	wait_for "fabric_count qps tgt0; ((count == $1))"
+}
+
+no_lane_works() {
+	local file state
+
+	for file in "$group"/lane[0-9]*/state; do
+		! read -r state <"$file" || [[ $state == @(connecting|closed) ]] || return 1
+	done 2>/dev/null
+}
+
+has_note() {
+	local notes
+
+	mapfile notes <"$group/notes"
+	[[ ${notes[*]} =~ $1 ]]
+}
+
+# write_block DISK BLOCK LETTER: fills 4 KiB with the letter.
+write_block() {
+	local data
+
+	printf -v data %4096s ''
+	dd of="$1" bs=4k seek="$2" count=1 iflag=fullblock oflag=direct conv=nocreat,notrunc \
+		status=none <<<"${data// /$3}"
+}
+
+# letter_at FILE BLOCK: the block's first byte, or - for 0.
+letter_at() {
+	dd if="$1" bs=4k skip="$2" count=1 status=none "${@:3}" | tr '\0' - | cut -c 1
+}
+
+# make_backstore NAME SERIAL TYPE CONTROL: sets backstore.
+make_backstore() {
+	backstore=$lio/core/$3_1/$1
+	mkdir -p "$backstore"
+	echo "$4" >"$backstore/control"
+	echo "$2" >"$backstore/wwn/vpd_unit_serial"
+	echo 1 >"$backstore/enable"
+}
+
+# export_lun PORT NUMBER BACKSTORE: on the target's first (0) or second (1) port.
+export_lun() {
+	local tpgs=("$lio"/srpt/*:*/tpgt_1) acl
+	local lun=${tpgs[$1]}/lun/lun_$2
+
+	[[ ! -d $lun ]] || rm "${tpgs[$1]}"/acls/*/"lun_$2"/disk "$lun/disk"
+	mkdir -p "$lun"
+	ln -s "$3" "$lun/disk"
+	for acl in "${tpgs[$1]}"/acls/*; do
+		mkdir -p "$acl/lun_$2"
+		ln -s "$lun" "$acl/lun_$2/disk"
+	done
+}
+
+# The lab's disk again, behind dm-delay and with the same identity. Sets backstore.
+make_delayed_twin() {
+	local loop serial
+
+	modprobe -a loop dm_delay target_core_iblock
+	loop=$(losetup --find --show $backing)
+	dmsetup create twin --table "0 $(blockdev --getsz "$loop") delay $loop 0 0 $loop 0 $1"
+	serial=$(<$lio/core/fileio_0/lab/wwn/vpd_unit_serial)
+	make_backstore twin "${serial##* }" iblock udev_path=/dev/mapper/twin
+}
+
+# Sets disk, once the group has settled with one.
+await_disk() {
+	await_status '.disks != []'
+	disk=$(status '.disks[0]')
+	wait_for "[[ -b $disk ]]"
+	udevadm settle
+}
+
+# Writes a few MiB, reads them back, and finds them on the target too.
+moves_data() {
+	head -c 3M /dev/urandom >/tmp/data
+	dd if=/tmp/data of="$1" bs=3M oflag=direct conv=nocreat status=none
+	dd if="$1" bs=3M count=1 iflag=direct status=none | cmp - /tmp/data
+	cmp -n 3M /tmp/data "${2-$backing}"
+}
+
+# noted CODE REGEX: the status gives this reason, and a remedy.
+noted() {
+	assert_match "$(status ".notes[] | select(.code == \"$1\" and .remedy != \"\") | .reason")" \
+		"$2" "note $1"
+	assert_match "$(ibmpath status)" "$1: [^"$'\n'"]*$2"
+}
