@@ -55,9 +55,9 @@ stop_fio() {
 }
 
 cat <<END
-ib_mpath on Linux $(uname -r), in a guest, on a software InfiniBand fabric with
-stock OpenSM (LMC 2) and the stock SRP target. Times are guest time, in which one
-instruction is one nanosecond. Links carry $mbit Mbit/s.
+ib_mpath on Linux $(uname -r), with default settings.
+The fabric is software, with $mbit Mbit/s links; OpenSM (LMC 2) and the SRP target
+are stock. Times are guest time, in which one instruction is one nanosecond.
 
                       +-- spine0 --+
     initiator -- leaf0 -- spine1 -- leaf1 -- target
@@ -102,8 +102,11 @@ is replays 0 || die "a command was repeated"
 lab disconnect
 
 step "6. The same death under stock ib_srp and dm-multipath, both tuned"
-echo "ib_srp cannot choose its LIDs, so its two sessions take the same route."
+echo "OpenSM is tuned for them too: a short packet lifetime, and a sweep every second."
+echo "But ib_srp cannot choose its LIDs, so its two sessions take the same route."
 echo
+lab sm stop
+lab sm start --tuned
 disk=$(lab connect srp --stock-dm)
 start_fio "$disk"
 show_spines

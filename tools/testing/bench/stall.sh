@@ -50,7 +50,11 @@ busiest() {
 measure() {
 	local initiator=$1 load=$2 floor=$3 flags=() calm stalls=() replays=0 victim mbit=0
 
-	[[ $initiator == ib_mpath ]] || flags=(--stock-dm)
+	if [[ $initiator != ib_mpath ]]; then
+		flags=(--stock-dm)
+		lab sm stop
+		lab sm start --tuned
+	fi
 	[[ $load != *slow* ]] || mbit=$slow_mbit
 	for victim in "${@:4}"; do
 		fabric rate "$victim" $mbit

@@ -45,8 +45,13 @@ sm_start() {
 	done
 	read_port "$port"
 	: >$sm_log
+	# The stock initiators wait out the packet lifetime, and then for a sweep.
+	: >"$state/opensm.conf"
+	[[ -z ${tuned-} ]] || printf '%s\n' 'sweep_interval 1' 'subnet_timeout 12' \
+		'transaction_timeout 50' >"$state/opensm.conf"
 	# -d2 flushes the log after every line.
-	OSM_CACHE_DIR=$state opensm --guid "0x${guid//:/}" --lmc "$lmc" \
+	OSM_CACHE_DIR=$state opensm --config "$state/opensm.conf" \
+		--guid "0x${guid//:/}" --lmc "$lmc" \
 		--routing_engine "$routing" --log_file $sm_log -d2 \
 		</dev/null &>"$state/opensm.out" &
 	echo $! >"$state/opensm.pid"

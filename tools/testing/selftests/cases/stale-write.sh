@@ -27,7 +27,7 @@ strand_write() {
 	writer=$!
 	wait_for target_holds 1
 	echo "${endpoints[0]}" >"$add_target"
-	await_status '.redundancy == "full"'
+	wait_for is redundancy full
 	strike blackhole target:2
 	wait_for is holds 1
 }
