@@ -8,21 +8,18 @@
 #include <linux/device.h>
 #include <linux/version.h>
 
-#if __has_include(<linux/unaligned.h>)
-#include <linux/unaligned.h>
-#else
+#if KERNEL_VERSION(6, 12, 0) > LINUX_VERSION_CODE
 #include <asm/unaligned.h>
-#endif
-
-#if __has_include(<kunit/visibility.h>)
-#include <kunit/visibility.h>
 #else
-#define EXPORT_SYMBOL_IF_KUNIT(symbol)
+#include <linux/unaligned.h>
 #endif
 
 #if KERNEL_VERSION(6, 2, 0) > LINUX_VERSION_CODE
 #define scsi_timeout_action blk_eh_timer_return
 #define SCSI_EH_RESET_TIMER BLK_EH_RESET_TIMER
+#define EXPORT_SYMBOL_IF_KUNIT(...)
+#else
+#include <kunit/visibility.h>
 #endif
 
 static inline struct class *mpath_class_create(const char *name)

@@ -13,13 +13,13 @@ static const char usage[] =
 	"usage: ibmpath status [--json]\n"
 	"Show each group's disks, lanes and routes, and what it can and cannot survive.\n";
 
-static int status(bool json)
+static int print_status(bool json)
 {
 	json_object *all = gather_status();
 
 	if (!all) {
 		if (errno == ENOENT)
-			fputs("ibmpath: ib_mpath is not loaded: try modprobe ib_mpath_srp\n", stderr);
+			fputs("ibmpath: the ib_mpath modules are not loaded\n", stderr);
 		else
 			perror("ibmpath: cannot read " CLASS_DIR);
 		return EXIT_TROUBLE;
@@ -55,16 +55,15 @@ int main(int argc, char **argv)
 			return fputs(usage, stdout) == EOF;
 		if (!strcmp(argv[i], "--json"))
 			json = true;
-		else if (argv[i][0] == '-')
-			return refuse("unknown option", argv[i]);
-		else if (command)
-			return refuse("unexpected argument", argv[i]);
-		else
+		else if (argv[i][0] != '-' && !command)
 			command = argv[i];
+		else
+			return refuse("unexpected argument", argv[i]);
 	}
 	if (!command) {
 		fputs(usage, stderr);
 		return EXIT_USAGE;
 	}
-	return strcmp(command, "status") ? refuse("unknown command", command) : status(json);
+	return strcmp(command, "status") ? refuse("unknown command", command) :
+					   print_status(json);
 }

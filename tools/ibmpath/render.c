@@ -47,8 +47,8 @@ static void render_path(const char *role, json_object *path)
 {
 	if (!path)
 		return;
-	printf("    %-9s  %s  LID %3s to %-3s  ", role, text_of(path, "port"), text_of(path, "slid"),
-	       text_of(path, "dlid"));
+	printf("    %-9s  %s  LID %3s to %-3s  ", role, text_of(path, "port"),
+	       text_of(path, "slid"), text_of(path, "dlid"));
 	if (json_object_get_boolean(field(path, "traced"))) {
 		render_leg(field(path, "there"));
 		if (!returns_the_same_way(field(path, "there"), field(path, "back"))) {

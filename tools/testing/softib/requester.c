@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The sending half of an RC QP: requests, their acknowledgements, and retries. */
+/* The sending half of an RC QP: requests, their acknowledgments, and retries. */
 #include "softib.h"
 
 /* Unacknowledged packets; keeps PSNs comparable. */

@@ -138,7 +138,8 @@ int mpath_ports_parse(const char *text, char *ports, struct ib_mpath_why *why)
 		if (step && p + step == text + len)
 			break;
 		if (!step || !strchr(PORT_SEPARATORS, p[step]))
-			return ib_mpath_refuse(why, "ports takes all or DEVICE[:PORT]+..., not \"%*pE\"",
+			return ib_mpath_refuse(why,
+					       "ports takes all or NAME[:PORT]+..., not \"%*pE\"",
 					       quoted(p), p);
 	}
 	memcpy(ports, text, len);
@@ -278,7 +279,7 @@ MODULE_PARM_DESC(apm, "Load an alternate path into each lane: on or off");
 module_param_cb(probe_ms, &ib_mpath_tunable_ops, &tunables[IB_MPATH_PROBE_MS], 0644);
 MODULE_PARM_DESC(probe_ms, "Silence after which a busy lane is probed");
 module_param_cb(stall_ms, &ib_mpath_tunable_ops, &tunables[IB_MPATH_STALL_MS], 0644);
-MODULE_PARM_DESC(stall_ms, "Wait for a probe's acknowledgement, before the lane migrates");
+MODULE_PARM_DESC(stall_ms, "Wait for a probe's acknowledgment, before the lane migrates");
 module_param_cb(replay_ms, &ib_mpath_tunable_ops, &tunables[IB_MPATH_REPLAY_MS], 0644);
 MODULE_PARM_DESC(replay_ms, "Further wait before a lane that cannot migrate is given up");
 module_param_cb(failback_ms, &ib_mpath_tunable_ops, &tunables[IB_MPATH_FAILBACK_MS], 0644);

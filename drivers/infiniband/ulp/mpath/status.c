@@ -236,7 +236,8 @@ int mpath_show_notes(struct ib_mpath_group *group, char *page)
 			at += sysfs_emit_at(page, at, "limited lane%u cannot serve every disk\n",
 					    lane->public.id);
 		if (found_no_alternate(lane))
-			at += sysfs_emit_at(page, at, "no-alternate lane%u has no other route between its two adapters\n",
+			at += sysfs_emit_at(page, at,
+					    "no-alternate lane%u has no other route to take\n",
 					    lane->public.id);
 	}
 	return at;

@@ -216,8 +216,8 @@ static int show_lane(struct mpath_lane *lane, struct attribute *attr, char *page
 	if (!lane->has_index)
 		return -ENODEV;
 	if (attr == &lane_apm)
-		return sysfs_emit(page, "%s\n",
-				  armed ? "armed" : apm == MPATH_APM_MIGRATED ? "migrated" : "none");
+		return sysfs_emit(page, "%s\n", armed ? "armed" :
+				  apm == MPATH_APM_MIGRATED ? "migrated" : "none");
 	if (attr == &lane_migrations)
 		return sysfs_emit(page, "%u\n", lane->migrations +
 				  (apm == MPATH_APM_MIGRATED && !lane->migration_seen));

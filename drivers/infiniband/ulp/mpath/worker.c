@@ -70,10 +70,10 @@ static struct mpath_path *trial_path(struct mpath_pair *pair)
 		else if (best->health == MPATH_DOWN && get_random_u32() % (++equals + 1) == 0)
 			best = path;
 	}
-	if (best && best->health == MPATH_DOWN &&
-	    !(mpath_health_all_down(pair->group) && mpath_due(pair->group, best->since + LAST_RESORT)))
-		return NULL;
-	return best;
+	if (!best || best->health != MPATH_DOWN)
+		return best;
+	return mpath_health_all_down(pair->group) &&
+	       mpath_due(pair->group, best->since + LAST_RESORT) ? best : NULL;
 }
 
 /* Lanes outside the plan: so that I/O can start, or to see whether a pair takes us again. */
@@ -127,6 +127,13 @@ static unsigned int make_lanes(struct ib_mpath_group *group)
 	return unfit;
 }
 
+/* When the plan falls short, this lane may be the only one that serves some disk. */
+static bool indispensable(const struct mpath_lane *lane)
+{
+	return !mpath_lane_limited(lane) ||
+	       mpath_pair_lanes(lane->primary->pair, MPATH_WORKING) == 1;
+}
+
 /* Make before break: an unplanned lane stays for as long as a planned one is unfit. */
 static void break_lanes(struct ib_mpath_group *group, unsigned int unfit, bool falls_short)
 {
@@ -138,9 +145,7 @@ static void break_lanes(struct ib_mpath_group *group, unsigned int unfit, bool f
 		list_for_each_entry_reverse(lane, &group->lanes, entry) {
 			if (lane->planned || READ_ONCE(lane->state) != best_first[i])
 				continue;
-			/* It may be the only one that serves some disk. */
-			if (falls_short && (!mpath_lane_limited(lane) ||
-					    mpath_pair_lanes(lane->primary->pair, MPATH_WORKING) == 1))
+			if (falls_short && indispensable(lane))
 				continue;
 			if (unfit)
 				unfit--;

@@ -29,7 +29,8 @@ static struct mpath_effect unmaps(const u8 *list, size_t len)
 	if (len > MPATH_UNMAP_LIST_SIZE || len % 16 != 8)
 		return all;
 	for (at = 8; at < len; at += 16) {
-		one = writes(get_unaligned_be64(list + at), get_unaligned_be32(list + at + 8), true);
+		one = writes(get_unaligned_be64(list + at), get_unaligned_be32(list + at + 8),
+			     true);
 		all.first = at == 8 ? one.first : min(all.first, one.first);
 		all.last = at == 8 ? one.last : max(all.last, one.last);
 	}

@@ -27,9 +27,9 @@ static void scan(struct work_struct *work)
 static int set_stripe(struct scsi_device *sdev)
 {
 	struct mpath_scsi_host *host = shost_priv(sdev->host);
+	u32 stripe_kb = ib_mpath_tunable(host->group, IB_MPATH_STRIPE_KB);
 
-	return mpath_set_chunk_sectors(sdev->request_queue,
-				       2 * ib_mpath_tunable(host->group, IB_MPATH_STRIPE_KB) ?: SZ_1G);
+	return mpath_set_chunk_sectors(sdev->request_queue, 2 * stripe_kb ?: SZ_1G);
 }
 
 static int add_device(struct scsi_device *sdev)

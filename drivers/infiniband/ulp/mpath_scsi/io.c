@@ -10,7 +10,7 @@
 
 #define SLOT_BITS 8
 
-static_assert(MPATH_SLOTS <= BIT(SLOT_BITS));
+static_assert(!(MPATH_SLOTS >> SLOT_BITS));
 
 int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 {

@@ -237,7 +237,7 @@ int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpat
 
 	/* The queue's limits are fixed, and any command may be replayed on any lane. */
 	if (ib_mpath_adapter_limit(core->device) < max_bytes)
-		return ib_mpath_refuse(why, "the adapter registers at most %zu KiB at once, and the disk needs %zu",
+		return ib_mpath_refuse(why, "the adapter maps %zu KiB at once; the disk needs %zu",
 				       ib_mpath_adapter_limit(core->device) / SZ_1K,
 				       max_bytes / SZ_1K);
 
@@ -290,25 +290,24 @@ int mpath_lane_connected(struct ib_mpath_lane *core, const void *data, size_t le
 static bool recover(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 {
 	struct mpath_task *task = slot->task;
-	bool answered = slot->answered, replayable = false;
+	bool answered = slot->answered, expired = READ_ONCE(task->expired);
+	bool replayable = !answered && task->scmd &&
+			  mpath_fence_doubt(slot, expired && lane->aborting);
 
-	if (!answered && task->scmd)
-		replayable = mpath_fence_doubt(slot, READ_ONCE(task->expired) && lane->aborting);
 	mpath_slot_release(lane, slot);
-
-	if (answered) {
-		/* Only its key was left to invalidate, and that has died with the QP. */
-	} else if (!task->scmd) {
-		task->result = DID_TRANSPORT_FAILFAST << 16;
-	} else if (READ_ONCE(task->expired)) {
-		task->result = mpath_timeout_result(task, replayable);
-	} else if (replayable && task->replays++ < MAX_REPLAYS) {
+	if (replayable && !expired && task->replays++ < MAX_REPLAYS) {
 		atomic_long_inc(&lane->host->replays);
 		mpath_park(task);
 		return true;
-	} else {
-		mpath_fail(task);
 	}
+
+	/* An answered one had only its key left to invalidate, and that has died with the QP. */
+	if (!answered && !task->scmd)
+		task->result = DID_TRANSPORT_FAILFAST << 16;
+	else if (!answered && expired)
+		task->result = mpath_timeout_result(task, replayable);
+	else if (!answered)
+		mpath_fail(task);
 	mpath_finish(task);
 	return false;
 }

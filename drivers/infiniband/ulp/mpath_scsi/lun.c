@@ -140,10 +140,26 @@ static void log_refusal(struct mpath_scsi_lane *lane, const struct mpath_lun *lu
 		   lane->core->id, lun->number, seen->len, seen->bytes, known->len, known->bytes);
 }
 
+static void admit(struct mpath_scsi_lane *lane, struct mpath_lun *lun, struct mpath_medium *medium)
+{
+	unsigned long bit = BIT(lane->core->index);
+	bool matches = medium && medium == lun->medium;
+	bool was_refused = lun->refused & bit;
+
+	lun->checked |= bit;
+	if (matches)
+		WRITE_ONCE(lun->allowed, lun->allowed | bit);
+	if (matches != was_refused)
+		return;
+	if (!matches)
+		log_refusal(lane, lun, medium);
+	WRITE_ONCE(lun->refused, lun->refused ^ bit);
+	note_refusals(lane->host);
+}
+
 /* Uses up the reference to @medium, which is NULL if the lane could not find out. */
 static void take_identity(struct mpath_scsi_lane *lane, u64 serial, struct mpath_medium *medium)
 {
-	unsigned long bit = BIT(lane->core->index);
 	struct mpath_scsi_host *host = lane->host;
 	struct mpath_medium *spare = medium;
 	struct mpath_lun *lun;
@@ -157,18 +173,7 @@ static void take_identity(struct mpath_scsi_lane *lane, u64 serial, struct mpath
 			smp_store_release(&lun->medium, medium);
 			spare = NULL;
 		}
-		lun->checked |= bit;
-		if (medium && medium == lun->medium) {
-			WRITE_ONCE(lun->allowed, lun->allowed | bit);
-			if (!(lun->refused & bit))
-				break;
-		} else if (lun->refused & bit) {
-			break;
-		} else {
-			log_refusal(lane, lun, medium);
-		}
-		WRITE_ONCE(lun->refused, lun->refused ^ bit);
-		note_refusals(host);
+		admit(lane, lun, medium);
 	}
 	spin_unlock_irq(&host->lock);
 	mpath_medium_put(spare);

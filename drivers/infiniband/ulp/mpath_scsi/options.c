@@ -33,8 +33,7 @@ int mpath_scsi_split_options(char *text, struct mpath_scsi_options *options,
 		*value++ = '\0';
 		for (i = 0; i < options->nr; i++)
 			if (!strcmp(options->option[i].key, key))
-				return ib_mpath_refuse(why, "%.32s is given twice; write one endpoint at a time",
-						       key);
+				return ib_mpath_refuse(why, "%.32s is given twice", key);
 		if (options->nr == MPATH_SCSI_MAX_OPTIONS)
 			return ib_mpath_refuse(why, "more than %d options", MPATH_SCSI_MAX_OPTIONS);
 

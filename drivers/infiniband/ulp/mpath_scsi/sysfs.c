@@ -35,7 +35,8 @@ static ssize_t release_holds_store(struct device *dev, struct device_attribute *
 		dev_err(dev, "release_holds takes only 1\n");
 		return -EINVAL;
 	}
-	dev_info(dev, "released %u lasting holds\n", mpath_fence_lasting(dev_get_drvdata(dev), true));
+	dev_info(dev, "released %u lasting holds\n",
+		 mpath_fence_lasting(dev_get_drvdata(dev), true));
 	return len;
 }
 

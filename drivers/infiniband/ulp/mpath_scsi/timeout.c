@@ -18,20 +18,27 @@ int mpath_timeout_result(const struct mpath_task *task, bool replayable)
 	return (retry ? DID_ERROR : DID_ABORT) << 16;
 }
 
-static void kill_lane_of(struct mpath_task *task, const char *cause)
+/* Acts on a task while it is on a lane, which cannot finish dying meanwhile. */
+static bool on_its_lane(struct mpath_task *task,
+			void (*act)(struct mpath_scsi_lane *lane, struct mpath_task *task))
 {
 	struct mpath_scsi_lane *lane;
 
 	rcu_read_lock();
 	lane = READ_ONCE(task->lane);
 	if (lane) {
-		/* The lane cannot finish dying until the task has left it, under this lock. */
 		spin_lock_irq(&lane->lock);
 		if (task->lane == lane)
-			mpath_scsi_lane_fail(lane, cause);
+			act(lane, task);
 		spin_unlock_irq(&lane->lock);
 	}
 	rcu_read_unlock();
+	return lane;
+}
+
+static void give_up(struct mpath_scsi_lane *lane, struct mpath_task *task)
+{
+	mpath_scsi_lane_fail(lane, "the target left a request unanswered");
 }
 
 /* Sends a request of our own on one lane. Under RCU and the lane's lock. */
@@ -72,7 +79,7 @@ void mpath_errand_wait(struct mpath_errand *errand)
 {
 	if (wait_for_completion_timeout(&errand->over, ERRAND_TIMEOUT))
 		return;
-	kill_lane_of(&errand->task, "the target left a request unanswered");
+	on_its_lane(&errand->task, give_up);
 	wait_for_completion(&errand->over);
 }
 
@@ -171,19 +178,7 @@ static void timed_out_elsewhere(struct scsi_cmnd *scmd)
 
 enum scsi_timeout_action mpath_timed_out(struct scsi_cmnd *scmd)
 {
-	struct mpath_task *task = scsi_cmd_priv(scmd);
-	struct mpath_scsi_lane *lane;
-
-	rcu_read_lock();
-	lane = READ_ONCE(task->lane);
-	if (lane) {
-		spin_lock_irq(&lane->lock);
-		if (task->lane == lane)
-			timed_out_on_lane(lane, task);
-		spin_unlock_irq(&lane->lock);
-	}
-	rcu_read_unlock();
-	if (!lane)
+	if (!on_its_lane(scsi_cmd_priv(scmd), timed_out_on_lane))
 		timed_out_elsewhere(scmd);
 	return SCSI_EH_RESET_TIMER;
 }
@@ -195,7 +190,7 @@ int mpath_eh_abort(struct scsi_cmnd *scmd)
 
 	WRITE_ONCE(task->expired, true);
 	while (READ_ONCE(task->ours) && !mpath_recall(scmd, true)) {
-		kill_lane_of(task, "the SCSI error handler gave up on a command");
+		on_its_lane(task, give_up);
 		msleep(20);
 	}
 	WRITE_ONCE(task->ours, false);

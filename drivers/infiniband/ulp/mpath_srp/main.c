@@ -70,7 +70,8 @@ static int probe(struct mpath_scsi_lane *lane, void *state, bool urgent)
 }
 
 /* The answers to SRP_CRED_REQ and SRP_AER_REQ differ only in their opcode. */
-static const char *acknowledge(struct mpath_scsi_lane *lane, const struct mpath_srp_message *message)
+static const char *acknowledge(struct mpath_scsi_lane *lane,
+			       const struct mpath_srp_message *message)
 {
 	struct srp_cred_rsp rsp = {
 		.opcode = message->opcode == SRP_CRED_REQ ? SRP_CRED_RSP : SRP_AER_RSP,

@@ -137,7 +137,8 @@ static const char *decode_response(const struct srp_rsp *rsp, size_t len,
 	if (rsp->tag > U32_MAX)
 		return "a reply has a tag that we never sent";
 	code_len = rsp->flags & SRP_RSP_FLAG_RSPVALID ? be32_to_cpu(rsp->resp_data_len) : 0;
-	reply->sense_len = rsp->flags & SRP_RSP_FLAG_SNSVALID ? be32_to_cpu(rsp->sense_data_len) : 0;
+	reply->sense_len = rsp->flags & SRP_RSP_FLAG_SNSVALID ?
+			   be32_to_cpu(rsp->sense_data_len) : 0;
 	if ((u64)code_len + reply->sense_len > len - offsetof(struct srp_rsp, data) ||
 	    (rsp->flags & SRP_RSP_FLAG_RSPVALID && code_len < 4))
 		return "a reply's lengths do not fit it";

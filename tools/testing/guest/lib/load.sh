@@ -43,6 +43,7 @@ fabric_count() {
 }
 
 # await_traffic [SWITCH]: until another few MiB have been forwarded.
+# shellcheck disable=SC2120
 await_traffic() {
 	local count goal
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash disable=SC2016,SC2154
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # description: every setting changes live, under verified I/O, and no command is repeated
 # vm: --topology dual-leaf --cpus 2
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash disable=SC2016,SC2154
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # description: names, LUNs, SG_IO, residuals, sense, flush, discard, resets, scatter lists and deep queues
 # vm: --cpus 2
 

@@ -10,7 +10,7 @@
 #define CM_TIMEOUT	18	/* 1 s */
 #define CM_RETRIES	15
 #define QP_RETRIES	7
-#define PATIENCE	6	/* doublings of the ACK timeout when there is no alternate to go to */
+#define PATIENCE	6	/* doublings of the ACK timeout with no alternate to go to */
 
 /*
  * The packet lifetime in our REQ sets the ACK timeout at both ends, to

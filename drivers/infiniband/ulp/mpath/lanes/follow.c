@@ -26,7 +26,7 @@ static void forgo_alternates(struct mpath_pair *pair, const char *cause)
 	pair->no_alternate = true;
 	pair->group->replan = true;
 	if (back_off(&pair->alternate, FIRST_ALTERNATE_PAUSE_MS, LAST_ALTERNATE_PAUSE_MS, cause))
-		mpath_warn(pair->group, "trying without alternates from " MPATH_PAIR_FORMAT ": %s\n",
+		mpath_warn(pair->group, "giving up alternates from " MPATH_PAIR_FORMAT ": %s\n",
 			   mpath_pair_device(pair), pair->port->num, &pair->endpoint->gid, cause);
 }
 

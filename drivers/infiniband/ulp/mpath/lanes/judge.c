@@ -2,7 +2,7 @@
 /*
  * When to probe a lane, and which rung of the recovery ladder it is on. Pure.
  *
- * A probe gives two signs. Its acknowledgement comes from the target's adapter,
+ * A probe gives two signs. Its acknowledgment comes from the target's adapter,
  * so it judges the path, whatever the target's CPUs and disks are doing. Its
  * reply shows that the target can send, which after a migration can take until
  * the target's own ACK timer fires.

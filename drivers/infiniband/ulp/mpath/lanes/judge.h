@@ -18,11 +18,11 @@ struct mpath_times {
 
 /* What the watchdog remembers of a lane. */
 struct mpath_pulse {
-	u64 heard;		/* the last acknowledgement or reply */
+	u64 heard;		/* the last acknowledgment or reply */
 	u64 replied;		/* the last reply */
 	u64 busy_since;
 	u64 probed;		/* the last probe */
-	u64 waiting_since;	/* for an acknowledgement, while some are missing */
+	u64 waiting_since;	/* for an acknowledgment, while some are missing */
 	u64 asking_since;	/* for a reply, while some are missing */
 	u64 ack_time;		/* smoothed, beyond the watchdog's own delay */
 	unsigned int unacked;	/* probes */

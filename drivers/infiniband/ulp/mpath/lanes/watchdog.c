@@ -40,7 +40,7 @@ static void probe(struct watch *w, struct mpath_lane *lane, bool urgent)
 	trace_mpath_lane_probe(lane, urgent ? "urgent" : "routine");
 }
 
-static void migrated(struct watch *w, struct mpath_lane *lane, const char *cause)
+static void note_migration(struct watch *w, struct mpath_lane *lane, const char *cause)
 {
 	u64 silence = w->t.now - lane->pulse.heard;
 
@@ -103,7 +103,7 @@ static void observe(struct watch *w, struct mpath_lane *lane)
 
 	if (test_and_clear_bit(MPATH_FACT_PATH_MIG, &lane->facts) && lane->alternate &&
 	    lane->apm != MPATH_APM_MIGRATED)
-		migrated(w, lane, "an adapter began it");
+		note_migration(w, lane, "an adapter began it");
 	if (test_and_clear_bit(MPATH_FACT_PATH_MIG_ERR, &lane->facts))
 		stuck(lane, "the target's request to migrate did not match the alternate");
 	if (replied && arming(lane))
@@ -170,7 +170,7 @@ static bool tend(struct watch *w, struct mpath_lane *lane)
 	} else if (mpath_ib_migrate(lane)) {
 		stuck(lane, "the adapter refused");
 	} else {
-		migrated(w, lane, scene.port_down ? "its port is down" : "a probe was lost");
+		note_migration(w, lane, scene.port_down ? "its port is down" : "a probe was lost");
 	}
 	return pulse->unacked || pulse->unanswered || pulse->mending || scene.curious;
 }

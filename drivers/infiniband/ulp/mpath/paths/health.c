@@ -286,7 +286,7 @@ void mpath_health_update(struct ib_mpath_group *group)
 		list_for_each_entry(path, &pair->paths, entry)
 			update_path(path);
 
-	/* A result may have asked for pings of paths that had had their turn. */
+	/* A result may have asked for pings of paths whose turn had passed. */
 	mpath_for_each_pair(pair, group)
 		list_for_each_entry(path, &pair->paths, entry)
 			if (mpath_path_offered(path) && path->ping_wanted && !path->ping &&

@@ -10,7 +10,7 @@
 #include "sa.h"
 
 LIST_HEAD(mpath_ports);
-DEFINE_MUTEX(mpath_ports_mutex);
+DEFINE_MUTEX(mpath_ports_mutex);	/* the list, and updates of each port's state */
 
 /* Not in the port, which may be freed as soon as its last user has let go. */
 static DECLARE_WAIT_QUEUE_HEAD(port_released);
