@@ -115,7 +115,8 @@ struct ib_mpath_endpoint {
  * @sgid: the local port that it logs in from
  * @index: its bit in lane masks; used again after &ib_mpath_ops.dead
  * @id: its number in logs and sysfs; never used again
- * @first: the group has had no lane between this port and endpoint
+ * @first: the group has no other lane from this port, or has never had one to
+ *	this target port; whatever the target has between the two is left over
  */
 struct ib_mpath_lane {
 	struct ib_device *device;
@@ -154,7 +155,8 @@ struct ib_mpath_login {
  * @prepare: a lane has its QP: allocate for it and fill in the login
  * @connected: the target accepted, with this private data: post receives, and
  *	call ib_mpath_lane_ready() once the lane may carry I/O
- * @rejected: the target refused, with this private data: say why
+ * @rejected: the target refused, with this private data: say why, and return
+ *	whether an alternate that the target cannot load could be the cause
  * @probe: send something that the target answers without touching storage. Call
  *	ib_mpath_acked() when the send completes, and ib_mpath_answered() for the
  *	reply. Keep room for one probe that is @urgent, and return -EBUSY when
@@ -177,7 +179,7 @@ struct ib_mpath_ops {
 		       struct ib_mpath_why *why);
 	int (*connected)(struct ib_mpath_lane *lane, const void *data, size_t len,
 			 struct ib_mpath_why *why);
-	void (*rejected)(struct ib_mpath_lane *lane, const void *data, size_t len,
+	bool (*rejected)(struct ib_mpath_lane *lane, const void *data, size_t len,
 			 struct ib_mpath_why *why);
 	int (*probe)(struct ib_mpath_lane *lane, bool urgent);
 	void (*dead)(struct ib_mpath_lane *lane);

@@ -124,7 +124,7 @@ struct mpath_scsi_wire {
 	void (*login)(const struct ib_mpath_lane *lane, struct ib_mpath_login *login);
 	int (*connected)(void *state, const void *data, size_t len, size_t *receive_size,
 			 struct ib_mpath_why *why);
-	void (*rejected)(struct ib_mpath_lane *lane, const void *data, size_t len,
+	bool (*rejected)(struct ib_mpath_lane *lane, const void *data, size_t len,
 			 struct ib_mpath_why *why);
 	int (*encode)(void *state, const struct mpath_scsi_request *request, void *message);
 	int (*probe)(struct mpath_scsi_lane *lane, void *state, bool urgent);

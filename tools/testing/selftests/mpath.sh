@@ -9,6 +9,10 @@ add_target=/sys/class/ib_mpath/srp/add_target
 lio=/sys/kernel/config/target
 backing=/run/lab/disk
 
+# Slow links are always full, so a fault finds data in flight, and they spare the
+# guest's CPU. But a probe can then wait for longer than the default stall_ms.
+slow_links=(stall_ms=100 replay_ms=500 failback_ms=100 fence_timeout=1)
+
 # Verified reads, small writes and 1 MiB writes, each in a region of its own.
 mixed_load_start() {
 	"${fio[@]}" --filename="$1" --name=reads --size=2m --bs=64k --rw=write --verify=xxhash \
@@ -76,7 +80,7 @@ make_backstore() {
 	backstore=$lio/core/$3_1/$1
 	mkdir -p "$backstore"
 	echo "$4" >"$backstore/control"
-	echo "$2" >"$backstore/wwn/vpd_unit_serial"
+	[[ -z $2 ]] || echo "$2" >"$backstore/wwn/vpd_unit_serial"
 	echo 1 >"$backstore/enable"
 }
 

@@ -184,7 +184,7 @@ static int emit_pair_notes(char *page, int at, const struct mpath_pair *pair, bo
 		at = emit_note(page, at, "stale", pair, sa_trouble(pair->error));
 	else if (pair->trace_error)
 		at = emit_note(page, at, "untraced", pair, sa_trouble(pair->trace_error));
-	if (pair->login.ms)
+	if (pair->failing)
 		at = emit_note(page, at, "no-login", pair, pair->login.why.text);
 	if (pair->no_alternate)
 		at = emit_note(page, at, "alternate-refused", pair, pair->alternate.why.text);

@@ -84,7 +84,7 @@ static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
 	struct mpath_pair *pair;
 
 	mpath_for_each_pair(pair, group) {
-		if (!(needy || pair->login.ms) || mpath_pair_lanes(pair, MPATH_ALIVE) ||
+		if (!(needy || pair->failing) || mpath_pair_lanes(pair, MPATH_ALIVE) ||
 		    !may_log_in(pair))
 			continue;
 		path = trial_path(pair);

@@ -69,12 +69,15 @@ struct mpath_medium *mpath_medium_get(const struct mpath_identity *id)
 	if (!new)
 		return NULL;
 	new->id = *id;
+	/* Another endpoint may lead to the same disk, so its holds go by the LUN number alone. */
+	if (id->type == MPATH_BY_ADDRESS)
+		new->id.len = sizeof(u64);
 	INIT_LIST_HEAD(&new->holds);
 
 	spin_lock_irq(&fence_lock);
 	list_add_tail(&new->entry, &media);
 	list_for_each_entry(medium, &media, entry)
-		if (mpath_identity_equal(&medium->id, id))
+		if (mpath_identity_equal(&medium->id, &new->id))
 			break;
 	medium->users++;
 	if (medium != new) {
@@ -93,11 +96,6 @@ void mpath_medium_put(struct mpath_medium *medium)
 	if (!--medium->users)
 		queue_delayed_work(mpath_timer_wq, &sweeper, 0);
 	spin_unlock_irq(&fence_lock);
-}
-
-const struct mpath_identity *mpath_medium_identity(const struct mpath_medium *medium)
-{
-	return &medium->id;
 }
 
 static struct mpath_effect effect_of(const struct mpath_task *task)

@@ -46,7 +46,8 @@ static void restripe(struct work_struct *work)
 		set_stripe(sdev);
 }
 
-static void changed(void *context)
+/* The lanes, their LUNs or the settings have changed. */
+void mpath_host_changed(void *context)
 {
 	struct mpath_scsi_host *host = context;
 	u32 stripe_kb;
@@ -72,7 +73,7 @@ void mpath_host_rescan(struct mpath_scsi_host *host)
 	spin_lock_irq(&host->lock);
 	host->scan_wanted = true;
 	spin_unlock_irq(&host->lock);
-	changed(host);
+	mpath_host_changed(host);
 }
 
 /* Each wire has its own copies, so that an open disk pins the wire's module. */
@@ -115,7 +116,7 @@ void mpath_host_describe(struct mpath_scsi_wire *wire)
 		.rejected = wire->rejected,
 		.probe = mpath_lane_probe,
 		.dead = mpath_lane_dead,
-		.changed = changed,
+		.changed = mpath_host_changed,
 	};
 }
 
@@ -177,7 +178,7 @@ struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char 
 		scsi_host_put(shost);
 		return ERR_CAST(group);
 	}
-	/* Its sysfs files are live already, and a write to one calls changed(). */
+	/* Its sysfs files are live already, and a write to one calls us. */
 	spin_lock_irq(&host->lock);
 	host->group = group;
 	spin_unlock_irq(&host->lock);

@@ -5,7 +5,7 @@
 #include <linux/string.h>
 #include <linux/types.h>
 
-/* Not a designator type: a LUN that has no designator goes by its endpoint and number. */
+/* Not a designator type: a LUN that has no designator goes by its number and endpoint. */
 #define MPATH_BY_ADDRESS 0xff
 
 struct mpath_identity {

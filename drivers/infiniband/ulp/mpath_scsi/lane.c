@@ -296,6 +296,8 @@ static bool recover(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 
 	mpath_slot_release(lane, slot);
 	if (replayable && !expired && task->replays++ < MAX_REPLAYS) {
+		/* A timeout may have come since we looked. The new lane starts afresh. */
+		WRITE_ONCE(task->expired, false);
 		atomic_long_inc(&lane->host->replays);
 		mpath_park(task);
 		return true;

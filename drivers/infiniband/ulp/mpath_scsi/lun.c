@@ -120,30 +120,30 @@ static int identify(struct mpath_scsi_lane *lane, u64 number, struct inquiry *in
 	/* With nothing to compare, only lanes to this same endpoint will match. */
 	inq->id.type = MPATH_BY_ADDRESS;
 	inq->id.len = sizeof(*gid) + sizeof(number);
-	memcpy(inq->id.bytes, gid, sizeof(*gid));
-	put_unaligned_be64(number, inq->id.bytes + sizeof(*gid));
+	put_unaligned_be64(number, inq->id.bytes);
+	memcpy(inq->id.bytes + sizeof(number), gid, sizeof(*gid));
 	return 0;
 }
 
 static void log_refusal(struct mpath_scsi_lane *lane, const struct mpath_lun *lun,
-			const struct mpath_medium *medium)
+			const struct mpath_identity *seen)
 {
-	const struct mpath_identity *known, *seen = medium ? mpath_medium_identity(medium) : NULL;
+	const struct mpath_identity *known = &lun->id;
 
 	if (!seen || seen->type == MPATH_BY_ADDRESS) {
 		mpath_warn(lane->host, "lane%u carries nothing for LUN %llu: it shows no identity there\n",
 			   lane->core->id, lun->number);
 		return;
 	}
-	known = mpath_medium_identity(lun->medium);
 	mpath_warn(lane->host, "lane%u carries nothing for LUN %llu: its identity there is %*phN, not %*phN\n",
 		   lane->core->id, lun->number, seen->len, seen->bytes, known->len, known->bytes);
 }
 
-static void admit(struct mpath_scsi_lane *lane, struct mpath_lun *lun, struct mpath_medium *medium)
+static void admit(struct mpath_scsi_lane *lane, struct mpath_lun *lun,
+		  const struct mpath_identity *seen)
 {
 	unsigned long bit = BIT(lane->core->index);
-	bool matches = medium && medium == lun->medium;
+	bool matches = seen && mpath_identity_equal(seen, &lun->id);
 	bool was_refused = lun->refused & bit;
 
 	lun->checked |= bit;
@@ -152,32 +152,38 @@ static void admit(struct mpath_scsi_lane *lane, struct mpath_lun *lun, struct mp
 	if (matches != was_refused)
 		return;
 	if (!matches)
-		log_refusal(lane, lun, medium);
+		log_refusal(lane, lun, seen);
 	WRITE_ONCE(lun->refused, lun->refused ^ bit);
 	note_refusals(lane->host);
 }
 
-/* Uses up the reference to @medium, which is NULL if the lane could not find out. */
-static void take_identity(struct mpath_scsi_lane *lane, u64 serial, struct mpath_medium *medium)
+/* @seen is NULL if the lane could not find out. */
+static int take_identity(struct mpath_scsi_lane *lane, u64 serial,
+			 const struct mpath_identity *seen)
 {
+	struct mpath_medium *medium = seen ? mpath_medium_get(seen) : NULL;
 	struct mpath_scsi_host *host = lane->host;
-	struct mpath_medium *spare = medium;
 	struct mpath_lun *lun;
+
+	if (seen && !medium)
+		return -ENOMEM;
 
 	spin_lock_irq(&host->lock);
 	list_for_each_entry(lun, &host->luns, entry) {
 		if (lun->serial != serial)
 			continue;
-		if (!lun->medium) {
+		if (seen && !lun->medium) {
+			lun->id = *seen;
 			/* Pairs with mpath_fence_check(). */
 			smp_store_release(&lun->medium, medium);
-			spare = NULL;
+			medium = NULL;
 		}
-		admit(lane, lun, medium);
+		admit(lane, lun, seen);
 	}
 	spin_unlock_irq(&host->lock);
-	mpath_medium_put(spare);
-	mpath_unpark(host);
+	mpath_medium_put(medium);
+	mpath_host_changed(host);
+	return 0;
 }
 
 /* Returns the serial of a LUN that this lane has yet to check, or 0. */
@@ -220,19 +226,13 @@ void mpath_luns_check(struct work_struct *work)
 {
 	struct mpath_scsi_lane *lane = container_of(work, struct mpath_scsi_lane, check.work);
 	struct inquiry *inq = kmalloc(sizeof(*inq), GFP_NOIO);
-	struct mpath_medium *medium;
 	u64 serial, number;
 	int err = inq ? 0 : -ENOMEM;
 
 	while (!err && (serial = next_unchecked(lane, &number))) {
 		err = identify(lane, number, inq);
-		medium = err ? NULL : mpath_medium_get(&inq->id);
-		if (medium || err == -EAGAIN) {
-			take_identity(lane, serial, medium);
-			err = 0;
-		} else {
-			err = err ?: -ENOMEM;
-		}
+		if (err != -ENODEV)
+			err = take_identity(lane, serial, err ? NULL : &inq->id);
 	}
 	kfree(inq);
 	doubt_refusals(lane);

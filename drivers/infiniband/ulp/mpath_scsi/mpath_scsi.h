@@ -53,6 +53,7 @@ struct mpath_lun {
 	unsigned long checked;		/* those, less the refused that are due another look */
 	bool lost;			/* no allowed lane is in the stripe set ... */
 	unsigned long lost_since;	/* ... since then */
+	struct mpath_identity id;	/* set with the medium */
 };
 
 /* A SCSI command, or a request of our own. */
@@ -193,6 +194,7 @@ void mpath_host_describe(struct mpath_scsi_wire *wire);
 struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char *name,
 				       const struct ib_mpath_config *config);
 void mpath_host_remove(struct mpath_scsi_host *host);
+void mpath_host_changed(void *context);
 void mpath_host_rescan(struct mpath_scsi_host *host);
 
 /* io.c */
@@ -249,7 +251,6 @@ void mpath_luns_leave(struct mpath_scsi_lane *lane);
 /* fence.c */
 struct mpath_medium *mpath_medium_get(const struct mpath_identity *id);
 void mpath_medium_put(struct mpath_medium *medium);
-const struct mpath_identity *mpath_medium_identity(const struct mpath_medium *medium);
 enum mpath_passage mpath_fence_check(const struct mpath_task *task);
 bool mpath_fence_doubt(struct mpath_slot *slot, bool target_busy);
 unsigned int mpath_fence_lasting(struct mpath_scsi_host *host, bool release);

@@ -36,7 +36,7 @@ int mpath_srp_parse(struct mpath_scsi_options *options, struct mpath_scsi_target
 void mpath_srp_login(const struct ib_mpath_lane *lane, struct ib_mpath_login *login);
 int mpath_srp_read_accept(const void *data, size_t len, int *credits, size_t *receive_size,
 			  struct ib_mpath_why *why);
-void mpath_srp_rejected(struct ib_mpath_lane *lane, const void *data, size_t len,
+bool mpath_srp_rejected(struct ib_mpath_lane *lane, const void *data, size_t len,
 			struct ib_mpath_why *why);
 int mpath_srp_encode(const struct mpath_scsi_request *request, void *message);
 const char *mpath_srp_decode(const void *data, size_t len, struct mpath_srp_message *message);

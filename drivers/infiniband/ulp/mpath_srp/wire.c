@@ -79,16 +79,20 @@ static const char *rejection(u32 reason)
 	}
 }
 
-void mpath_srp_rejected(struct ib_mpath_lane *lane, const void *data, size_t len,
+/* ib_srpt reports a QP that will not take the alternate as a lack of resources. */
+bool mpath_srp_rejected(struct ib_mpath_lane *lane, const void *data, size_t len,
 			struct ib_mpath_why *why)
 {
 	const struct srp_login_rej *rej = data;
+	u32 reason;
 
-	if (len < sizeof(*rej) || rej->opcode != SRP_LOGIN_REJ)
+	if (len < sizeof(*rej) || rej->opcode != SRP_LOGIN_REJ) {
 		ib_mpath_refuse(why, "the target gave no reason");
-	else
-		ib_mpath_refuse(why, "%s (SRP reason %#x)", rejection(be32_to_cpu(rej->reason)),
-				be32_to_cpu(rej->reason));
+		return true;
+	}
+	reason = be32_to_cpu(rej->reason);
+	ib_mpath_refuse(why, "%s (SRP reason %#x)", rejection(reason), reason);
+	return reason <= SRP_LOGIN_REJ_INSUFFICIENT_RESOURCES;
 }
 
 static int encode_function(const struct mpath_scsi_request *request, struct srp_tsk_mgmt *tsk)

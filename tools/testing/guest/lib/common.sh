@@ -20,11 +20,12 @@ nap() {
 # poll CONDITION: evaluate the shell text until it holds. The limit, WAIT_LIMIT
 # seconds, is there only to turn a hang into a failure.
 poll() {
-	local _deadline=$((SECONDS + WAIT_LIMIT))
+	local _deadline=$((SECONDS + WAIT_LIMIT)) _tries=0
 
 	until eval "$1"; do
 		((SECONDS < _deadline)) || return 1
-		nap 0.05
+		# Asking costs more than waiting, above all in guest time.
+		if ((++_tries < 20)); then nap 0.05; else nap 0.3; fi
 	done
 }
 

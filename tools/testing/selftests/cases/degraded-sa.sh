@@ -7,7 +7,7 @@
 . "$SELFTESTS/mpath.sh"
 
 lab target srp 32
-disk=$(lab connect srp trace_routes=off)
+disk=$(lab connect srp "${slow_links[@]}" trace_routes=off)
 assert_eq "$(status '[.redundancy, ([.lanes[].primary | .traced, .switches] | unique)]')" \
 	'["unverified",[false,[]]]'
 assert_eq "$(status '[.lanes[].primary] | [(map(.slid), map(.dlid)) | unique | length]')" '[4,4]'

@@ -2,7 +2,6 @@
 # shellcheck shell=bash disable=SC2016
 # description: ib_srp moves verified data through loss; adapters leave under load
 # vm: --no-product --cpus 2
-# kernels: 6.12 6.1 debug
 
 io() {
 	fio --name=io --filename="$disk" --allow_file_create=0 --direct=1 --ioengine=libaio \

@@ -12,7 +12,7 @@ echo 1 >$events/events/ib_mpath/enable
 echo 0 >$events/events/ib_mpath/mpath_lane_probe/enable
 
 lab target srp 32
-disk=$(lab connect srp failback_ms=100 fence_timeout=1)
+disk=$(lab connect srp "${slow_links[@]}")
 fabric rate leaf0 25
 mixed_load_start "$disk"
 

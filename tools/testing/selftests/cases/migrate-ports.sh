@@ -9,7 +9,7 @@
 full="$all_armed"' and .redundancy == "full" and (.lanes | length) == 2'
 
 lab target srp 32
-disk=$(lab connect srp failback_ms=100)
+disk=$(lab connect srp "${slow_links[@]}")
 await_status "$full"' and ([.single_points[].kind] | unique) == ["adapter"]'
 fabric rate initiator 50
 mixed_load_start "$disk"

@@ -10,7 +10,7 @@ lab target srp 32
 disk=$(lab connect srp failback_ms=100)
 # Full links: every death catches data in flight.
 for spine in spine{0,1,2}; do
-	fabric rate "$spine" 25
+	fabric rate "$spine" 100
 done
 mixed_load_start "$disk"
 

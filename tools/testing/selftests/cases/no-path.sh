@@ -7,7 +7,7 @@
 . "$SELFTESTS/mpath.sh"
 
 lab target srp 32
-disk=$(lab connect srp fence_timeout=1 failback_ms=100)
+disk=$(lab connect srp "${slow_links[@]}")
 fabric rate leaf0 25
 mixed_load_start "$disk"
 

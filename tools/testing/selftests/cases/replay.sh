@@ -7,7 +7,7 @@
 . "$SELFTESTS/mpath.sh"
 
 lab target srp 32
-disk=$(lab connect srp apm=off fence_timeout=1 failback_ms=100)
+disk=$(lab connect srp "${slow_links[@]}" apm=off)
 fabric rate leaf0 25
 mixed_load_start "$disk"
 

@@ -50,6 +50,7 @@ wait_for "((\$(</sys/block/${disk#/dev/}/queue/chunk_sectors) == 128))"
 await_traffic
 load_stop
 counters_are "$any" 0 0 0
+assert 'is holds 0' "no write was cut off"
 
 # 1 MiB is then 16 commands.
 udevadm settle

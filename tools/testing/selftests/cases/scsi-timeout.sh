@@ -32,9 +32,9 @@ assert_fails impatient_write 10
 assert 'logged "lost .*: a command timed out, and so did its abort"'
 assert 'is lasting_holds 1'
 
-# The target still has that write, so a later one must fail rather than overtake it.
-assert_fails write_block "$disk" 2 B 2>/dev/null
+# We cannot know when the target is done with that write, so later ones there must fail.
 dmsetup resume twin
+assert_fails write_block "$disk" 2 B 2>/dev/null
 write_block "$disk" 3 C
 echo 1 >"$group/release_holds"
 write_block "$disk" 2 B

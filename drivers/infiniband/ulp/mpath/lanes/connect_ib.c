@@ -137,17 +137,18 @@ int mpath_ib_establish(struct mpath_lane *lane)
 void mpath_ib_rejected(struct mpath_lane *lane)
 {
 	enum ib_cm_rej_reason reason = lane->reject_reason;
+	bool may_be_alternate = reason != IB_CM_REJ_STALE_CONN &&
+				reason != IB_CM_REJ_INVALID_SERVICE_ID;
 	struct ib_mpath_why why;
 
 	if (reason == IB_CM_REJ_CONSUMER_DEFINED)
-		lane->group->ops->rejected(&lane->public, lane->answer, IB_CM_REJ_PRIVATE_DATA_SIZE,
-					   &why);
+		may_be_alternate = lane->group->ops->rejected(&lane->public, lane->answer,
+							      IB_CM_REJ_PRIVATE_DATA_SIZE, &why);
 	else
 		ib_mpath_refuse(&why, "%s", ibcm_reject_msg(reason));
 
-	mpath_lane_kill(lane, lane->alternate && reason != IB_CM_REJ_STALE_CONN &&
-			reason != IB_CM_REJ_INVALID_SERVICE_ID ? MPATH_BLAME_ALTERNATE :
-								 MPATH_BLAME_OTHER,
+	mpath_lane_kill(lane, lane->alternate && may_be_alternate ? MPATH_BLAME_ALTERNATE :
+								    MPATH_BLAME_OTHER,
 			"login rejected: %s", why.text);
 }
 

@@ -13,7 +13,9 @@ static bool back_off(struct mpath_backoff *pause, unsigned int first_ms, unsigne
 {
 	bool news = !pause->ms || strcmp(pause->why.text, cause);
 
-	pause->ms = clamp(2 * pause->ms, first_ms, last_ms);
+	/* Failures within one pause are one failure. */
+	if (!pause->ms || time_after_eq(jiffies, pause->until))
+		pause->ms = clamp(2 * pause->ms, first_ms, last_ms);
 	pause->until = jiffies + msecs_to_jiffies(pause->ms);
 	strscpy(pause->why.text, cause, sizeof(pause->why.text));
 	return news;
@@ -52,6 +54,10 @@ static void note_death(struct mpath_lane *lane)
 		pair->no_alternate = false;
 		pair->alternate.ms = 0;
 	}
+	/* A path has its own hold-down, and the others should not suffer for it. */
+	if (lane->blame == MPATH_BLAME_PATH && served)
+		pair->login.ms = 0;
+	pair->failing = true;
 	if (back_off(&pair->login, FIRST_LOGIN_PAUSE_MS, LAST_LOGIN_PAUSE_MS, lane->cause.text) ||
 	    served)
 		mpath_warn(group, "lane%u %s from " MPATH_PAIR_FORMAT ": %s\n", lane->public.id,
@@ -73,8 +79,8 @@ static void note_ready(struct mpath_lane *lane)
 
 	if (!mpath_lane_event(lane, MPATH_READY))
 		return;
-	lane->group->replan |= pair->login.ms != 0;
-	pair->login.ms = 0;
+	lane->group->replan |= pair->failing;
+	pair->failing = false;
 	if (alternate)
 		snprintf(reserve, sizeof(reserve), "alternate %u-%u", alternate->slid,
 			 alternate->dlid);
@@ -117,8 +123,6 @@ static bool follow_lane(struct mpath_lane *lane)
 		note_ready(lane);
 	if (test_and_clear_bit(MPATH_FACT_UNARMABLE, &lane->facts))
 		forgo_alternates(pair, "the QP took the alternate and did not arm");
-	if (READ_ONCE(lane->apm) == MPATH_APM_ARMED && !pair->no_alternate)
-		pair->alternate.ms = 0;
 
 	/* Pairs with change_state(), for the cause of death. */
 	state = smp_load_acquire(&lane->state);
@@ -137,6 +141,24 @@ static bool follow_lane(struct mpath_lane *lane)
 		mpath_lane_release_index(lane);
 	return test_bit(MPATH_FACT_CM_OVER, &lane->facts) || !pair->wanted ||
 	       (lane->alternate && !lane->alternate->pair->wanted);
+}
+
+/* A pause stops doubling only once its trouble has stayed away. */
+static void follow_pauses(struct mpath_pair *pair)
+{
+	struct ib_mpath_group *group = pair->group;
+
+	if (!pair->no_alternate && group->settled) {
+		pair->alternate.ms = 0;
+	} else if (pair->no_alternate && mpath_due(group, pair->alternate.until)) {
+		pair->no_alternate = false;
+		group->replan = true;
+	}
+	if (pair->login.ms && mpath_pair_lanes(pair, MPATH_WORKING) &&
+	    mpath_due(group, pair->login.until + msecs_to_jiffies(LAST_LOGIN_PAUSE_MS))) {
+		pair->login.ms = 0;
+		pair->failing = false;
+	}
 }
 
 /* Moves the lanes that are finished with to @gone. */
@@ -158,14 +180,6 @@ void mpath_lanes_follow(struct ib_mpath_group *group, struct list_head *gone)
 		group->orphan_migrations = 0;
 	}
 
-	mpath_for_each_pair(pair, group) {
-		if (pair->no_alternate && mpath_due(group, pair->alternate.until)) {
-			pair->no_alternate = false;
-			group->replan = true;
-		}
-		/* No login has been needed there since, and its lanes work. */
-		if (pair->login.ms && mpath_pair_lanes(pair, MPATH_WORKING) &&
-		    mpath_due(group, pair->login.until + msecs_to_jiffies(LAST_LOGIN_PAUSE_MS)))
-			pair->login.ms = 0;
-	}
+	mpath_for_each_pair(pair, group)
+		follow_pauses(pair);
 }

@@ -221,14 +221,17 @@ static void connect(struct mpath_lane *lane)
 				"cannot send the login: error %d", err);
 }
 
+/* A first login may close whatever else the target has from this port. */
 static bool first_login(const struct mpath_pair *pair)
 {
+	bool port_in_use = false, logged_in = false;
 	struct mpath_pair *other;
 
-	mpath_for_each_pair(other, pair->group)
-		if (other->logged_in && mpath_same_ports(other, pair))
-			return false;
-	return true;
+	mpath_for_each_pair(other, pair->group) {
+		port_in_use |= other->port == pair->port && mpath_pair_lanes(other, MPATH_ALIVE);
+		logged_in |= other->logged_in && mpath_same_ports(other, pair);
+	}
+	return !port_in_use || !logged_in;
 }
 
 /* Starts a lane. Failure shows as its death, or, without memory, as its absence. */

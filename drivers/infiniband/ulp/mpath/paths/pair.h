@@ -65,6 +65,7 @@ struct mpath_pair {
 	bool answers_pings;
 	bool logged_in;			/* ever */
 	struct mpath_backoff login;
+	bool failing;			/* no lane has come up since one last failed */
 	struct mpath_backoff alternate;	/* the target will not take one */
 	bool no_alternate;		/* that pause is running */
 };

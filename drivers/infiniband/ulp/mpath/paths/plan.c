@@ -13,7 +13,7 @@ struct planner {
 /* A pair that refuses us is left to a trial lane, so that it holds up no other. */
 static bool pair_eligible(struct mpath_pair *pair)
 {
-	return pair->surveyed && (!pair->login.ms || mpath_pair_lanes(pair, MPATH_WORKING));
+	return pair->surveyed && (!pair->failing || mpath_pair_lanes(pair, MPATH_WORKING));
 }
 
 static bool any_traced(const struct mpath_pair *pair)

@@ -138,15 +138,22 @@ static void port_event(struct ib_event_handler *handler, struct ib_event *event)
 	case IB_EVENT_CLIENT_REREGISTER:
 		if (event->element.port_num != port->num)
 			return;
-		mutex_lock(&mpath_ports_mutex);
-		read_state(port);
-		mutex_unlock(&mpath_ports_mutex);
-		atomic_inc(&port->changes);
-		mpath_wake_all();
+		break;
+	case IB_EVENT_DEVICE_FATAL:
 		break;
 	default:
-		break;
+		return;
 	}
+
+	mutex_lock(&mpath_ports_mutex);
+	/* A dead adapter's cached state may still say "active". */
+	if (event->event == IB_EVENT_DEVICE_FATAL)
+		WRITE_ONCE(port->active, false);
+	else
+		read_state(port);
+	mutex_unlock(&mpath_ports_mutex);
+	atomic_inc(&port->changes);
+	mpath_wake_all();
 }
 
 static int add_port(struct ib_device *device, u32 num)
