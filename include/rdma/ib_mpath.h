@@ -9,6 +9,8 @@
 #ifndef IB_MPATH_H
 #define IB_MPATH_H
 
+#include <linux/in.h>
+#include <linux/in6.h>
 #include <linux/moduleparam.h>
 #include <rdma/ib_cm.h>
 #include <rdma/ib_verbs.h>
@@ -22,6 +24,7 @@
 #define IB_MPATH_PORTS_SIZE	256
 
 struct ib_mpath_group;
+struct ib_mpath_proof;
 
 /**
  * struct ib_mpath_why - the cause of a refusal, for a person to read
@@ -75,6 +78,7 @@ enum {
 	IB_MPATH_FAILBACK_MS,
 	IB_MPATH_STRIPE_KB,
 	IB_MPATH_TRACE_ROUTES,
+	IB_MPATH_PROVE,
 	IB_MPATH_CORE_TUNABLES
 };
 
@@ -89,12 +93,26 @@ struct ib_mpath_config {
 };
 
 /**
- * struct ib_mpath_endpoint - one way into a target
- * @gid: the target's port
+ * union ib_mpath_address - an IP address and port. Its unused bytes are zero.
+ * @sa: its family is AF_UNSPEC if there is no address
+ * @in: for AF_INET
+ * @in6: for AF_INET6
+ */
+union ib_mpath_address {
+	struct sockaddr sa;
+	struct sockaddr_in in;
+	struct sockaddr_in6 in6;
+};
+
+/**
+ * struct ib_mpath_endpoint - one way into a target: by GID through ib_cm, or by IP through rdma_cm
+ * @gid: the target's port. Beside a @dest, that address as rdma_ip2gid() gives it
  * @service_id: the service that listens there
  * @pkey: the partition
  * @data: what else the consumer needs to log in; the core keeps a copy
  * @data_len: its size
+ * @dest: the target's IP address and port, if it goes by one
+ * @source: the local address to use for that; without one, the routing table decides
  */
 struct ib_mpath_endpoint {
 	union ib_gid gid;
@@ -102,7 +120,20 @@ struct ib_mpath_endpoint {
 	u16 pkey;
 	const void *data;
 	size_t data_len;
+	union ib_mpath_address dest;
+	union ib_mpath_address source;
 };
+
+/**
+ * ib_mpath_by_ip() - whether an endpoint is reached through rdma_cm
+ * @endpoint: which
+ *
+ * Return: true if so. Its logins then have 56 bytes of private data.
+ */
+static inline bool ib_mpath_by_ip(const struct ib_mpath_endpoint *endpoint)
+{
+	return endpoint->dest.sa.sa_family != AF_UNSPEC;
+}
 
 /**
  * struct ib_mpath_lane - one RC connection, as its consumer sees it
@@ -164,7 +195,7 @@ struct ib_mpath_login {
  * @dead: follows each @prepare that succeeded. The QP and CQ are gone, and no
  *	completion handler or picker still uses the lane. Call ib_mpath_done() for
  *	all that it had outstanding, and free what hangs on its PD
- * @changed: the stripe set or a setting has changed
+ * @changed: the stripe set or a setting has changed, or a proof has been given
  * @remove: the admin deleted the group: finish up and call ib_mpath_destroy()
  */
 struct ib_mpath_ops {
@@ -187,6 +218,20 @@ struct ib_mpath_ops {
 	void (*remove)(void *context);
 };
 
+/**
+ * enum ib_mpath_finding - what is known of the commands that a dead lane sent
+ * @IB_MPATH_UNKNOWN: nothing; the target cannot be asked
+ * @IB_MPATH_ASKING: it is being asked, and within seconds will show one of the next two
+ * @IB_MPATH_BUSY: it still has the lane
+ * @IB_MPATH_FINISHED: it has finished with all of them, for certain
+ */
+enum ib_mpath_finding {
+	IB_MPATH_UNKNOWN,
+	IB_MPATH_ASKING,
+	IB_MPATH_BUSY,
+	IB_MPATH_FINISHED,
+};
+
 void ib_mpath_config_init(struct ib_mpath_config *config, const struct ib_mpath_ops *ops);
 int ib_mpath_config_set(struct ib_mpath_config *config, const struct ib_mpath_ops *ops,
 			const char *name, const char *text, struct ib_mpath_why *why);
@@ -207,6 +252,7 @@ size_t ib_mpath_adapter_limit(struct ib_device *device);
 size_t ib_mpath_transfer_limit(const struct ib_mpath_config *config);
 
 unsigned long ib_mpath_stripe_set(const struct ib_mpath_group *group);
+bool ib_mpath_renewing(const struct ib_mpath_group *group);
 struct ib_mpath_lane *ib_mpath_pick(struct ib_mpath_group *group, unsigned long allowed, u32 bytes);
 bool ib_mpath_claim(struct ib_mpath_lane *lane, u32 bytes);
 void ib_mpath_done(struct ib_mpath_lane *lane, u32 bytes, bool moved);
@@ -214,6 +260,12 @@ void ib_mpath_done(struct ib_mpath_lane *lane, u32 bytes, bool moved);
 void ib_mpath_lane_ready(struct ib_mpath_lane *lane);
 void ib_mpath_lane_limit(struct ib_mpath_lane *lane, bool limited);
 __printf(2, 3) void ib_mpath_lane_fail(struct ib_mpath_lane *lane, const char *fmt, ...);
+
+void ib_mpath_lane_provable(struct ib_mpath_lane *lane);
+struct ib_mpath_proof *ib_mpath_proof_get(struct ib_mpath_lane *lane);
+void ib_mpath_proof_put(struct ib_mpath_proof *proof);
+enum ib_mpath_finding ib_mpath_proof_finding(const struct ib_mpath_proof *proof,
+					     unsigned long when);
 
 /**
  * ib_mpath_replied() - note a message from the target; from a completion handler

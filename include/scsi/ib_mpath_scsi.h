@@ -112,6 +112,8 @@ struct mpath_scsi_target {
  *	target has no room. Called with the lane locked
  * @probe: as &ib_mpath_ops.probe, but called with the lane locked
  * @receive: a message has arrived; softirq context, one at a time on a lane
+ * @provable: say, from the protocol and name that VPD page 0x83 gives for the
+ *	target port, whether ib_mpath_lane_provable() applies. Optional
  */
 struct mpath_scsi_wire {
 	const char *name;
@@ -129,6 +131,7 @@ struct mpath_scsi_wire {
 	int (*encode)(void *state, const struct mpath_scsi_request *request, void *message);
 	int (*probe)(struct mpath_scsi_lane *lane, void *state, bool urgent);
 	void (*receive)(struct mpath_scsi_lane *lane, void *state, const void *message, size_t len);
+	bool (*provable)(const struct ib_mpath_endpoint *endpoint, u8 protocol, const char *name);
 
 	/* private: the library's */
 	struct ib_mpath_ops ops;
@@ -142,6 +145,8 @@ void mpath_scsi_unregister(struct mpath_scsi_wire *wire);
 int mpath_scsi_split_options(char *text, struct mpath_scsi_options *options,
 			     struct ib_mpath_why *why);
 const char *mpath_scsi_take_option(struct mpath_scsi_options *options, const char *key);
+int mpath_scsi_take_addresses(struct mpath_scsi_options *options,
+			      struct ib_mpath_endpoint *endpoint, struct ib_mpath_why *why);
 
 void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_reply *reply);
 int mpath_scsi_send_control(struct mpath_scsi_lane *lane, const void *message, size_t len,

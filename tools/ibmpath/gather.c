@@ -21,11 +21,11 @@ struct reader {
 
 static const char *const settings[] = {
 	"lanes", "policy", "apm", "probe_ms", "stall_ms", "replay_ms", "failback_ms", "stripe_kb",
-	"trace_routes", "ports", "fence", "fence_timeout", "no_path_timeout", NULL
+	"trace_routes", "prove", "ports", "fence", "fence_timeout", "no_path_timeout", NULL
 };
 
 static const char *const counters[] = {
-	"migrations", "lanes_lost", "replays", "holds", "lasting_holds", "failures", NULL
+	"migrations", "lanes_lost", "replays", "holds", "proofs", "lasting_holds", "failures", NULL
 };
 
 /* Returns the file's text without its last newline, or NULL. The next call overwrites it. */
@@ -257,6 +257,7 @@ static void read_group(struct reader *r)
 	add_text(group, "protocol", read_file(r, "protocol"));
 	add(group, "disks", read_disks(r->dir));
 	add_text(group, "redundancy", read_file(r, "redundancy"));
+	add_text(group, "fence_proof", read_file(r, "fence_proof"));
 	add(group, "single_points", parse_single_points(read_file(r, "single_points")));
 	add(group, "notes", parse_notes(read_file(r, "notes")));
 	add(group, "counters", read_values(r, counters));

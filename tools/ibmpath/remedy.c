@@ -20,6 +20,9 @@ static const struct {
 	{ "no-alternate", "Raise the LMC, or cable a second port of the same adapters." },
 	{ "paths-down", "A switch or cable has failed. They are used again when they answer." },
 	{ "paths-held", "They carry lanes again once failback_ms has passed." },
+	{ "no-route", "Check src and dest, the routing table, and that the target's link is up." },
+	{ "by-ip", "Lanes fail over by replay. Check by hand that the links share no switch." },
+	{ "timed-hold", "Writes in doubt wait for fence_timeout. Consider fence=range." },
 	{ "limited", "A LUN has another identity on that lane: see the kernel log." },
 	/* Single points of failure, by kind. */
 	{ "adapter", "Add a second adapter." },

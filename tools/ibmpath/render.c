@@ -43,22 +43,30 @@ static bool returns_the_same_way(json_object *there, json_object *back)
 	return same;
 }
 
+static void render_route(json_object *path)
+{
+	printf("LID %3s to %-3s  ", text_of(path, "slid"), text_of(path, "dlid"));
+	if (!json_object_get_boolean(field(path, "traced"))) {
+		printf("route unknown");
+		return;
+	}
+	render_leg(field(path, "there"));
+	if (!returns_the_same_way(field(path, "there"), field(path, "back"))) {
+		printf(", back by ");
+		render_leg(field(path, "back"));
+	}
+	printf("  (traced %.0f s ago)", number_of(path, "age_ms") / 1000);
+}
+
 static void render_path(const char *role, json_object *path)
 {
 	if (!path)
 		return;
-	printf("    %-9s  %s  LID %3s to %-3s  ", role, text_of(path, "port"),
-	       text_of(path, "slid"), text_of(path, "dlid"));
-	if (json_object_get_boolean(field(path, "traced"))) {
-		render_leg(field(path, "there"));
-		if (!returns_the_same_way(field(path, "there"), field(path, "back"))) {
-			printf(", back by ");
-			render_leg(field(path, "back"));
-		}
-		printf("  (traced %.0f s ago)", number_of(path, "age_ms") / 1000);
-	} else {
-		printf("route unknown");
-	}
+	printf("    %-9s  %s  ", role, text_of(path, "port"));
+	if (field(path, "source"))
+		printf("from %s", text_of(path, "source"));
+	else
+		render_route(path);
 	if (strcmp(text_of(path, "health"), "up"))
 		printf("  [%s]", text_of(path, "health"));
 	putchar('\n');
@@ -90,6 +98,13 @@ static void render_single_point(json_object *point)
 	printf("    %-15s %s  %s\n", name, text_of(point, "guid"), text_of(point, "remedy"));
 }
 
+static const char *fence_wait(const char *proof)
+{
+	if (!strcmp(proof, "cm"))
+		return "a proof from the target's CM";
+	return strcmp(proof, "partial") ? "fence_timeout" : "a proof, or for some fence_timeout";
+}
+
 static void render_group(json_object *group)
 {
 	json_object *points = field(group, "single_points"), *counters = field(group, "counters");
@@ -115,6 +130,7 @@ static void render_group(json_object *group)
 		printf("  %s: %s\n    %s\n", text_of(at(notes, i), "code"),
 		       text_of(at(notes, i), "reason"), text_of(at(notes, i), "remedy"));
 
+	printf("  writes in doubt wait for %s\n", fence_wait(text_of(group, "fence_proof")));
 	json_object_object_foreach(counters, name, value) {
 		printf("%s%s %s", separator, name, json_object_get_string(value));
 		separator = ", ";

@@ -29,6 +29,7 @@ static struct ib_mpath_tunable tunables[IB_MPATH_CORE_TUNABLES] = {
 	[IB_MPATH_FAILBACK_MS] = { "failback_ms", 5000, 0, 3600000 },
 	[IB_MPATH_STRIPE_KB] = { "stripe_kb", 512, 4, 1024, true, off },
 	[IB_MPATH_TRACE_ROUTES] = { "trace_routes", 1, 0, 1, .words = on_off },
+	[IB_MPATH_PROVE] = { "prove", 1, 0, 1, .words = on_off },
 };
 
 /* Under the module's parameter lock. */
@@ -221,7 +222,7 @@ int ib_mpath_config_set(struct ib_mpath_config *config, const struct ib_mpath_op
 	if (mpath_ports_parse(text, ports, why))
 		return -EINVAL;
 	if (strcmp(ports, "all") && !mpath_any_port_allowed(ports))
-		return ib_mpath_refuse(why, "ports names no InfiniBand port of this host: %s",
+		return ib_mpath_refuse(why, "ports names no RDMA port of this host: %s",
 				       ports);
 	strscpy(config->ports, ports, sizeof(config->ports));
 	return 0;
@@ -288,5 +289,7 @@ module_param_cb(stripe_kb, &ib_mpath_tunable_ops, &tunables[IB_MPATH_STRIPE_KB],
 MODULE_PARM_DESC(stripe_kb, "Split I/O at multiples of this: off, or a power of two, 4 to 1024");
 module_param_cb(trace_routes, &ib_mpath_tunable_ops, &tunables[IB_MPATH_TRACE_ROUTES], 0644);
 MODULE_PARM_DESC(trace_routes, "Ask the SA which switches each path crosses: on or off");
+module_param_cb(prove, &ib_mpath_tunable_ops, &tunables[IB_MPATH_PROVE], 0644);
+MODULE_PARM_DESC(prove, "Seek proof that a target has finished with a dead lane: on or off");
 module_param_cb(ports, &ports_ops, NULL, 0644);
 MODULE_PARM_DESC(ports, "Local ports to use: all, or DEVICE[:PORT] joined by +");

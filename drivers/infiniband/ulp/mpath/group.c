@@ -76,9 +76,11 @@ struct ib_mpath_group *ib_mpath_create(const struct ib_mpath_ops *ops, void *con
 	mutex_init(&group->watch_mutex);
 	INIT_LIST_HEAD(&group->pairs);
 	INIT_LIST_HEAD(&group->lanes);
+	INIT_LIST_HEAD(&group->remains);
 	INIT_DELAYED_WORK(&group->worker, mpath_worker);
 	init_completion(&group->closed);
 	mpath_surveys_init(group);
+	mpath_purge_init(group);
 
 	device_initialize(&group->dev);
 	group->dev.id = id;
@@ -137,8 +139,9 @@ static bool has_endpoint(struct ib_mpath_group *group, const struct ib_mpath_end
 		const struct ib_mpath_endpoint *a = group->endpoints[i];
 
 		if (!memcmp(&a->gid, &b->gid, sizeof(a->gid)) && a->service_id == b->service_id &&
-		    a->pkey == b->pkey && a->data_len == b->data_len &&
-		    !memcmp(a->data, b->data, a->data_len))
+		    a->pkey == b->pkey && !memcmp(&a->dest, &b->dest, sizeof(a->dest)) &&
+		    !memcmp(&a->source, &b->source, sizeof(a->source)) &&
+		    a->data_len == b->data_len && !memcmp(a->data, b->data, a->data_len))
 			return true;
 	}
 	return false;

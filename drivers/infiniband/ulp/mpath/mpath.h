@@ -7,8 +7,8 @@
  * The watchdog suspects, migrates and kills lanes. The I/O path reads the
  * stripe set under RCU.
  *
- * Lock order: group->mutex, then lane->setup or mpath_ports_mutex, then
- * group->lock. group->watch_mutex is taken outside group->lock only.
+ * Lock order: group->mutex; then lane->setup, group->watch_mutex or
+ * mpath_ports_mutex; then a connection's lock; then group->lock.
  */
 #ifndef MPATH_H
 #define MPATH_H
@@ -16,6 +16,7 @@
 #include <rdma/ib_mpath.h>
 #include <rdma/ib_mpath_compat.h>
 
+#include "lanes/connection.h"
 #include "lanes/lane.h"
 #include "paths/pair.h"
 #include "stripe.h"
@@ -75,6 +76,10 @@ struct ib_mpath_group {
 	unsigned int next_lane_id;
 	unsigned int orphan_migrations;	/* of closed lanes, until one inherits them */
 	unsigned long lanes_lost;
+	struct list_head remains;	/* connections of closed lanes, the oldest first */
+	unsigned long proofs;
+	struct mpath_backoff scouts;
+	unsigned long purge_began;	/* read without the mutex */
 
 	struct mpath_planned plan[IB_MPATH_MAX_LANES];
 	unsigned int nr_planned;
@@ -121,13 +126,18 @@ void mpath_apply_config(struct ib_mpath_group *group, const struct ib_mpath_conf
 /* worker.c */
 void mpath_worker(struct work_struct *work);
 void mpath_wake(struct ib_mpath_group *group);
+void mpath_wake_at(struct ib_mpath_group *group, unsigned long when);
 bool mpath_due(struct ib_mpath_group *group, unsigned long when);
+bool mpath_back_off(struct mpath_backoff *pause, unsigned int first_ms, unsigned int last_ms,
+		    const char *cause);
+bool mpath_may_log_in(struct mpath_pair *pair);
 
 /* status.c */
 enum mpath_redundancy mpath_redundancy(struct ib_mpath_group *group);
 const char *mpath_redundancy_name(enum mpath_redundancy redundancy);
 void mpath_log_redundancy(struct ib_mpath_group *group);
 int mpath_show_single_points(struct ib_mpath_group *group, char *page);
+int mpath_show_fence_proof(struct ib_mpath_group *group, char *page);
 int mpath_show_notes(struct ib_mpath_group *group, char *page);
 int mpath_show_path(const struct mpath_path *path, char *page);
 

@@ -65,6 +65,11 @@ static int show_lanes_lost(struct ib_mpath_group *group, char *page)
 	return sysfs_emit(page, "%lu\n", group->lanes_lost);
 }
 
+static int show_proofs(struct ib_mpath_group *group, char *page)
+{
+	return sysfs_emit(page, "%lu\n", group->proofs);
+}
+
 static int show_ports(struct ib_mpath_group *group, char *page)
 {
 	return sysfs_emit(page, "%s\n", group->config.ports);
@@ -124,6 +129,7 @@ static ssize_t rescan_store(struct device *dev, struct device_attribute *attr, c
 		pair->login.until = jiffies;
 		pair->alternate.until = jiffies;
 	}
+	group->scouts.ms = 0;
 	mpath_surveys_repeat(group);
 	group->settled = false;
 	mpath_wake(group);
@@ -163,6 +169,8 @@ static struct group_file group_files[] = {
 	{ __ATTR(settled, 0444, group_file_show, NULL), show_settled },
 	{ __ATTR(migrations, 0444, group_file_show, NULL), show_migrations },
 	{ __ATTR(lanes_lost, 0444, group_file_show, NULL), show_lanes_lost },
+	{ __ATTR(fence_proof, 0444, group_file_show, NULL), mpath_show_fence_proof },
+	{ __ATTR(proofs, 0444, group_file_show, NULL), show_proofs },
 	{ __ATTR(ports, 0644, group_file_show, setting_store), show_ports },
 };
 
@@ -170,6 +178,7 @@ static struct attribute *group_attrs[] = {
 	&group_files[0].attr.attr, &group_files[1].attr.attr, &group_files[2].attr.attr,
 	&group_files[3].attr.attr, &group_files[4].attr.attr, &group_files[5].attr.attr,
 	&group_files[6].attr.attr, &group_files[7].attr.attr, &group_files[8].attr.attr,
+	&group_files[9].attr.attr, &group_files[10].attr.attr,
 	&dev_attr_rescan.attr, &dev_attr_delete.attr, NULL
 };
 

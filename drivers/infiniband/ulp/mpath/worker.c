@@ -18,18 +18,38 @@ void mpath_wake(struct ib_mpath_group *group)
 	mod_delayed_work(mpath_wq, &group->worker, 0);
 }
 
+/* From the worker: have it run again by then. */
+void mpath_wake_at(struct ib_mpath_group *group, unsigned long when)
+{
+	if (time_before(when, group->next_run))
+		group->next_run = when;
+}
+
 /* Says whether @when has come, and if not, has the worker run again by then. */
 bool mpath_due(struct ib_mpath_group *group, unsigned long when)
 {
 	if (time_after_eq(jiffies, when))
 		return true;
-	if (time_before(when, group->next_run))
-		group->next_run = when;
+	mpath_wake_at(group, when);
 	return false;
 }
 
+/* Says whether the cause is news. */
+bool mpath_back_off(struct mpath_backoff *pause, unsigned int first_ms, unsigned int last_ms,
+		    const char *cause)
+{
+	bool news = !pause->ms || strcmp(pause->why.text, cause);
+
+	/* Failures within one pause are one failure. */
+	if (!pause->ms || time_after_eq(jiffies, pause->until))
+		pause->ms = clamp(2 * pause->ms, first_ms, last_ms);
+	pause->until = jiffies + msecs_to_jiffies(pause->ms);
+	strscpy(pause->why.text, cause, sizeof(pause->why.text));
+	return news;
+}
+
 /* One login at a time between two ports: the first may close all others. */
-static bool may_log_in(struct mpath_pair *pair)
+bool mpath_may_log_in(struct mpath_pair *pair)
 {
 	struct mpath_lane *lane;
 
@@ -70,13 +90,16 @@ static struct mpath_path *trial_path(struct mpath_pair *pair)
 		else if (best->health == MPATH_DOWN && get_random_u32() % (++equals + 1) == 0)
 			best = path;
 	}
-	if (!best || best->health != MPATH_DOWN)
+	if (!best || best->health != MPATH_DOWN || mpath_by_ip(best))
 		return best;
 	return mpath_health_all_down(pair->group) &&
 	       mpath_due(pair->group, best->since + LAST_RESORT) ? best : NULL;
 }
 
-/* Lanes outside the plan: so that I/O can start, or to see whether a pair takes us again. */
+/*
+ * Lanes outside the plan: so that I/O can start, to see whether a pair takes us
+ * again, or for the first login that clears what a crash of ours left there.
+ */
 static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
 {
 	bool needy = falls_short || (!group->nr_planned && !ib_mpath_stripe_set(group));
@@ -84,8 +107,8 @@ static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
 	struct mpath_pair *pair;
 
 	mpath_for_each_pair(pair, group) {
-		if (!(needy || pair->failing) || mpath_pair_lanes(pair, MPATH_ALIVE) ||
-		    !may_log_in(pair))
+		if (!(needy || pair->failing || !pair->logged_in) ||
+		    mpath_pair_lanes(pair, MPATH_ALIVE) || !mpath_may_log_in(pair))
 			continue;
 		path = trial_path(pair);
 		if (path)
@@ -95,7 +118,7 @@ static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
 
 static struct mpath_lane *find_lane(struct ib_mpath_group *group, const struct mpath_planned *want)
 {
-	u8 lifetime = mpath_ib_lifetime(group, want->primary, want->alternate);
+	u8 lifetime = mpath_lifetime(want->primary, want->alternate);
 	struct mpath_lane *lane;
 
 	mpath_for_each_lane(lane, group)
@@ -119,7 +142,7 @@ static unsigned int make_lanes(struct ib_mpath_group *group)
 		lane = find_lane(group, want);
 		if (lane)
 			lane->planned = true;
-		else if (may_log_in(want->primary->pair))
+		else if (mpath_may_log_in(want->primary->pair))
 			mpath_lane_open(group, want->primary, want->alternate);
 		unfit += !lane || READ_ONCE(lane->state) != MPATH_ACTIVE ||
 			 READ_ONCE(lane->apm) == MPATH_APM_LOADED;
@@ -161,7 +184,8 @@ static bool settled(struct ib_mpath_group *group, unsigned int unfit)
 	struct mpath_pair *pair;
 
 	mpath_for_each_lane(lane, group)
-		if (lane->has_index && !lane->planned)
+		if (lane->has_index && !lane->planned &&
+		    !(READ_ONCE(lane->state) == MPATH_CONNECTING && lane->primary->pair->failing))
 			return false;
 	mpath_for_each_pair(pair, group)
 		if (pair->wanted && pair->outdated)
@@ -170,24 +194,29 @@ static bool settled(struct ib_mpath_group *group, unsigned int unfit)
 	       !mpath_health_count(group, MPATH_HELD);
 }
 
-static void reconcile(struct ib_mpath_group *group, struct list_head *gone)
+/* Says whether the lanes are as planned. */
+static bool follow_plan(struct ib_mpath_group *group)
 {
-	unsigned int unfit;
-	bool falls_short;
+	unsigned int unfit = make_lanes(group);
+	bool falls_short = plan_falls_short(group);
 
-	mpath_pairs_update(group);
-	mpath_lanes_follow(group, gone);
-	mpath_health_update(group);
-	mpath_plan_update(group);
-
-	unfit = make_lanes(group);
-	falls_short = plan_falls_short(group);
 	open_trial_lanes(group, falls_short);
 	if (group->nr_planned)
 		break_lanes(group, unfit, falls_short);
-	mpath_pairs_prune(group);
+	return !mpath_scout(group) && settled(group, unfit);
+}
 
-	group->settled = settled(group, unfit);
+static void reconcile(struct ib_mpath_group *group, struct list_head *gone)
+{
+	mpath_pairs_update(group);
+	mpath_lanes_follow(group, gone);
+	mpath_remains_update(group);
+	mpath_health_update(group);
+	mpath_plan_update(group);
+
+	group->settled = !mpath_purge_continue(group) && follow_plan(group) &&
+			 !mpath_purge_begin(group);
+	mpath_pairs_prune(group);
 	if (group->settled)
 		mpath_log_redundancy(group);
 }

@@ -9,12 +9,13 @@
  *                                     runs the first A, on top of B
  *
  * So a command in doubt leaves a hold on its range, and B waits until the target
- * must have finished with the dead lane: for fence_timeout. Holds belong to the
- * medium, which goes by the LUN's identity, so they outlive the lane, its
- * adapter and the group.
+ * has finished with the dead lane: until that is proved, or else for
+ * fence_timeout. Holds belong to the medium, which goes by the LUN's identity, so
+ * they outlive the lane, its adapter and the group.
  *
- * A target that has left even the abort of a write unanswered has shown that no
- * time is long enough. That hold lasts, and fails the writes that meet it.
+ * A target that is seen to have the lane still, or has left even the abort of a
+ * write unanswered, has shown that no time is long enough. That hold lasts, and
+ * fails the writes that meet it.
  *
  * A write is checked once, before it is first sent. A hold that comes later is
  * from a command that was outstanding together with it, and those have no order.
@@ -22,6 +23,9 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include "mpath_scsi.h"
+
+/* There is no need to assume what the target is about to show. */
+#define OVERTIME (30 * HZ)
 
 struct mpath_medium {
 	struct list_head entry;
@@ -38,6 +42,24 @@ static bool unloading;
 static DECLARE_DELAYED_WORK(sweeper, sweep);
 static DECLARE_WAIT_QUEUE_HEAD(swept);
 
+static bool lasts(const struct mpath_hold *hold)
+{
+	return !hold->released && !READ_ONCE(unloading) &&
+	       (hold->abort_ignored ||
+		ib_mpath_proof_finding(hold->proof, hold->until) == IB_MPATH_BUSY);
+}
+
+static enum mpath_passage passage_of(const struct mpath_hold *hold)
+{
+	enum ib_mpath_finding finding = ib_mpath_proof_finding(hold->proof, hold->until);
+
+	if (finding == IB_MPATH_FINISHED)
+		return MPATH_PASS;
+	if (time_before(jiffies, hold->until + (finding == IB_MPATH_ASKING ? OVERTIME : 0)))
+		return MPATH_WAIT;
+	return lasts(hold) ? MPATH_BARRED : MPATH_PASS;
+}
+
 static void sweep(struct work_struct *work)
 {
 	struct mpath_medium *medium, *next_medium;
@@ -46,12 +68,13 @@ static void sweep(struct work_struct *work)
 	spin_lock_irq(&fence_lock);
 	list_for_each_entry_safe(medium, next_medium, &media, entry) {
 		list_for_each_entry_safe(hold, next_hold, &medium->holds, entry) {
-			if (time_before(jiffies, hold->until)) {
+			if (passage_of(hold) != MPATH_PASS) {
 				queue_delayed_work(mpath_timer_wq, &sweeper, HZ);
-			} else if (!hold->lasting || READ_ONCE(unloading)) {
-				list_del(&hold->entry);
-				kfree(hold);
+				continue;
 			}
+			list_del(&hold->entry);
+			ib_mpath_proof_put(hold->proof);
+			kfree(hold);
 		}
 		if (list_empty(&medium->holds) && !medium->users) {
 			list_del(&medium->entry);
@@ -128,24 +151,37 @@ enum mpath_passage mpath_fence_check(const struct mpath_task *task)
 		return MPATH_PASS;
 
 	spin_lock_irqsave(&fence_lock, flags);
-	list_for_each_entry(hold, &medium->holds, entry) {
-		if (hold->first > effect.last || effect.first > hold->last)
-			continue;
-		if (time_before(jiffies, hold->until) && passage == MPATH_PASS)
-			passage = MPATH_WAIT;
-		else if (time_after_eq(jiffies, hold->until) && hold->lasting)
-			passage = MPATH_BARRED;
-	}
+	list_for_each_entry(hold, &medium->holds, entry)
+		if (hold->first <= effect.last && effect.first <= hold->last)
+			passage = max(passage, passage_of(hold));
+	spin_unlock_irqrestore(&fence_lock, flags);
+	return passage;
+}
+
+/* May this command, which has its result, be completed? Other hosts cannot see our holds. */
+enum mpath_passage mpath_fence_outcome(const struct mpath_task *task)
+{
+	enum mpath_passage passage = MPATH_PASS;
+	struct mpath_hold *hold;
+	unsigned long flags;
+
+	if (likely(!task->doubt))
+		return MPATH_PASS;
+	spin_lock_irqsave(&fence_lock, flags);
+	list_for_each_entry(hold, &mpath_task_lun(task)->medium->holds, entry)
+		if (hold->doubt == task->doubt)
+			passage = max(passage, passage_of(hold));
 	spin_unlock_irqrestore(&fence_lock, flags);
 	return passage;
 }
 
 /*
- * The slot's command will get no answer. If it writes, this uses up the slot's
- * hold. Says whether the command may be sent again.
+ * The slot's command will get no answer: it was aborted, or its lane is @dead. If
+ * it writes, this uses up the slot's hold. Says whether it may be sent again.
  */
-bool mpath_fence_doubt(struct mpath_slot *slot, bool target_busy)
+bool mpath_fence_doubt(struct mpath_slot *slot, struct ib_mpath_lane *dead, bool abort_ignored)
 {
+	static u64 last_doubt;
 	struct mpath_task *task = slot->task;
 	struct mpath_scsi_host *host = mpath_task_host(task);
 	struct mpath_effect effect = effect_of(task);
@@ -156,21 +192,19 @@ bool mpath_fence_doubt(struct mpath_slot *slot, bool target_busy)
 		return effect.replayable;
 
 	slot->hold = NULL;
-	hold->first = effect.first;
-	hold->last = effect.last;
-	hold->lasting = target_busy;
-	hold->until = jiffies + ib_mpath_tunable(host->group, MPATH_FENCE_TIMEOUT) * HZ;
-	if (ib_mpath_tunable(host->group, MPATH_FENCE) == MPATH_FENCE_STRICT) {
-		if (!task->withheld || time_after(hold->until, task->release))
-			task->release = hold->until;
-		task->withheld = true;
-	}
+	*hold = (struct mpath_hold){
+		.first = effect.first,
+		.last = effect.last,
+		.proof = dead ? ib_mpath_proof_get(dead) : NULL,
+		.until = jiffies + ib_mpath_tunable(host->group, MPATH_FENCE_TIMEOUT) * HZ,
+		.abort_ignored = abort_ignored,
+	};
 	atomic_long_inc(&host->holds);
-	if (target_busy)
-		mpath_warn(host, "LUN %llu: the target may still write blocks %llu to %llu; writes there fail until release_holds\n",
-			   task->request.lun, hold->first, hold->last);
 
 	spin_lock_irqsave(&fence_lock, flags);
+	if (!task->doubt && ib_mpath_tunable(host->group, MPATH_FENCE) == MPATH_FENCE_STRICT)
+		task->doubt = ++last_doubt;
+	hold->doubt = task->doubt;
 	list_add_tail(&hold->entry, &mpath_task_lun(task)->medium->holds);
 	queue_delayed_work(mpath_timer_wq, &sweeper, HZ);
 	spin_unlock_irqrestore(&fence_lock, flags);
@@ -190,8 +224,10 @@ unsigned int mpath_fence_lasting(struct mpath_scsi_host *host, bool release)
 		if (!lun->medium)
 			continue;
 		list_for_each_entry(hold, &lun->medium->holds, entry) {
-			count += hold->lasting;
-			hold->lasting &= !release;
+			if (!lasts(hold) || passage_of(hold) == MPATH_PASS)
+				continue;
+			count++;
+			hold->released = release;
 		}
 	}
 	if (release)

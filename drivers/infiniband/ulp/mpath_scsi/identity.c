@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A LUN's identity, from its Device Identification page (VPD 0x83). Pure. */
+/* A LUN's identity and its port's name, from its Device Identification page (VPD 0x83). Pure. */
 #include <rdma/ib_mpath_compat.h>
 
 #include "identity.h"
 
 #define HEADER		4	/* of the page, and of each designator */
 #define T10_VENDOR_ID	0x1
+#define NAME_STRING	0x8
 #define VENDOR_LEN	8
+/* A designator's second byte: its protocol is valid, and it names the target port. */
+#define PORT_NAME	(0x80 | 0x10 | NAME_STRING)
 
 /* By designator type; 0 for those that do not name a logical unit for the whole world. */
 static const u8 rank[16] = {
 	[T10_VENDOR_ID] = 1,
-	[0x8] = 2,	/* SCSI name string */
+	[NAME_STRING] = 2,
 	[0xa] = 3,	/* UUID */
 	[0x2] = 4,	/* EUI-64 */
 	[0x3] = 5,	/* NAA */
@@ -36,19 +39,27 @@ static int compare(u8 type, const u8 *bytes, u8 len, const struct mpath_identity
 	return rank[type] - rank[id->type] ?: len - id->len ?: memcmp(bytes, id->bytes, len);
 }
 
+/* The whole designator after @d, or the first if that is NULL; NULL after the last. */
+static const u8 *next_designator(const u8 *page, size_t len, const u8 *d)
+{
+	const u8 *end;
+
+	/* A peripheral qualifier other than 0 says that nothing is there. */
+	if (len < HEADER || page[0] >> 5 || page[1] != 0x83)
+		return NULL;
+	end = page + min_t(size_t, len, HEADER + get_unaligned_be16(page + 2));
+	d = d ? d + HEADER + d[3] : page + HEADER;
+	return end - d >= HEADER && end - d >= HEADER + d[3] ? d : NULL;
+}
+
 /* Returns false if the page names no logical unit. */
 bool mpath_identity_parse(const u8 *page, size_t len, struct mpath_identity *id)
 {
-	const u8 *d, *end;
+	const u8 *d = NULL;
 
 	id->type = 0;
 	id->len = 0;
-	/* A peripheral qualifier other than 0 says that nothing is there. */
-	if (len < HEADER || page[0] >> 5 || page[1] != 0x83)
-		return false;
-
-	end = page + min_t(size_t, len, HEADER + get_unaligned_be16(page + 2));
-	for (d = page + HEADER; end - d >= HEADER && end - d >= HEADER + d[3]; d += HEADER + d[3]) {
+	while ((d = next_designator(page, len, d))) {
 		u8 association = d[1] >> 4 & 3, type = d[1] & 0xf;
 
 		if (association || !names_a_disk(type, d + HEADER, d[3]) ||
@@ -61,3 +72,19 @@ bool mpath_identity_parse(const u8 *page, size_t len, struct mpath_identity *id)
 	return id->len;
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_identity_parse);
+
+/* Returns false if the page does not name the port that it came through. */
+bool mpath_port_name_parse(const u8 *page, size_t len, u8 *protocol, char *name)
+{
+	const u8 *d = NULL;
+
+	while ((d = next_designator(page, len, d))) {
+		if (d[1] != PORT_NAME)
+			continue;
+		*protocol = d[0] >> 4;
+		memcpy_and_pad(name, MPATH_PORT_NAME_SIZE, d + HEADER, d[3], 0);
+		return true;
+	}
+	return false;
+}
+EXPORT_SYMBOL_IF_KUNIT(mpath_port_name_parse);

@@ -8,6 +8,8 @@
 /* Not a designator type: a LUN that has no designator goes by its number and endpoint. */
 #define MPATH_BY_ADDRESS 0xff
 
+#define MPATH_PORT_NAME_SIZE 256
+
 struct mpath_identity {
 	u8 type;
 	u8 len;
@@ -21,5 +23,6 @@ static inline bool mpath_identity_equal(const struct mpath_identity *a,
 }
 
 bool mpath_identity_parse(const u8 *page, size_t len, struct mpath_identity *id);
+bool mpath_port_name_parse(const u8 *page, size_t len, u8 *protocol, char *name);
 
 #endif /* MPATH_IDENTITY_H */

@@ -267,7 +267,7 @@ void mpath_finish(struct mpath_task *task)
 {
 	if (unlikely(!task->scmd)) {
 		task->done(task);
-	} else if (unlikely(task->withheld) && time_before(jiffies, task->release)) {
+	} else if (unlikely(task->doubt) && mpath_fence_outcome(task) != MPATH_PASS) {
 		task->finished = true;
 		mpath_withhold(task);
 	} else {

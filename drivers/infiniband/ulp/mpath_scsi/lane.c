@@ -292,7 +292,7 @@ static bool recover(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 	struct mpath_task *task = slot->task;
 	bool answered = slot->answered, expired = READ_ONCE(task->expired);
 	bool replayable = !answered && task->scmd &&
-			  mpath_fence_doubt(slot, expired && lane->aborting);
+			  mpath_fence_doubt(slot, lane->core, expired && lane->aborting);
 
 	mpath_slot_release(lane, slot);
 	if (replayable && !expired && task->replays++ < MAX_REPLAYS) {
@@ -314,6 +314,17 @@ static bool recover(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 	return false;
 }
 
+static void log_doubts(struct mpath_scsi_lane *lane, unsigned int replayed, unsigned int doubted)
+{
+	struct ib_mpath_proof *proof = ib_mpath_proof_get(lane->core);
+	struct mpath_scsi_host *host = lane->host;
+
+	mpath_warn(host, "lane%u: %u commands replayed; %u writes in doubt, held %sfor %u s\n",
+		   lane->core->id, replayed, doubted, proof ? "until a proof comes, or " : "",
+		   ib_mpath_tunable(host->group, MPATH_FENCE_TIMEOUT));
+	ib_mpath_proof_put(proof);
+}
+
 void mpath_lane_dead(struct ib_mpath_lane *core)
 {
 	struct mpath_scsi_lane *lane = core->context;
@@ -328,9 +339,7 @@ void mpath_lane_dead(struct ib_mpath_lane *core)
 		doubted += !lane->slots[i].hold;
 	}
 	if (doubted)
-		mpath_warn(host, "lane%u: %u commands replayed; %u writes in doubt, held for %u s\n",
-			   core->id, replayed, doubted,
-			   ib_mpath_tunable(host->group, MPATH_FENCE_TIMEOUT));
+		log_doubts(lane, replayed, doubted);
 	else if (replayed)
 		mpath_warn(host, "lane%u: %u commands replayed\n", core->id, replayed);
 

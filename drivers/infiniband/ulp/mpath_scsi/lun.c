@@ -67,6 +67,18 @@ void mpath_lun_remove(struct scsi_device *sdev)
 	kfree(lun);
 }
 
+static int read_page(struct mpath_scsi_lane *lane, struct inquiry *inq, size_t len)
+{
+	const struct mpath_scsi_wire *wire = lane->host->wire;
+	char name[MPATH_PORT_NAME_SIZE];
+	u8 protocol;
+
+	if (wire->provable && mpath_port_name_parse(inq->page, len, &protocol, name) &&
+	    wire->provable(lane->core->endpoint, protocol, name))
+		ib_mpath_lane_provable(lane->core);
+	return mpath_identity_parse(inq->page, len, &inq->id) ? 0 : -ENODATA;
+}
+
 /* Returns 0 with an identity, -ENODATA if the LUN has none, -EAGAIN, or -ENODEV. */
 static int inquire(struct mpath_scsi_lane *lane, u64 number, struct inquiry *inq)
 {
@@ -97,8 +109,7 @@ static int inquire(struct mpath_scsi_lane *lane, u64 number, struct inquiry *inq
 	mpath_errand_wait(&errand);
 
 	if (!errand.task.result)
-		return mpath_identity_parse(inq->page, PAGE_LEN - errand.task.resid, &inq->id) ?
-		       0 : -ENODATA;
+		return read_page(lane, inq, PAGE_LEN - errand.task.resid);
 	if (errand.task.result == SAM_STAT_CHECK_CONDITION &&
 	    scsi_normalize_sense(inq->sense, sizeof(inq->sense), &sense) &&
 	    sense.sense_key == ILLEGAL_REQUEST)

@@ -75,8 +75,7 @@ struct mpath_task {
 	bool held;
 	bool ours;			/* from queuecommand to scsi_done() */
 	bool finished;			/* only the fence keeps it */
-	bool withheld;			/* in doubt under fence=strict, so ... */
-	unsigned long release;		/* ... it does not complete before this */
+	u64 doubt;			/* under fence=strict, it waits for the holds so marked */
 	bool expired;			/* it timed out on a lane, and is not replayed */
 	u8 timeouts;			/* while it was parked with lanes in sight */
 	u8 replays;
@@ -87,11 +86,14 @@ struct mpath_hold {
 	struct list_head entry;
 	u64 first;
 	u64 last;
-	unsigned long until;
-	bool lasting;			/* after that, writes fail until the admin releases it */
+	u64 doubt;			/* its command's, or 0 */
+	struct ib_mpath_proof *proof;	/* ends it, if there is one */
+	unsigned long until;		/* or else this does, unless the target is busy */
+	bool abort_ignored;		/* which shows that too */
+	bool released;			/* by the admin, who knows better */
 };
 
-/* The fence's answer to a command. */
+/* The fence's answer to a command. Of several, the last counts. */
 enum mpath_passage {
 	MPATH_PASS,
 	MPATH_WAIT,
@@ -252,7 +254,8 @@ void mpath_luns_leave(struct mpath_scsi_lane *lane);
 struct mpath_medium *mpath_medium_get(const struct mpath_identity *id);
 void mpath_medium_put(struct mpath_medium *medium);
 enum mpath_passage mpath_fence_check(const struct mpath_task *task);
-bool mpath_fence_doubt(struct mpath_slot *slot, bool target_busy);
+enum mpath_passage mpath_fence_outcome(const struct mpath_task *task);
+bool mpath_fence_doubt(struct mpath_slot *slot, struct ib_mpath_lane *dead, bool abort_ignored);
 unsigned int mpath_fence_lasting(struct mpath_scsi_host *host, bool release);
 void mpath_fence_exit(void);
 

@@ -37,7 +37,7 @@ static bool stranded(struct mpath_scsi_host *host, struct mpath_lun *lun)
 		lun->lost_since = jiffies;
 	lun->lost = true;
 
-	if (host->connected & ~lun->refused)
+	if (host->connected & ~lun->refused || ib_mpath_renewing(host->group))
 		patience += going_away(host) ? CLOSING_GRACE : GRACE;
 	return seconds != MPATH_FOREVER && time_after_eq(jiffies, lun->lost_since + patience);
 }
@@ -164,16 +164,17 @@ static void release_held(struct mpath_scsi_host *host, struct list_head *over)
 	enum mpath_passage passage;
 
 	list_for_each_entry_safe(task, next, &host->held, entry) {
-		if (task->finished)
-			passage = time_before(jiffies, task->release) ? MPATH_WAIT : MPATH_PASS;
-		else
-			passage = mpath_fence_check(task);
+		passage = task->finished ? mpath_fence_outcome(task) : mpath_fence_check(task);
 		/* A disconnect does not wait. The hold outlives it, and no success is claimed. */
 		if (passage == MPATH_WAIT && !going_away(host))
 			continue;
 
 		unlist(task);
-		task->withheld = false;
+		task->doubt = 0;
+		if (passage == MPATH_BARRED)
+			dev_warn_ratelimited(ib_mpath_device(host->group),
+					     "LUN %llu: a write fails, since the target may still run an older one on its blocks\n",
+					     task->request.lun);
 		if (passage != MPATH_PASS)
 			mpath_fail(task);
 		if (passage != MPATH_PASS || task->finished)

@@ -114,12 +114,14 @@ static void abort_next(struct mpath_scsi_lane *lane)
 static bool end_aborted(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 {
 	struct mpath_hold *spare = lane->abort.result ? NULL : kmalloc(sizeof(*spare), GFP_ATOMIC);
+	bool replayable;
 
 	if (!spare) {
 		mpath_scsi_lane_fail(lane, "a command timed out and could not be aborted");
 		return false;
 	}
-	slot->task->result = mpath_timeout_result(slot->task, mpath_fence_doubt(slot, false));
+	replayable = mpath_fence_doubt(slot, NULL, false);
+	slot->task->result = mpath_timeout_result(slot->task, replayable);
 	kfree(slot->hold);
 	slot->hold = spare;
 	return mpath_slot_answered(lane, slot);

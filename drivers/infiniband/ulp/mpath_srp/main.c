@@ -116,6 +116,7 @@ static struct mpath_scsi_wire srp = {
 	.encode = encode,
 	.probe = probe,
 	.receive = receive,
+	.provable = mpath_srp_provable,
 };
 
 module_driver(srp, mpath_scsi_register, mpath_scsi_unregister);

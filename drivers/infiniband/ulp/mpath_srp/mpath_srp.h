@@ -31,6 +31,7 @@ struct mpath_srp_message {
 /* target.c */
 int mpath_srp_parse(struct mpath_scsi_options *options, struct mpath_scsi_target *target,
 		    struct ib_mpath_why *why);
+bool mpath_srp_provable(const struct ib_mpath_endpoint *endpoint, u8 protocol, const char *name);
 
 /* wire.c */
 void mpath_srp_login(const struct ib_mpath_lane *lane, struct ib_mpath_login *login);

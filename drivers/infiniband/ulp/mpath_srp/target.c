@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The SRP part of an add_target string, as ibsrpdm -c prints it. Pure. */
+/* Which target: the SRP part of an add_target string, and what its port calls itself. Pure. */
 #include <linux/ctype.h>
 #include <linux/inet.h>
+#include <scsi/scsi_proto.h>
 
 #include "mpath_srp.h"
 
@@ -40,7 +41,7 @@ static int take_gid(struct mpath_scsi_options *options, union ib_gid *gid, struc
 	bool valid;
 
 	if (!text)
-		return ib_mpath_refuse(why, "dgid is missing");
+		return ib_mpath_refuse(why, "dgid is missing, and so is dest");
 	if (strchr(text, ':'))
 		valid = in6_pton(text, -1, gid->raw, '\0', NULL);
 	else
@@ -52,6 +53,39 @@ static int take_gid(struct mpath_scsi_options *options, union ib_gid *gid, struc
 	return 0;
 }
 
+static int take_port(struct mpath_scsi_options *options, struct ib_mpath_endpoint *endpoint,
+		     struct ib_mpath_why *why)
+{
+	u64 pkey, service_id;
+	int err;
+
+	err = take_gid(options, &endpoint->gid, why) ?:
+	      take_hex(options, "pkey", true, 4, &pkey, why) ?:
+	      take_hex(options, "service_id", true, 16, &service_id, why);
+	if (err)
+		return err;
+	if (!(pkey & 0x7fff))
+		return ib_mpath_refuse(why, "pkey %04llx names no partition", pkey);
+	endpoint->pkey = pkey;
+	endpoint->service_id = cpu_to_be64(service_id);
+	return 0;
+}
+
+static int take_way_in(struct mpath_scsi_options *options, struct ib_mpath_endpoint *endpoint,
+		       struct ib_mpath_why *why)
+{
+	static const char *const by_gid[] = { "dgid", "pkey", "service_id" };
+	int err = mpath_scsi_take_addresses(options, endpoint, why);
+	unsigned int i;
+
+	if (err || !ib_mpath_by_ip(endpoint))
+		return err ?: take_port(options, endpoint, why);
+	for (i = 0; i < ARRAY_SIZE(by_gid); i++)
+		if (mpath_scsi_take_option(options, by_gid[i]))
+			return ib_mpath_refuse(why, "%s has no meaning beside dest", by_gid[i]);
+	return 0;
+}
+
 int mpath_srp_parse(struct mpath_scsi_options *options, struct mpath_scsi_target *target,
 		    struct ib_mpath_why *why)
 {
@@ -60,7 +94,6 @@ int mpath_srp_parse(struct mpath_scsi_options *options, struct mpath_scsi_target
 		.initiator_ext = OUR_INITIATOR_EXT,
 		.io_class = SRP_REV16A_IB_IO_CLASS,
 	};
-	u64 pkey, service_id;
 	unsigned int i;
 	int err;
 
@@ -68,29 +101,47 @@ int mpath_srp_parse(struct mpath_scsi_options *options, struct mpath_scsi_target
 		if (mpath_scsi_take_option(options, ib_srp_only[i]))
 			return ib_mpath_refuse(why, "%s tunes ib_srp, and has no meaning here",
 					       ib_srp_only[i]);
-	if (mpath_scsi_take_option(options, "src") || mpath_scsi_take_option(options, "dest"))
-		return ib_mpath_refuse(why, "src and dest are not supported: give a dgid");
 
 	err = take_hex(options, "id_ext", true, 16, &srp.id_ext, why) ?:
 	      take_hex(options, "ioc_guid", true, 16, &srp.ioc_guid, why) ?:
-	      take_gid(options, &endpoint->gid, why) ?:
-	      take_hex(options, "pkey", true, 4, &pkey, why) ?:
-	      take_hex(options, "service_id", true, 16, &service_id, why) ?:
+	      take_way_in(options, endpoint, why) ?:
 	      take_hex(options, "initiator_ext", false, 16, &srp.initiator_ext, why) ?:
 	      take_hex(options, "io_class", false, 4, &srp.io_class, why);
 	if (err)
 		return err;
-	if (!(pkey & 0x7fff))
-		return ib_mpath_refuse(why, "pkey %04llx names no partition", pkey);
 	if (srp.io_class != SRP_REV10_IB_IO_CLASS && srp.io_class != SRP_REV16A_IB_IO_CLASS)
 		return ib_mpath_refuse(why, "io_class takes %04x or %04x, not %04llx",
 				       SRP_REV16A_IB_IO_CLASS, SRP_REV10_IB_IO_CLASS, srp.io_class);
 
-	endpoint->pkey = pkey;
-	endpoint->service_id = cpu_to_be64(service_id);
 	endpoint->data_len = sizeof(srp);
 	memcpy(target->data, &srp, sizeof(srp));
 	snprintf(target->name, sizeof(target->name), "%016llx", srp.ioc_guid);
 	return 0;
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_srp_parse);
+
+/*
+ * Only LIO's ib_srpt is known to keep a cm_id until its channel's commands have
+ * ended. It names a port "GUID,t,0xTAG", or by the GID, with or without colons. The
+ * GUID must be this endpoint's, since a gateway might pass another port's name on.
+ */
+bool mpath_srp_provable(const struct ib_mpath_endpoint *endpoint, u8 protocol, const char *name)
+{
+	const char *end = strstr(name, ",t,0x");
+	unsigned int digits = 0;
+	u64 guid = 0;
+
+	if (protocol != SCSI_PROTOCOL_SRP || !end || ib_mpath_by_ip(endpoint))
+		return false;
+	for (name += strncasecmp(name, "0x", 2) ? 0 : 2; name < end; name++) {
+		if (*name == ':')
+			continue;
+		if (!isxdigit(*name))
+			return false;
+		guid = guid << 4 | hex_to_bin(*name);
+		digits++;
+	}
+	return (digits == 16 || digits == 32) &&
+	       guid == be64_to_cpu(endpoint->gid.global.interface_id);
+}
+EXPORT_SYMBOL_IF_KUNIT(mpath_srp_provable);

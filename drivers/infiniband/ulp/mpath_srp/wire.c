@@ -18,6 +18,23 @@ static void put_port_id(u8 *id, u64 guid, u64 extension, u64 io_class)
 	put_unaligned_be64(guid_first ? extension : guid, id + 8);
 }
 
+/* rdma_cm's header takes the room of the reserved fields. */
+static void shorten(struct ib_mpath_login *login)
+{
+	const struct srp_login_req *req = (struct srp_login_req *)login->data;
+	struct srp_login_req_rdma brief = {
+		.opcode = req->opcode,
+		.req_it_iu_len = req->req_it_iu_len,
+		.req_buf_fmt = req->req_buf_fmt,
+		.req_flags = req->req_flags,
+	};
+
+	memcpy(brief.initiator_port_id, req->initiator_port_id, sizeof(brief.initiator_port_id));
+	memcpy(brief.target_port_id, req->target_port_id, sizeof(brief.target_port_id));
+	memcpy(login->data, &brief, sizeof(brief));
+	login->len = sizeof(brief);
+}
+
 void mpath_srp_login(const struct ib_mpath_lane *lane, struct ib_mpath_login *login)
 {
 	const struct mpath_srp_target *target = lane->endpoint->data;
@@ -32,6 +49,8 @@ void mpath_srp_login(const struct ib_mpath_lane *lane, struct ib_mpath_login *lo
 		    target->initiator_ext, target->io_class);
 	put_port_id(req->target_port_id, target->ioc_guid, target->id_ext, target->io_class);
 	login->len = sizeof(*req);
+	if (ib_mpath_by_ip(lane->endpoint))
+		shorten(login);
 }
 
 int mpath_srp_read_accept(const void *data, size_t len, int *credits, size_t *receive_size,

@@ -33,7 +33,7 @@ s/$/,pkey=ffff/			pkey is given twice
 s/$/,colour=red/		unknown option "colour"
 s/$/,lanes/			"lanes" is not KEY=VALUE
 s/$/,lanes=99/			lanes takes auto or a number from 1 to 16
-s/$/,ports=mlx9/		no InfiniBand port of this host: mlx9
+s/$/,ports=mlx9/		no RDMA port of this host: mlx9
 s/$/,queue_size=64/		queue_size tunes ib_srp
 s/$/,group=a\x1bb/		holds the character 0x1b
 END
@@ -55,7 +55,7 @@ for setting in "${bad[@]}"; do
 	refused "$group/$name" "${setting#*=}" "group0: $name takes"
 	refused "${parameter[0]}" "${setting#*=}" "ib_mpath: $name takes"
 done
-refused "$group/ports" mlx9 'no InfiniBand port'
+refused "$group/ports" mlx9 'no RDMA port'
 refused "$group/delete" 0 'delete takes only 1'
 refused "$add_target" "$good,lanes=1,policy=best" 'policy takes adaptive, round-robin, failover'
 refused "$add_target" "$good,group=other" 'group0 has this endpoint already'

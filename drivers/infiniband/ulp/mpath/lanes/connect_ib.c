@@ -9,148 +9,204 @@
 
 #define CM_TIMEOUT	18	/* 1 s */
 #define CM_RETRIES	15
-#define QP_RETRIES	7
-#define PATIENCE	6	/* doublings of the ACK timeout with no alternate to go to */
 
-/*
- * The packet lifetime in our REQ sets the ACK timeout at both ends, to
- * 4.096 us << (lifetime + 1). A target that is stalled on its RDMA READs resends
- * only when that timer fires, so on an armed path it should fire within
- * stall_ms. Running out of retries there only migrates the QP; anywhere else it
- * breaks it, so congestion is given longer.
- */
-u8 mpath_ib_lifetime(const struct ib_mpath_group *group, const struct mpath_path *path, bool armed)
+static void tell_lane(struct mpath_lane *lane, const struct ib_cm_event *event)
 {
-	u64 stall_ns = (u64)mpath_tunable(group, IB_MPATH_STALL_MS) * NSEC_PER_MSEC;
-	u8 lifetime = ilog2(stall_ns >> 13) + (armed ? 0 : PATIENCE);
-
-	return min(lifetime, path->record.packet_life_time ?: lifetime);
-}
-
-/*
- * ib_destroy_cm_id() does not wait for the handler of a timeout. So this, or a
- * kill, is a handler's last use of the lane, and mpath_lane_close() takes the lock.
- */
-static void record(struct mpath_lane *lane, unsigned int fact)
-{
-	struct ib_mpath_group *group = lane->group;
-	unsigned long flags;
-
-	spin_lock_irqsave(&group->lock, flags);
-	/* Pairs with the worker's test_bit_acquire(), for lane->answer. */
-	smp_mb__before_atomic();
-	set_bit(fact, &lane->facts);
-	mpath_wake(group);
-	spin_unlock_irqrestore(&group->lock, flags);
-}
-
-static int cm_event(struct ib_cm_id *cm_id, const struct ib_cm_event *event)
-{
-	struct mpath_lane *lane = cm_id->context;
-
 	switch (event->event) {
 	case IB_CM_REP_RECEIVED:
-		memcpy(lane->answer, event->private_data, IB_CM_REP_PRIVATE_DATA_SIZE);
-		record(lane, MPATH_FACT_REP);
+		mpath_lane_accepted(lane, event->private_data, IB_CM_REP_PRIVATE_DATA_SIZE);
 		break;
 	case IB_CM_REJ_RECEIVED:
-		if (test_bit(MPATH_FACT_REP, &lane->facts)) {
-			mpath_lane_kill(lane, MPATH_BLAME_OTHER, "the target withdrew its accept");
-			record(lane, MPATH_FACT_CM_OVER);
-			break;
-		}
-		lane->reject_reason = event->param.rej_rcvd.reason;
-		memcpy(lane->answer, event->private_data, IB_CM_REJ_PRIVATE_DATA_SIZE);
-		record(lane, MPATH_FACT_REJ);
+		mpath_lane_refused(lane, event->param.rej_rcvd.reason, event->private_data,
+				   IB_CM_REJ_PRIVATE_DATA_SIZE);
 		break;
 	case IB_CM_REQ_ERROR:
 		mpath_lane_kill(lane, MPATH_BLAME_PATH, "the target did not answer the login");
 		break;
 	case IB_CM_DREQ_RECEIVED:
 		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "the target disconnected");
-		ib_send_cm_drep(cm_id, NULL, 0);
-		fallthrough;
-	case IB_CM_DREP_RECEIVED:
-	case IB_CM_DREQ_ERROR:
-	case IB_CM_TIMEWAIT_EXIT:
-		record(lane, MPATH_FACT_CM_OVER);
 		break;
 	default:
 		break;
 	}
+}
+
+static void record(struct mpath_connection *conn, const struct ib_cm_id *cm_id,
+		   const struct ib_cm_event *event)
+{
+	switch (event->event) {
+	case IB_CM_REP_RECEIVED:
+		conn->local_id = cm_id->local_id;
+		conn->remote_id = cm_id->remote_id;
+		conn->remote_qpn = event->param.rep_rcvd.remote_qpn;
+		conn->target_guid = be64_to_cpu(event->param.rep_rcvd.remote_ca_guid);
+		break;
+	case IB_CM_DREQ_RECEIVED:
+		if (mpath_cm_tid(event) != conn->knock_tid)
+			set_bit(MPATH_CM_TARGET_LEFT, &conn->facts);
+		set_bit(MPATH_CM_LISTENING, &conn->facts);
+		break;
+	case IB_CM_DREP_RECEIVED:
+		conn->drep_tid = mpath_cm_tid(event);
+		/* Pairs with gather(). */
+		smp_mb__before_atomic();
+		set_bit(MPATH_CM_DREP, &conn->facts);
+		break;
+	case IB_CM_REJ_RECEIVED:
+		set_bit(MPATH_CM_TARGET_LEFT, &conn->facts);
+		fallthrough;
+	case IB_CM_DREQ_ERROR:
+	case IB_CM_TIMEWAIT_EXIT:
+		set_bit(MPATH_CM_DEAF, &conn->facts);
+		break;
+	default:
+		break;
+	}
+}
+
+/* ib_destroy_cm_id() does not wait for the handler of a timeout; the lock and RCU do. */
+static int cm_event(struct ib_cm_id *cm_id, const struct ib_cm_event *event)
+{
+	struct mpath_connection *conn;
+	unsigned long flags;
+
+	rcu_read_lock();
+	conn = cm_id->context;
+	spin_lock_irqsave(&conn->lock, flags);
+	record(conn, cm_id, event);
+	if (conn->lane)
+		tell_lane(conn->lane, event);
+	if (conn->group)
+		mpath_wake(conn->group);
+	spin_unlock_irqrestore(&conn->lock, flags);
+	rcu_read_unlock();
 	return 0;
 }
 
-int mpath_ib_connect(struct mpath_lane *lane, const struct ib_mpath_login *login)
+/* From now on its events reach no lane, and wake this group, if any. */
+void mpath_connection_assign(struct mpath_connection *conn, struct ib_mpath_group *group)
+{
+	spin_lock_irq(&conn->lock);
+	conn->lane = NULL;
+	conn->group = group;
+	spin_unlock_irq(&conn->lock);
+}
+
+void mpath_connection_drop_id(struct mpath_connection *conn)
+{
+	if (!conn->cm_id)
+		return;
+	ib_destroy_cm_id(conn->cm_id);
+	conn->cm_id = NULL;
+	mpath_port_put(conn->port);
+	conn->port = NULL;
+}
+
+void mpath_connection_end(struct mpath_connection *conn)
+{
+	mpath_connection_drop_id(conn);
+	mpath_connection_assign(conn, NULL);
+	if (refcount_dec_and_test(&conn->proof.users))
+		kfree_rcu(conn, rcu);
+}
+
+static int create_connection(struct mpath_lane *lane)
+{
+	struct mpath_connection *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
+	struct ib_cm_id *cm_id;
+
+	cm_id = conn ? ib_create_cm_id(lane->public.device, cm_event, conn) : ERR_PTR(-ENOMEM);
+	if (IS_ERR(cm_id)) {
+		kfree(conn);
+		return PTR_ERR(cm_id);
+	}
+	refcount_set(&conn->proof.users, 1);
+	spin_lock_init(&conn->lock);
+	conn->cm_id = cm_id;
+	conn->port = lane->primary->pair->port;
+	mpath_port_get(conn->port);
+	conn->knock_tid = cpu_to_be64(get_random_u64() | 1);
+	conn->lane = lane;
+	conn->local_qpn = lane->qp_num;
+	conn->timewait = usecs_to_jiffies(8U << lane->lifetime);
+	lane->conn = conn;
+	return 0;
+}
+
+static int connect(struct mpath_lane *lane)
 {
 	struct ib_mpath_lane *public = &lane->public;
 	struct sa_path_rec primary = lane->primary->record, alternate;
 	struct ib_cm_req_param req = {
 		.primary_path = &primary,
 		.service_id = public->endpoint->service_id,
-		.qp_num = public->qp->qp_num,
+		.qp_num = lane->qp_num,
 		.qp_type = IB_QPT_RC,
 		.starting_psn = get_random_u32() & 0xffffff,
-		.private_data = login->data,
-		.private_data_len = login->len,
-		.responder_resources = min(public->device->attrs.max_qp_rd_atom, 16),
+		.private_data = lane->login.data,
+		.private_data_len = lane->login.len,
+		.responder_resources = mpath_responder_resources(public->device),
 		.flow_control = 1,
 		.remote_cm_response_timeout = CM_TIMEOUT,
 		.local_cm_response_timeout = CM_TIMEOUT,
 		.max_cm_retries = CM_RETRIES,
-		.retry_count = QP_RETRIES,
-		.rnr_retry_count = QP_RETRIES,
+		.retry_count = MPATH_QP_RETRIES,
+		.rnr_retry_count = MPATH_QP_RETRIES,
 	};
-	struct ib_cm_id *cm_id;
+	int err;
 
 	primary.packet_life_time = lane->lifetime;
 	if (lane->alternate) {
 		alternate = lane->alternate->record;
-		alternate.packet_life_time = mpath_ib_lifetime(lane->group, lane->alternate, false);
+		alternate.packet_life_time = mpath_alternate_lifetime(lane->alternate);
 		req.alternate_path = &alternate;
 		lane->has_grh = alternate.hop_limit || primary.hop_limit;
 	}
-
-	cm_id = ib_create_cm_id(public->device, cm_event, lane);
-	if (IS_ERR(cm_id))
-		return PTR_ERR(cm_id);
-	lane->cm_id = cm_id;
-	return ib_send_cm_req(cm_id, &req);
+	err = create_connection(lane) ?: ib_send_cm_req(lane->conn->cm_id, &req);
+	lane->login_sent = !err;
+	return err;
 }
 
-static int move_qp(struct mpath_lane *lane, enum ib_qp_state state)
+static int qp_attr(struct mpath_lane *lane, struct ib_qp_attr *attr, int *mask)
 {
-	struct ib_qp_attr attr = { .qp_state = state };
-	int mask;
-
-	return ib_cm_init_qp_attr(lane->cm_id, &attr, &mask) ?:
-	       ib_modify_qp(lane->public.qp, &attr, mask);
+	return ib_cm_init_qp_attr(lane->conn->cm_id, attr, mask);
 }
 
-int mpath_ib_establish(struct mpath_lane *lane)
+static int confirm(struct mpath_lane *lane)
 {
-	return move_qp(lane, IB_QPS_INIT) ?: move_qp(lane, IB_QPS_RTR) ?:
-	       move_qp(lane, IB_QPS_RTS) ?: ib_send_cm_rtu(lane->cm_id, NULL, 0);
+	int err = ib_send_cm_rtu(lane->conn->cm_id, NULL, 0);
+
+	if (!err)
+		mpath_host_find(lane);
+	return err;
 }
 
-/* Targets do not say when it is the alternate that they dislike, so suspect it of most things. */
-void mpath_ib_rejected(struct mpath_lane *lane)
+/* Nothing waits for an answer: remains.c sees to the rest. */
+static void disconnect(struct mpath_lane *lane)
 {
-	enum ib_cm_rej_reason reason = lane->reject_reason;
-	bool may_be_alternate = reason != IB_CM_REJ_STALE_CONN &&
-				reason != IB_CM_REJ_INVALID_SERVICE_ID;
-	struct ib_mpath_why why;
+	struct mpath_connection *conn = lane->conn;
 
-	if (reason == IB_CM_REJ_CONSUMER_DEFINED)
-		may_be_alternate = lane->group->ops->rejected(&lane->public, lane->answer,
-							      IB_CM_REJ_PRIVATE_DATA_SIZE, &why);
-	else
-		ib_mpath_refuse(&why, "%s", ibcm_reject_msg(reason));
-
-	mpath_lane_kill(lane, lane->alternate && may_be_alternate ? MPATH_BLAME_ALTERNATE :
-								    MPATH_BLAME_OTHER,
-			"login rejected: %s", why.text);
+	set_bit(MPATH_FACT_CM_OVER, &lane->facts);
+	if (!conn)
+		return;
+	conn->proving = conn->scouted_host || refcount_read(&conn->proof.users) > 1;
+	if (!conn->proving && ib_send_cm_dreq(conn->cm_id, NULL, 0))
+		set_bit(MPATH_CM_DEAF, &conn->facts);
 }
+
+static void close(struct mpath_lane *lane)
+{
+	if (lane->conn)
+		mpath_connection_assign(lane->conn, NULL);
+}
+
+const struct mpath_connector mpath_ib_connector = {
+	.connect = connect,
+	.qp_attr = qp_attr,
+	.confirm = confirm,
+	.disconnect = disconnect,
+	.close = close,
+};
 
 /* Capability bits and the REP both lie about APM; only the QP knows. */
 bool mpath_ib_armed(struct mpath_lane *lane)
@@ -174,12 +230,5 @@ int mpath_ib_migrate(struct mpath_lane *lane)
 void mpath_ib_migrated(struct mpath_lane *lane)
 {
 	if (!lane->has_grh)
-		ib_cm_notify(lane->cm_id, IB_EVENT_PATH_MIG);
-}
-
-/* Nothing waits for the answer: after a migration, the first one takes the dead path. */
-void mpath_ib_disconnect(struct mpath_lane *lane)
-{
-	if (!lane->cm_id || ib_send_cm_dreq(lane->cm_id, NULL, 0))
-		set_bit(MPATH_FACT_CM_OVER, &lane->facts);
+		ib_cm_notify(lane->conn->cm_id, IB_EVENT_PATH_MIG);
 }

@@ -6,20 +6,8 @@
 #define LAST_LOGIN_PAUSE_MS		10000
 #define FIRST_ALTERNATE_PAUSE_MS	30000
 #define LAST_ALTERNATE_PAUSE_MS		3600000
-
-/* Says whether the cause is news. */
-static bool back_off(struct mpath_backoff *pause, unsigned int first_ms, unsigned int last_ms,
-		     const char *cause)
-{
-	bool news = !pause->ms || strcmp(pause->why.text, cause);
-
-	/* Failures within one pause are one failure. */
-	if (!pause->ms || time_after_eq(jiffies, pause->until))
-		pause->ms = clamp(2 * pause->ms, first_ms, last_ms);
-	pause->until = jiffies + msecs_to_jiffies(pause->ms);
-	strscpy(pause->why.text, cause, sizeof(pause->why.text));
-	return news;
-}
+/* rdma_cm would try for more than a minute. */
+#define IP_LOGIN_TIME			(10 * HZ)
 
 static void forgo_alternates(struct mpath_pair *pair, const char *cause)
 {
@@ -27,9 +15,10 @@ static void forgo_alternates(struct mpath_pair *pair, const char *cause)
 		return;
 	pair->no_alternate = true;
 	pair->group->replan = true;
-	if (back_off(&pair->alternate, FIRST_ALTERNATE_PAUSE_MS, LAST_ALTERNATE_PAUSE_MS, cause))
+	if (mpath_back_off(&pair->alternate, FIRST_ALTERNATE_PAUSE_MS, LAST_ALTERNATE_PAUSE_MS,
+			   cause))
 		mpath_warn(pair->group, "giving up alternates from " MPATH_PAIR_FORMAT ": %s\n",
-			   mpath_pair_device(pair), pair->port->num, &pair->endpoint->gid, cause);
+			   MPATH_PAIR_ARGS(pair), cause);
 }
 
 static void note_death(struct mpath_lane *lane)
@@ -57,12 +46,11 @@ static void note_death(struct mpath_lane *lane)
 	/* A path has its own hold-down, and the others should not suffer for it. */
 	if (lane->blame == MPATH_BLAME_PATH && served)
 		pair->login.ms = 0;
-	pair->failing = true;
-	if (back_off(&pair->login, FIRST_LOGIN_PAUSE_MS, LAST_LOGIN_PAUSE_MS, lane->cause.text) ||
-	    served)
+	pair->failing |= !served || !mpath_pair_lanes(pair, MPATH_WORKING);
+	if (mpath_back_off(&pair->login, FIRST_LOGIN_PAUSE_MS, LAST_LOGIN_PAUSE_MS,
+			   lane->cause.text) || served)
 		mpath_warn(group, "lane%u %s from " MPATH_PAIR_FORMAT ": %s\n", lane->public.id,
-			   served ? "lost" : "cannot connect", mpath_pair_device(pair),
-			   pair->port->num, &pair->endpoint->gid, lane->cause.text);
+			   served ? "lost" : "cannot connect", MPATH_PAIR_ARGS(pair), lane->cause.text);
 
 	group->lanes_lost += served;
 	if (lane->blame == MPATH_BLAME_PATH)
@@ -75,33 +63,50 @@ static void note_ready(struct mpath_lane *lane)
 {
 	struct mpath_path *primary = lane->primary, *alternate = lane->alternate;
 	struct mpath_pair *pair = primary->pair;
-	char reserve[32] = "no alternate";
+	char detail[48] = "";
 
 	if (!mpath_lane_event(lane, MPATH_READY))
 		return;
+	mpath_health_proven(primary);
 	lane->group->replan |= pair->failing;
 	pair->failing = false;
 	if (alternate)
-		snprintf(reserve, sizeof(reserve), "alternate %u-%u", alternate->slid,
-			 alternate->dlid);
-	mpath_info(lane->group, "lane%u up from " MPATH_PAIR_FORMAT ": LIDs %u-%u, %s\n",
-		   lane->public.id, mpath_pair_device(pair), pair->port->num, &pair->endpoint->gid,
-		   primary->slid, primary->dlid, reserve);
+		snprintf(detail, sizeof(detail), ": LIDs %u-%u, alternate %u-%u", primary->slid,
+			 primary->dlid, alternate->slid, alternate->dlid);
+	else if (!mpath_by_ip(primary))
+		snprintf(detail, sizeof(detail), ": LIDs %u-%u, no alternate", primary->slid,
+			 primary->dlid);
+	mpath_info(lane->group, "lane%u up from " MPATH_PAIR_FORMAT "%s\n", lane->public.id,
+		   MPATH_PAIR_ARGS(pair), detail);
+}
+
+/* It has had a reply, so the target's CM counts it as established. */
+static void dismiss_scout(struct mpath_lane *lane)
+{
+	mutex_lock(&lane->setup);
+	if (READ_ONCE(lane->state) == MPATH_CHECKING && !mpath_proof_lacking(lane))
+		lane->conn->scouted_host = lane->scouted_host;
+	mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "it was a scout");
+	mutex_unlock(&lane->setup);
 }
 
 static void follow_login(struct mpath_lane *lane)
 {
 	if (test_bit_acquire(MPATH_FACT_REP, &lane->facts) ||
 	    test_bit_acquire(MPATH_FACT_REJ, &lane->facts)) {
-		mpath_lane_accept(lane);
-	} else if (!mpath_path_offered(lane->primary) ||
-		   (lane->primary->health == MPATH_DOWN && !mpath_health_all_down(lane->group))) {
+		mpath_lane_answered(lane);
+	} else if (!mpath_path_offered(lane->primary)) {
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its path has gone");
+	} else if (mpath_by_ip(lane->primary)) {
+		if (mpath_due(lane->group, lane->opened + IP_LOGIN_TIME))
+			mpath_lane_kill(lane, MPATH_BLAME_PATH, "the target does not answer");
+	} else if (lane->primary->health == MPATH_DOWN && !mpath_health_all_down(lane->group)) {
+		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its path is down");
 	} else if (mpath_due(lane->group, lane->next_doubt)) {
 		/* A ping tells a dead path from a slow target long before ib_cm gives up. */
 		mpath_health_doubt(lane->primary);
 		lane->next_doubt = jiffies + HZ;
-		mpath_due(lane->group, lane->next_doubt);
+		mpath_wake_at(lane->group, lane->next_doubt);
 	}
 }
 
@@ -119,8 +124,12 @@ static bool follow_lane(struct mpath_lane *lane)
 
 	if (READ_ONCE(lane->state) == MPATH_CONNECTING)
 		follow_login(lane);
-	if (READ_ONCE(lane->state) == MPATH_CHECKING && test_bit(MPATH_FACT_READY, &lane->facts))
-		note_ready(lane);
+	if (READ_ONCE(lane->state) == MPATH_CHECKING && test_bit(MPATH_FACT_READY, &lane->facts)) {
+		if (lane->scouted_host)
+			dismiss_scout(lane);
+		else
+			note_ready(lane);
+	}
 	if (test_and_clear_bit(MPATH_FACT_UNARMABLE, &lane->facts))
 		forgo_alternates(pair, "the QP took the alternate and did not arm");
 
@@ -139,8 +148,8 @@ static bool follow_lane(struct mpath_lane *lane)
 
 	if (lane->has_index)
 		mpath_lane_release_index(lane);
-	return test_bit(MPATH_FACT_CM_OVER, &lane->facts) || !pair->wanted ||
-	       (lane->alternate && !lane->alternate->pair->wanted);
+	return test_bit(MPATH_FACT_CM_OVER, &lane->facts) ||
+	       test_bit(MPATH_FACT_CM_FREED, &lane->facts) || !pair->wanted;
 }
 
 /* A pause stops doubling only once its trouble has stayed away. */

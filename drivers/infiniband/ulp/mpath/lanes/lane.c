@@ -43,6 +43,15 @@ bool mpath_lane_event(struct mpath_lane *lane, enum mpath_lane_event event)
 	return changed;
 }
 
+/* For the worker, from any context. */
+void mpath_lane_record(struct mpath_lane *lane, unsigned int fact)
+{
+	/* Pairs with the worker's test_bit_acquire(), for lane->answer. */
+	smp_mb__before_atomic();
+	set_bit(fact, &lane->facts);
+	mpath_wake(lane->group);
+}
+
 /* From any context. The first cause is the one that is kept. */
 void mpath_lane_kill(struct mpath_lane *lane, enum mpath_blame blame, const char *fmt, ...)
 {
@@ -158,6 +167,7 @@ static int create_qp(struct mpath_lane *lane)
 	if (IS_ERR(qp))
 		return PTR_ERR(qp);
 	public->qp = qp;
+	lane->qp_num = qp->qp_num;
 	return 0;
 }
 
@@ -190,7 +200,7 @@ static void reap(struct work_struct *work)
 		group->ops->dead(public);
 	if (public->pd)
 		ib_dealloc_pd(public->pd);
-	mpath_ib_disconnect(lane);
+	lane->connector->disconnect(lane);
 	mutex_unlock(&lane->setup);
 
 	memalloc_noio_restore(flags);
@@ -199,54 +209,28 @@ static void reap(struct work_struct *work)
 
 static void connect(struct mpath_lane *lane)
 {
-	struct ib_mpath_group *group = lane->group;
-	struct ib_mpath_login login = {};
-	struct ib_mpath_why why;
-	int err;
+	int err = kobject_add(&lane->kobj, &lane->group->dev.kobj, "lane%u", lane->public.id) ?:
+		  create_qp(lane);
 
-	err = kobject_add(&lane->kobj, &group->dev.kobj, "lane%u", lane->public.id) ?:
-	      create_qp(lane);
-	if (err) {
-		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "cannot make a QP: error %d", err);
-		return;
-	}
-	if (group->ops->prepare(group->context, &lane->public, &login, &why)) {
-		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "%s", why.text);
-		return;
-	}
-	lane->prepared = true;
-	err = mpath_ib_connect(lane, &login);
 	if (err)
-		mpath_lane_kill(lane, lane->alternate ? MPATH_BLAME_ALTERNATE : MPATH_BLAME_OTHER,
-				"cannot send the login: error %d", err);
-}
-
-/* A first login may close whatever else the target has from this port. */
-static bool first_login(const struct mpath_pair *pair)
-{
-	bool port_in_use = false, logged_in = false;
-	struct mpath_pair *other;
-
-	mpath_for_each_pair(other, pair->group) {
-		port_in_use |= other->port == pair->port && mpath_pair_lanes(other, MPATH_ALIVE);
-		logged_in |= other->logged_in && mpath_same_ports(other, pair);
-	}
-	return !port_in_use || !logged_in;
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "cannot make a QP: error %d", err);
+	else
+		mpath_lane_log_in(lane);
 }
 
 /* Starts a lane. Failure shows as its death, or, without memory, as its absence. */
-void mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
-		     struct mpath_path *alternate)
+struct mpath_lane *mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
+				   struct mpath_path *alternate)
 {
 	unsigned int index = find_first_zero_bit(&group->indexes, IB_MPATH_LANE_INDEXES);
-	int mbps = ib_rate_to_mbps(primary->record.rate);
+	int mbps = max(primary->mbps, SLOWEST_MBPS);
 	struct mpath_pair *pair = primary->pair;
 	struct mpath_lane *lane;
 
 	lane = index < IB_MPATH_LANE_INDEXES ? kzalloc(sizeof(*lane), GFP_KERNEL) : NULL;
 	if (!lane) {
-		mpath_due(group, jiffies + HZ);
-		return;
+		mpath_wake_at(group, jiffies + HZ);
+		return NULL;
 	}
 
 	lane->public = (struct ib_mpath_lane){
@@ -255,14 +239,17 @@ void mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
 		.sgid = primary->record.sgid,
 		.index = index,
 		.id = group->next_lane_id++,
-		.first = first_login(pair),
+		.first = mpath_first_login(pair),
 	};
 	lane->group = group;
 	lane->primary = primary;
 	lane->alternate = alternate;
-	lane->lifetime = mpath_ib_lifetime(group, primary, alternate);
+	lane->connector = mpath_by_ip(primary) ? &mpath_ip_connector : &mpath_ib_connector;
+	lane->lifetime = mpath_lifetime(primary, alternate);
 	lane->apm = alternate ? MPATH_APM_LOADED : MPATH_APM_NONE;
+	lane->opened = jiffies;
 	lane->next_doubt = jiffies + HZ;
+	lane->needed_until = jiffies;
 	lane->has_index = true;
 	mutex_init(&lane->setup);
 	INIT_WORK(&lane->reap, reap);
@@ -273,7 +260,7 @@ void mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
 		alternate->users++;
 	__set_bit(index, &group->indexes);
 	atomic64_set(&group->gauges[index].moved, 0);
-	group->gauges[index].cost = BITS_PER_BYTE * USEC_PER_SEC / max(mbps, SLOWEST_MBPS);
+	group->gauges[index].cost = BITS_PER_BYTE * USEC_PER_SEC / mbps;
 	list_add_tail(&lane->entry, &group->lanes);
 	rcu_assign_pointer(group->by_index[index], lane);
 	trace_mpath_lane_state(lane, mpath_lane_state_name(lane->state));
@@ -281,41 +268,8 @@ void mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
 	mutex_lock(&lane->setup);
 	connect(lane);
 	mutex_unlock(&lane->setup);
-	mpath_due(group, lane->next_doubt);
-}
-
-static void accept(struct mpath_lane *lane)
-{
-	struct ib_mpath_why why;
-	int err;
-
-	err = mpath_ib_establish(lane);
-	if (err) {
-		mpath_lane_kill(lane, lane->alternate ? MPATH_BLAME_ALTERNATE : MPATH_BLAME_OTHER,
-				"this host's adapter refused the path: error %d", err);
-		return;
-	}
-	lane->posted = true;
-	lane->primary->pair->logged_in = true;
-	if (lane->group->ops->connected(&lane->public, lane->answer, sizeof(lane->answer), &why)) {
-		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "%s", why.text);
-		return;
-	}
-	mpath_lane_event(lane, MPATH_CONNECTED);
-	mpath_watchdog_wake(lane->group);
-}
-
-/* The target has answered the login, one way or the other. */
-void mpath_lane_accept(struct mpath_lane *lane)
-{
-	mutex_lock(&lane->setup);
-	if (READ_ONCE(lane->state) == MPATH_CONNECTING) {
-		if (test_bit(MPATH_FACT_REJ, &lane->facts))
-			mpath_ib_rejected(lane);
-		else
-			accept(lane);
-	}
-	mutex_unlock(&lane->setup);
+	mpath_wake_at(group, lane->next_doubt);
+	return lane;
 }
 
 /* For a closed lane. */
@@ -329,12 +283,12 @@ void mpath_lane_release_index(struct mpath_lane *lane)
 /* The caller then drops the kobject, outside the mutex, which the lane's files take. */
 void mpath_lane_close(struct mpath_lane *lane)
 {
-	if (lane->cm_id)
-		ib_destroy_cm_id(lane->cm_id);
-	/* Waits for a CM handler that is still recording its fact. */
-	spin_lock_irq(&lane->group->lock);
-	lane->cm_id = NULL;
-	spin_unlock_irq(&lane->group->lock);
+	lane->connector->close(lane);
+	mpath_remains_take(lane);
+	/* A target that never heard from the lane may keep it in a state that no DREQ ends. */
+	if (lane->login_sent && !test_bit(MPATH_FACT_REJ, &lane->facts) && !lane->public.acks &&
+	    !lane->public.replies)
+		mpath_note_litter(lane);
 
 	lane->primary->users--;
 	if (lane->alternate)

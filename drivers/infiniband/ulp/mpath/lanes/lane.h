@@ -16,7 +16,9 @@ enum {
 	MPATH_FACT_READY,
 	MPATH_FACT_LIMITED,	/* the consumer cannot use it for everything */
 	MPATH_FACT_UNARMABLE,
-	MPATH_FACT_CM_OVER,	/* no DREQ is waiting for an answer */
+	MPATH_FACT_PROVABLE,
+	MPATH_FACT_CM_OVER,	/* the closed lane need not linger */
+	MPATH_FACT_CM_FREED,	/* nor that, and the target has let go */
 	MPATH_FACT_PATH_MIG,	/* for the watchdog */
 	MPATH_FACT_PATH_MIG_ERR,
 };
@@ -28,6 +30,21 @@ enum mpath_blame {
 	MPATH_BLAME_ALTERNATE,	/* the login might work without it */
 	MPATH_BLAME_OTHER,
 };
+
+#define MPATH_QP_RETRIES 7
+
+struct mpath_lane;
+
+/* The steps in which ib_cm and rdma_cm differ. */
+struct mpath_connector {
+	int (*connect)(struct mpath_lane *lane);
+	int (*qp_attr)(struct mpath_lane *lane, struct ib_qp_attr *attr, int *mask);
+	int (*confirm)(struct mpath_lane *lane);
+	void (*disconnect)(struct mpath_lane *lane);	/* from the reaper; waits for nothing */
+	void (*close)(struct mpath_lane *lane);		/* no event comes after this */
+};
+
+extern const struct mpath_connector mpath_ib_connector, mpath_ip_connector;
 
 struct mpath_lane {
 	struct ib_mpath_lane public;
@@ -47,8 +64,13 @@ struct mpath_lane {
 	struct mutex setup;		/* keeps the reaper out while the worker connects */
 	struct work_struct reap;
 	struct ib_cq *cq;
-	struct ib_cm_id *cm_id;
+	u32 qp_num;
+	const struct mpath_connector *connector;
+	struct mpath_connection *conn;	/* through ib_cm */
+	struct rdma_cm_id *rdma_id;	/* or through rdma_cm */
+	struct ib_mpath_login login;
 	bool prepared;
+	bool login_sent;
 	bool posted;			/* the QP needs draining */
 	enum ib_cm_rej_reason reject_reason;
 	u8 answer[IB_CM_REP_PRIVATE_DATA_SIZE] __aligned(8);
@@ -62,10 +84,15 @@ struct mpath_lane {
 	unsigned int seen_replies;
 	unsigned int seen_acks;
 	unsigned int arming_checks;
+	bool asked;			/* the worker waits for the acknowledgment of a probe ... */
+	unsigned int asked_after;	/* ... that comes after this many */
 
 	/* The worker's. */
 	struct list_head entry;
+	unsigned long opened;
 	unsigned long next_doubt;
+	unsigned long needed_until;	/* as a carrier; the watchdog reads it */
+	u64 scouted_host;		/* if it is a scout */
 	unsigned int migrations;	/* with those of the lanes that it replaced */
 	bool has_index;
 	bool planned;
@@ -112,13 +139,18 @@ static inline struct mpath_path *mpath_lane_reserve(const struct mpath_lane *lan
 static inline bool mpath_lane_has_future(const struct mpath_lane *lane)
 {
 	return READ_ONCE(lane->state) < MPATH_DRAINING && !READ_ONCE(lane->stuck) &&
-	       READ_ONCE(lane->apm) != MPATH_APM_MIGRATED;
+	       READ_ONCE(lane->apm) != MPATH_APM_MIGRATED && !lane->scouted_host;
+}
+
+static inline u8 mpath_responder_resources(const struct ib_device *device)
+{
+	return min(device->attrs.max_qp_rd_atom, 16);
 }
 
 /* lane.c */
-void mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
-		     struct mpath_path *alternate);
-void mpath_lane_accept(struct mpath_lane *lane);
+struct mpath_lane *mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
+				   struct mpath_path *alternate);
+void mpath_lane_record(struct mpath_lane *lane, unsigned int fact);
 bool mpath_lane_event(struct mpath_lane *lane, enum mpath_lane_event event);
 __printf(3, 4) void mpath_lane_kill(struct mpath_lane *lane, enum mpath_blame blame,
 				    const char *fmt, ...);
@@ -129,19 +161,31 @@ unsigned int mpath_pair_lanes(const struct mpath_pair *pair, unsigned long state
 /* follow.c */
 void mpath_lanes_follow(struct ib_mpath_group *group, struct list_head *gone);
 
+/* login.c */
+u8 mpath_lifetime(const struct mpath_path *path, bool armed);
+u8 mpath_alternate_lifetime(const struct mpath_path *path);
+bool mpath_first_login(const struct mpath_pair *pair);
+void mpath_lane_log_in(struct mpath_lane *lane);
+void mpath_lane_accepted(struct mpath_lane *lane, const void *data, size_t len);
+void mpath_lane_refused(struct mpath_lane *lane, int reason, const void *data, size_t len);
+void mpath_lane_answered(struct mpath_lane *lane);
+
+/* purge.c */
+void mpath_purge_init(struct ib_mpath_group *group);
+void mpath_note_litter(const struct mpath_lane *lane);
+void mpath_note_login(const struct mpath_lane *lane);
+bool mpath_purge_begin(struct ib_mpath_group *group);
+bool mpath_purge_continue(struct ib_mpath_group *group);
+
 /* connect_ib.c */
-u8 mpath_ib_lifetime(const struct ib_mpath_group *group, const struct mpath_path *path, bool armed);
-int mpath_ib_connect(struct mpath_lane *lane, const struct ib_mpath_login *login);
-int mpath_ib_establish(struct mpath_lane *lane);
-void mpath_ib_rejected(struct mpath_lane *lane);
 bool mpath_ib_armed(struct mpath_lane *lane);
 int mpath_ib_migrate(struct mpath_lane *lane);
 void mpath_ib_migrated(struct mpath_lane *lane);
-void mpath_ib_disconnect(struct mpath_lane *lane);
 
 /* watchdog.c */
 int mpath_watchdog_start(struct ib_mpath_group *group);
 void mpath_watchdog_stop(struct ib_mpath_group *group);
 void mpath_watchdog_wake(struct ib_mpath_group *group);
+void mpath_watchdog_ask(struct mpath_lane *lane, unsigned int probes);
 
 #endif /* MPATH_LANE_H */

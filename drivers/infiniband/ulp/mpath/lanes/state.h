@@ -11,7 +11,7 @@ enum mpath_lane_state {
 	MPATH_SUSPECT,		/* late: it gets no new command */
 	MPATH_DRAINING,		/* replaced: it finishes what it has */
 	MPATH_DEAD,		/* its QP is being drained */
-	MPATH_CLOSED,		/* only its cm_id is left, to repeat the DREQ */
+	MPATH_CLOSED,		/* only its connection is left */
 	MPATH_LANE_STATES
 };
 

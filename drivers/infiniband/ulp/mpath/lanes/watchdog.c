@@ -134,6 +134,24 @@ static void survey_scene(const struct watch *w, const struct mpath_lane *lane,
 	}
 }
 
+/* As a carrier. */
+static bool needed(const struct mpath_lane *lane)
+{
+	unsigned long until = READ_ONCE(lane->needed_until);
+
+	return time_in_range_open(jiffies, until - 60 * HZ, until);
+}
+
+/* Says whether the worker waits for a probe that has yet to be sent. */
+static bool owes_probe(struct mpath_lane *lane)
+{
+	if (lane->asked && (int)(lane->seen_acks - lane->asked_after) > 0) {
+		lane->asked = false;
+		mpath_wake(lane->group);
+	}
+	return lane->asked && lane->probes == lane->asked_after && !lane->pulse.unanswered;
+}
+
 /* Looks after one lane, and says whether it needs another look soon. */
 static bool tend(struct watch *w, struct mpath_lane *lane)
 {
@@ -144,7 +162,7 @@ static bool tend(struct watch *w, struct mpath_lane *lane)
 
 	/* Pairs with charge(): a command that got in before the lane retired is seen here. */
 	smp_mb();
-	if (state == MPATH_DRAINING && !load_of(lane)) {
+	if (state == MPATH_DRAINING && !load_of(lane) && !needed(lane)) {
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "replaced");
 		return false;
 	}
@@ -165,14 +183,15 @@ static bool tend(struct watch *w, struct mpath_lane *lane)
 		mpath_lane_event(lane, verdict == MPATH_FINE ? MPATH_HEARD : MPATH_LATE);
 
 	if (verdict != MPATH_MIGRATE) {
-		if (mpath_wants_probe(pulse, &w->t, scene.curious))
+		if (owes_probe(lane) || mpath_wants_probe(pulse, &w->t, scene.curious))
 			probe(w, lane, false);
 	} else if (mpath_ib_migrate(lane)) {
 		stuck(lane, "the adapter refused");
 	} else {
 		note_migration(w, lane, scene.port_down ? "its port is down" : "a probe was lost");
 	}
-	return pulse->unacked || pulse->unanswered || pulse->mending || scene.curious;
+	return pulse->unacked || pulse->unanswered || pulse->mending || scene.curious ||
+	       lane->asked || state == MPATH_DRAINING;
 }
 
 /* One round. Returns how long to sleep. */
@@ -247,6 +266,20 @@ void mpath_watchdog_wake(struct ib_mpath_group *group)
 {
 	WRITE_ONCE(group->watchdog_idle, false);
 	wake_up_process(group->watchdog);
+}
+
+/* Has the worker woken when a probe beyond that number has been acknowledged. */
+void mpath_watchdog_ask(struct mpath_lane *lane, unsigned int probes)
+{
+	struct ib_mpath_group *group = lane->group;
+
+	mutex_lock(&group->watch_mutex);
+	/* Of two questions the earlier is answered first, and the other is then asked again. */
+	if (!lane->asked || (int)(probes - lane->asked_after) < 0)
+		lane->asked_after = probes;
+	lane->asked = true;
+	mutex_unlock(&group->watch_mutex);
+	mpath_watchdog_wake(group);
 }
 
 int mpath_watchdog_start(struct ib_mpath_group *group)

@@ -5,6 +5,8 @@
  * sweep pings them all, so that the next plan avoids whatever broke.
  *
  *   up -> down -> held (for failback_ms, doubled by each flap) -> up
+ *
+ * A path by IP cannot be pinged. It is down until a trial lane has come up on it.
  */
 #include <rdma/ib_pma.h>
 
@@ -48,16 +50,10 @@ static int send_ping(struct mpath_path *path)
 {
 	struct mpath_port *port = path->pair->port;
 	struct ib_mad_send_buf *msg;
-	struct rdma_ah_attr to;
 	struct ib_mad_hdr *hdr;
 	int err;
 
-	err = ib_init_ah_attr_from_path(port->device, port->num, &path->record, &to, NULL);
-	if (err)
-		return err;
-	msg = mpath_port_mad(port, port->ping_agent, be16_to_cpu(path->record.pkey), &to,
-			     IB_MGMT_CLASS_PERF_MGMT);
-	rdma_destroy_ah_attr(&to);
+	msg = mpath_port_path_mad(port, port->ping_agent, &path->record, IB_MGMT_CLASS_PERF_MGMT);
 	if (IS_ERR(msg))
 		return PTR_ERR(msg);
 
@@ -121,6 +117,13 @@ void mpath_health_blame(struct mpath_path *path)
 	ping_at(path, jiffies + MIN_PING_INTERVAL);
 }
 
+/* A lane has come up on it. */
+void mpath_health_proven(struct mpath_path *path)
+{
+	if (mpath_by_ip(path) && path->health == MPATH_DOWN)
+		set_health(path, MPATH_HELD);
+}
+
 /* Something broke, or was rerouted: doubt all that we know. */
 void mpath_health_sweep(struct ib_mpath_group *group)
 {
@@ -129,7 +132,7 @@ void mpath_health_sweep(struct ib_mpath_group *group)
 
 	mpath_for_each_pair(pair, group) {
 		list_for_each_entry(path, &pair->paths, entry) {
-			if (path->health == MPATH_DOWN)
+			if (path->health == MPATH_DOWN || mpath_by_ip(path))
 				continue;
 			path->in_sweep = true;
 			ping_at(path, jiffies);
@@ -156,7 +159,7 @@ static void ping_down_paths(struct ib_mpath_group *group)
 
 	mpath_for_each_pair(pair, group) {
 		list_for_each_entry(path, &pair->paths, entry) {
-			if (path->health != MPATH_DOWN)
+			if (path->health != MPATH_DOWN || mpath_by_ip(path))
 				continue;
 			if (path->ping)
 				ib_cancel_mad(path->ping);
@@ -207,6 +210,13 @@ static void update_path(struct mpath_path *path)
 {
 	struct ib_mpath_group *group = path->pair->group;
 	bool over;
+
+	if (mpath_by_ip(path)) {
+		path->ping_wanted = false;
+		if (path->health == MPATH_HELD && mpath_due(group, end_of_hold(path)))
+			set_health(path, MPATH_UP);
+		return;
+	}
 
 	if (path->ping) {
 		spin_lock_irq(&group->lock);

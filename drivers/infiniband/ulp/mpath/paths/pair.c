@@ -49,7 +49,10 @@ void mpath_surveys_repeat(struct ib_mpath_group *group)
 void mpath_path_parts(const struct mpath_path *path, struct mpath_parts *parts)
 {
 	const struct mpath_pair *pair = path->pair;
-	u64 target_port = be64_to_cpu(pair->endpoint->gid.global.interface_id);
+	const union ib_gid *gid = &pair->endpoint->gid;
+	/* IPv6 addresses may differ in their prefixes alone. */
+	u64 target_port = be64_to_cpu(gid->global.interface_id ^
+				      (mpath_by_ip(path) ? gid->global.subnet_prefix : 0));
 	/* Until the SA says otherwise, each endpoint counts as an adapter of its own. */
 	struct mpath_ends ends = {
 		.adapter = { be64_to_cpu(pair->port->device->node_guid),
@@ -102,6 +105,7 @@ static void take_findings(struct mpath_pair *pair, struct mpath_findings *found)
 			continue;
 		path->listed = true;
 		path->record = found->paths[i].record;
+		path->mbps = found->paths[i].mbps;
 		if (keep_routes)
 			continue;
 		rerouted |= path->route.traced &&
@@ -119,11 +123,13 @@ static void take_findings(struct mpath_pair *pair, struct mpath_findings *found)
 	}
 	pair->trace_error = found->trace_error;
 	pair->lmc = found->lmc;
+	if (found->nr)
+		pair->source = found->source;
 	pair->group->replan = true;
 
 	if (rerouted) {
 		mpath_info(pair->group, "routes changed from " MPATH_PAIR_FORMAT "\n",
-			   mpath_pair_device(pair), pair->port->num, &pair->endpoint->gid);
+			   MPATH_PAIR_ARGS(pair));
 		mpath_health_sweep(pair->group);
 	}
 }
@@ -197,14 +203,21 @@ static void find_or_add_pair(struct ib_mpath_group *group, struct mpath_port *po
 {
 	struct mpath_pair *pair;
 
+	if (!port->sa_agent && !ib_mpath_by_ip(endpoint))
+		return;
 	mpath_for_each_pair(pair, group)
 		if (pair->port == port && pair->endpoint == endpoint)
 			return;
 
-	/* If this fails, the worker's next run tries again. */
 	pair = kzalloc(sizeof(*pair), GFP_KERNEL);
-	if (!pair)
+	if (!pair) {
+		mpath_wake_at(group, jiffies + HZ);
 		return;
+	}
+	if (ib_mpath_by_ip(endpoint))
+		snprintf(pair->to, sizeof(pair->to), "%pISpc", &endpoint->dest);
+	else
+		snprintf(pair->to, sizeof(pair->to), "%pI6c", &endpoint->gid);
 	mpath_port_get(port);
 	pair->group = group;
 	pair->port = port;

@@ -8,7 +8,8 @@
 #include "port.h"
 #include "route.h"
 
-#define MPATH_PATHS_PER_PAIR 64
+#define MPATH_PATHS_PER_PAIR	64
+#define MPATH_RESOLVE_MS	2000
 
 /* A pause that doubles each time it is needed. */
 struct mpath_backoff {
@@ -17,16 +18,18 @@ struct mpath_backoff {
 	struct ib_mpath_why why;
 };
 
-/* What a survey learnt from the SA. */
+/* What a survey learnt from the SA, or from the routing table. */
 struct mpath_findings {
 	struct mpath_map *map;		/* that the routes point into, or NULL */
 	u64 target_guid;		/* of its adapter; 0 if unknown */
 	u8 lmc;
+	union ib_mpath_address source;
 	int trace_error;
 	unsigned int nr;
 	struct {
 		struct sa_path_rec record;
 		struct mpath_route route;
+		int mbps;
 	} paths[];
 };
 
@@ -36,6 +39,7 @@ struct mpath_pair {
 	struct ib_mpath_group *group;
 	struct mpath_port *port;
 	const struct ib_mpath_endpoint *endpoint;
+	char to[64];			/* the endpoint, for printing */
 	struct list_head paths;
 	bool wanted;
 	int port_changes;		/* that the last survey saw */
@@ -61,6 +65,7 @@ struct mpath_pair {
 	struct mpath_map *map;
 	u64 target_guid;
 	u8 lmc;
+	union ib_mpath_address source;	/* for an endpoint by IP */
 
 	bool answers_pings;
 	bool logged_in;			/* ever */
@@ -68,6 +73,11 @@ struct mpath_pair {
 	bool failing;			/* no lane has come up since one last failed */
 	struct mpath_backoff alternate;	/* the target will not take one */
 	bool no_alternate;		/* that pause is running */
+
+	/* By lane ID: which may have left litter on the target, and which a first login cleared. */
+	unsigned int litter_below;
+	unsigned int clean_below;
+	bool purging;
 };
 
 enum mpath_health {
@@ -83,6 +93,7 @@ struct mpath_path {
 	u16 dlid;
 	struct sa_path_rec record;
 	struct mpath_route route;
+	int mbps;
 	unsigned int users;		/* lanes, and the plan */
 	bool listed;			/* in the SA's last answer */
 
@@ -101,11 +112,23 @@ struct mpath_path {
 #define mpath_for_each_pair(pair, group) list_for_each_entry(pair, &(group)->pairs, entry)
 
 /* For printing a pair. */
-#define MPATH_PAIR_FORMAT "%s:%u to %pI6c"
+#define MPATH_PAIR_FORMAT "%s:%u to %s"
+#define MPATH_PAIR_ARGS(pair) mpath_pair_device(pair), mpath_pair_port(pair), (pair)->to
 
 static inline const char *mpath_pair_device(const struct mpath_pair *pair)
 {
 	return dev_name(&pair->port->device->dev);
+}
+
+static inline u32 mpath_pair_port(const struct mpath_pair *pair)
+{
+	return pair->port->num;
+}
+
+/* Such a path has no LIDs, route or alternate, and only a login shows whether it works. */
+static inline bool mpath_by_ip(const struct mpath_path *path)
+{
+	return ib_mpath_by_ip(path->pair->endpoint);
 }
 
 /* Endpoints that differ only in partition or service may be one and the same to the target. */
@@ -126,6 +149,9 @@ bool mpath_record_usable(const struct sa_path_rec *record, const union ib_gid *s
 			 const struct ib_mpath_endpoint *endpoint, u16 lid, u8 lmc);
 void mpath_findings_free(struct mpath_findings *findings);
 
+/* resolve.c */
+struct mpath_findings *mpath_resolve(struct mpath_pair *pair, const struct ib_port_attr *attr);
+
 /* pair.c */
 void mpath_pairs_update(struct ib_mpath_group *group);
 void mpath_pairs_prune(struct ib_mpath_group *group);
@@ -137,6 +163,7 @@ void mpath_path_parts(const struct mpath_path *path, struct mpath_parts *parts);
 /* health.c */
 void mpath_health_update(struct ib_mpath_group *group);
 void mpath_health_blame(struct mpath_path *path);
+void mpath_health_proven(struct mpath_path *path);
 void mpath_health_doubt(struct mpath_path *path);
 void mpath_health_sweep(struct ib_mpath_group *group);
 unsigned int mpath_health_count(struct ib_mpath_group *group, enum mpath_health health);

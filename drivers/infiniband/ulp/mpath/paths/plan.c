@@ -46,7 +46,7 @@ static void offer_pair(struct planner *p, struct mpath_pair *pair, unsigned int 
 		c->hash = jhash_3words(path->slid << 16 | path->dlid, pair->port->guid,
 				       pair->port->guid >> 32, 0);
 		c->alternate_only = path->health == MPATH_HELD;
-		c->no_alternate = !apm;
+		c->no_alternate = !apm || mpath_by_ip(path);
 	}
 }
 
@@ -133,7 +133,7 @@ void mpath_plan_update(struct ib_mpath_group *group)
 
 	p = kvzalloc(sizeof(*p), GFP_KERNEL);
 	if (!p) {
-		mpath_due(group, jiffies + HZ);
+		mpath_wake_at(group, jiffies + HZ);
 		return;
 	}
 	offer_paths(p, group);

@@ -110,6 +110,22 @@ struct ib_mad_send_buf *mpath_port_mad(struct mpath_port *port, struct ib_mad_ag
 	return msg;
 }
 
+/* The same, to the far end of a path. */
+struct ib_mad_send_buf *mpath_port_path_mad(struct mpath_port *port, struct ib_mad_agent *agent,
+					    struct sa_path_rec *record, u8 class)
+{
+	struct ib_mad_send_buf *msg;
+	struct rdma_ah_attr to;
+	int err;
+
+	err = ib_init_ah_attr_from_path(port->device, port->num, record, &to, NULL);
+	if (err)
+		return ERR_PTR(err);
+	msg = mpath_port_mad(port, agent, be16_to_cpu(record->pkey), &to, class);
+	rdma_destroy_ah_attr(&to);
+	return msg;
+}
+
 void mpath_port_free_mad(struct ib_mad_send_buf *msg)
 {
 	rdma_destroy_ah(msg->ah, RDMA_DESTROY_AH_SLEEPABLE);
@@ -156,33 +172,63 @@ static void port_event(struct ib_event_handler *handler, struct ib_event *event)
 	mpath_wake_all();
 }
 
+static void free_when_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+{
+	mpath_port_free_mad(wc->send_buf);
+}
+
+static int add_agent(struct mpath_port *port, struct ib_mad_agent **place, u8 rmpp,
+		     ib_mad_send_handler sent, ib_mad_recv_handler received)
+{
+	struct ib_mad_agent *agent = ib_register_mad_agent(port->device, port->num, IB_QPT_GSI,
+							   NULL, rmpp, sent, received, port, 0);
+
+	if (!IS_ERR(agent))
+		*place = agent;
+	return PTR_ERR_OR_ZERO(agent);
+}
+
+/* An agent that takes RMPP may send only classes that have it. */
+static int add_agents(struct mpath_port *port)
+{
+	return add_agent(port, &port->sa_agent, IB_MGMT_RMPP_VERSION, mpath_sa_sent,
+			 mpath_sa_received) ?:
+	       add_agent(port, &port->ping_agent, 0, mpath_ping_sent, mpath_ping_received) ?:
+	       add_agent(port, &port->cm_agent, 0, free_when_sent, NULL);
+}
+
+static void free_port(struct mpath_port *port)
+{
+	if (port->cm_agent)
+		ib_unregister_mad_agent(port->cm_agent);
+	if (port->ping_agent)
+		ib_unregister_mad_agent(port->ping_agent);
+	if (port->sa_agent)
+		ib_unregister_mad_agent(port->sa_agent);
+	kfree(port);
+}
+
 static int add_port(struct ib_device *device, u32 num)
 {
-	struct mpath_port *port;
+	struct mpath_port *port = kzalloc(sizeof(*port), GFP_KERNEL);
 	union ib_gid gid;
 	int err;
 
-	err = rdma_query_gid(device, num, 0, &gid);
-	if (err)
-		return err;
-	port = kzalloc(sizeof(*port), GFP_KERNEL);
 	if (!port)
 		return -ENOMEM;
 	port->device = device;
 	port->num = num;
-	port->guid = be64_to_cpu(gid.global.interface_id);
+	/* A RoCE port in a bond may have no GID. */
+	if (rdma_query_gid(device, num, 0, &gid))
+		port->guid = be64_to_cpu(device->node_guid) + num;
+	else
+		port->guid = be64_to_cpu(gid.global.interface_id);
 
-	/* An agent that takes RMPP may send only classes that have it, so there are two. */
-	port->sa_agent = ib_register_mad_agent(device, num, IB_QPT_GSI, NULL, IB_MGMT_RMPP_VERSION,
-					       mpath_sa_sent, mpath_sa_received, port, 0);
-	err = PTR_ERR_OR_ZERO(port->sa_agent);
-	if (err)
-		goto free;
-	port->ping_agent = ib_register_mad_agent(device, num, IB_QPT_GSI, NULL, 0,
-						 mpath_ping_sent, mpath_ping_received, port, 0);
-	err = PTR_ERR_OR_ZERO(port->ping_agent);
-	if (err)
-		goto unregister;
+	err = rdma_protocol_ib(device, num) ? add_agents(port) : 0;
+	if (err) {
+		free_port(port);
+		return err;
+	}
 
 	INIT_IB_EVENT_HANDLER(&port->events, device, port_event);
 	ib_register_event_handler(&port->events);
@@ -191,12 +237,6 @@ static int add_port(struct ib_device *device, u32 num)
 	list_add_tail(&port->entry, &mpath_ports);
 	mutex_unlock(&mpath_ports_mutex);
 	return 0;
-
-unregister:
-	ib_unregister_mad_agent(port->sa_agent);
-free:
-	kfree(port);
-	return err;
 }
 
 static int add_adapter(struct ib_device *device)
@@ -205,7 +245,7 @@ static int add_adapter(struct ib_device *device)
 	int err;
 
 	rdma_for_each_port(device, num) {
-		if (!rdma_protocol_ib(device, num) || rdma_cap_opa_mad(device, num) ||
+		if (!rdma_ib_or_roce(device, num) || rdma_cap_opa_mad(device, num) ||
 		    rdma_cap_ib_switch(device))
 			continue;
 		err = add_port(device, num);
@@ -230,13 +270,12 @@ static void remove_adapter(struct ib_device *device, void *unused)
 	}
 	mutex_unlock(&mpath_ports_mutex);
 	mpath_wake_all();
+	mpath_orphans_sweep();
 
 	list_for_each_entry_safe(port, next, &leaving, entry) {
 		wait_event(port_released, !atomic_read(&port->users));
 		ib_unregister_event_handler(&port->events);
-		ib_unregister_mad_agent(port->ping_agent);
-		ib_unregister_mad_agent(port->sa_agent);
-		kfree(port);
+		free_port(port);
 	}
 }
 

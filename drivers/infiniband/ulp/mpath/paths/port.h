@@ -4,8 +4,9 @@
 
 #include <rdma/ib_mad.h>
 #include <rdma/ib_mpath.h>
+#include <rdma/ib_sa.h>
 
-/* A local InfiniBand port. Its adapter cannot leave while it has users. */
+/* A local InfiniBand or RoCE port. Its adapter cannot leave while it has users. */
 struct mpath_port {
 	struct list_head entry;		/* in mpath_ports */
 	struct ib_device *device;
@@ -13,8 +14,9 @@ struct mpath_port {
 	u64 guid;
 	atomic_t users;
 	struct ib_event_handler events;
-	struct ib_mad_agent *sa_agent;
+	struct ib_mad_agent *sa_agent;	/* these three on InfiniBand only */
 	struct ib_mad_agent *ping_agent;
+	struct ib_mad_agent *cm_agent;
 	atomic_t next_tid;
 
 	/* Facts, read without a lock. */
@@ -33,6 +35,8 @@ bool mpath_port_allowed(const struct mpath_port *port, const char *ports);
 bool mpath_any_port_allowed(const char *ports);
 struct ib_mad_send_buf *mpath_port_mad(struct mpath_port *port, struct ib_mad_agent *agent,
 				       u16 pkey, struct rdma_ah_attr *to, u8 class);
+struct ib_mad_send_buf *mpath_port_path_mad(struct mpath_port *port, struct ib_mad_agent *agent,
+					    struct sa_path_rec *record, u8 class);
 void mpath_port_free_mad(struct ib_mad_send_buf *msg);
 
 static inline void mpath_port_get(struct mpath_port *port)

@@ -68,7 +68,7 @@ static struct mpath_findings *get_paths(const struct mpath_sa *sa,
 
 		ib_sa_unpack_path(table.records + i * table.stride, record);
 		if (mpath_record_usable(record, &want.sgid, endpoint, sa->attr.lid, sa->attr.lmc))
-			found->nr++;
+			found->paths[found->nr++].mbps = ib_rate_to_mbps(record->rate);
 	}
 	kvfree(table.records);
 	if (!found)
@@ -119,6 +119,7 @@ static void hand_over(struct mpath_pair *pair, struct mpath_findings *found)
 static int survey(struct mpath_pair *pair)
 {
 	struct mpath_sa sa = { .port = pair->port, .stop = &pair->survey.stop };
+	bool by_ip = ib_mpath_by_ip(pair->endpoint);
 	struct mpath_findings *found, *early;
 	size_t size;
 	int err;
@@ -126,14 +127,14 @@ static int survey(struct mpath_pair *pair)
 	err = ib_query_port(pair->port->device, pair->port->num, &sa.attr);
 	if (err)
 		return err;
-	if (sa.attr.state != IB_PORT_ACTIVE || !sa.attr.sm_lid)
+	if (sa.attr.state != IB_PORT_ACTIVE || !(by_ip || sa.attr.sm_lid))
 		return -ENETDOWN;
 
-	found = get_paths(&sa, pair->endpoint);
+	found = by_ip ? mpath_resolve(pair, &sa.attr) : get_paths(&sa, pair->endpoint);
 	if (IS_ERR(found))
 		return PTR_ERR(found);
 
-	if (found->nr && pair->survey.trace) {
+	if (found->nr && pair->survey.trace && !by_ip) {
 		size = struct_size(found, paths, found->nr);
 		early = pair->survey.hurry ? kvmalloc(size, GFP_KERNEL) : NULL;
 		if (early) {

@@ -113,7 +113,8 @@ static void test_refusals_name_the_option(struct kunit *test)
 		{ "dgid", GID "0" }, { "dgid", "fe80" }, { "dgid", "fe80::" },
 		{ "dgid", "ff12::1" }, { "dgid", "fe80::1::2" }, { "dgid", "fe80::1x" },
 		{ "dgid", "fe800000000000000002c90300a0b0cg" },
-		{ "src", "1" }, { "dest", "1" }, { "ch_count", "2" }, { "max_sect", "8" },
+		{ "src", "10.0.0.1" }, { "dest", "10.0.0.2:5555" },
+		{ "ch_count", "2" }, { "max_sect", "8" },
 	};
 	unsigned int i;
 

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Connecting through rdma_cm, to an IP address. It gives one path and no alternate. */
+#include <rdma/rdma_cm.h>
+
+#include "mpath.h"
+
+static int send_login(struct rdma_cm_id *id, struct mpath_lane *lane)
+{
+	struct rdma_conn_param param = {
+		.private_data = lane->login.data,
+		.private_data_len = lane->login.len,
+		.responder_resources = mpath_responder_resources(id->device),
+		.flow_control = 1,
+		.retry_count = MPATH_QP_RETRIES,
+		.rnr_retry_count = MPATH_QP_RETRIES,
+		.qp_num = lane->qp_num,
+	};
+
+	WRITE_ONCE(lane->login_sent, true);
+	return rdma_connect_locked(id, &param);
+}
+
+/* rdma_destroy_id() waits for this. */
+static int cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+{
+	const struct rdma_conn_param *param = &event->param.conn;
+	struct mpath_lane *lane = id->context;
+	const struct mpath_port *port = lane->primary->pair->port;
+	int err = 0;
+
+	switch (event->event) {
+	case RDMA_CM_EVENT_ADDR_RESOLVED:
+		if (id->device != port->device || id->port_num != port->num)
+			mpath_lane_kill(lane, MPATH_BLAME_PATH, "its address is on another port");
+		else
+			err = rdma_resolve_route(id, MPATH_RESOLVE_MS);
+		break;
+	case RDMA_CM_EVENT_ROUTE_RESOLVED:
+		if (READ_ONCE(lane->state) == MPATH_CONNECTING)
+			err = send_login(id, lane);
+		break;
+	case RDMA_CM_EVENT_CONNECT_RESPONSE:
+		mpath_lane_accepted(lane, param->private_data, param->private_data_len);
+		break;
+	case RDMA_CM_EVENT_REJECTED:
+		mpath_lane_refused(lane, event->status, param->private_data,
+				   param->private_data_len);
+		break;
+	case RDMA_CM_EVENT_DISCONNECTED:
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "the target disconnected");
+		mpath_lane_record(lane, event->status ? MPATH_FACT_CM_OVER : MPATH_FACT_CM_FREED);
+		break;
+	case RDMA_CM_EVENT_ADDR_ERROR:
+	case RDMA_CM_EVENT_ROUTE_ERROR:
+	case RDMA_CM_EVENT_UNREACHABLE:
+		mpath_lane_kill(lane, MPATH_BLAME_PATH, "the target does not answer");
+		break;
+	case RDMA_CM_EVENT_TIMEWAIT_EXIT:
+		break;
+	default:
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "%s", rdma_event_msg(event->event));
+		mpath_lane_record(lane, MPATH_FACT_CM_OVER);
+		break;
+	}
+	if (err)
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "cannot send the login: error %d", err);
+	return 0;
+}
+
+static int connect(struct mpath_lane *lane)
+{
+	union ib_mpath_address source = lane->primary->pair->source;
+	struct rdma_cm_id *id = rdma_create_id(&init_net, cm_event, lane, RDMA_PS_TCP, IB_QPT_RC);
+
+	if (IS_ERR(id))
+		return PTR_ERR(id);
+	lane->rdma_id = id;
+	return rdma_set_ack_timeout(id, lane->lifetime + 1) ?:
+	       rdma_resolve_addr(id, &source.sa, &lane->public.endpoint->dest.sa, MPATH_RESOLVE_MS);
+}
+
+static int qp_attr(struct mpath_lane *lane, struct ib_qp_attr *attr, int *mask)
+{
+	return rdma_init_qp_attr(lane->rdma_id, attr, mask);
+}
+
+static int confirm(struct mpath_lane *lane)
+{
+	int err;
+
+	rdma_lock_handler(lane->rdma_id);
+	err = rdma_accept(lane->rdma_id, NULL);
+	rdma_unlock_handler(lane->rdma_id);
+	return err;
+}
+
+/* The lane then lingers, while rdma_cm repeats the DREQ. */
+static void disconnect(struct mpath_lane *lane)
+{
+	if (!lane->posted || rdma_disconnect(lane->rdma_id))
+		set_bit(MPATH_FACT_CM_OVER, &lane->facts);
+}
+
+static void close(struct mpath_lane *lane)
+{
+	if (lane->rdma_id)
+		rdma_destroy_id(lane->rdma_id);
+	if (lane->posted && !test_bit(MPATH_FACT_CM_FREED, &lane->facts))
+		mpath_note_litter(lane);
+}
+
+const struct mpath_connector mpath_ip_connector = {
+	.connect = connect,
+	.qp_attr = qp_attr,
+	.confirm = confirm,
+	.disconnect = disconnect,
+	.close = close,
+};

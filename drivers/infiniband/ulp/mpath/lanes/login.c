@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A lane's login, through either connector. */
+#include "mpath.h"
+
+/*
+ * The packet lifetime in our REQ sets the ACK timeout at both ends, to
+ * 4.096 us << (lifetime + 1). A target that is stalled on its RDMA READs resends
+ * only when that timer fires, so on an armed path it should fire within
+ * stall_ms. Running out of retries there only migrates the QP; anywhere else it
+ * breaks it, so congestion is given longer. But the primary's lifetime is also the
+ * target's timewait, which a proof must sit out.
+ */
+#define PATIENCE		6	/* doublings */
+#define PATIENCE_WITH_PROOF	4
+
+static u8 lifetime(const struct mpath_path *path, unsigned int doublings)
+{
+	u64 stall_ns = (u64)mpath_tunable(path->pair->group, IB_MPATH_STALL_MS) * NSEC_PER_MSEC;
+	u8 wish = ilog2(stall_ns >> 13) + doublings;
+
+	return min(wish, path->record.packet_life_time ?: wish);
+}
+
+u8 mpath_lifetime(const struct mpath_path *path, bool armed)
+{
+	return lifetime(path, armed ? 0 : mpath_by_ip(path) ? PATIENCE : PATIENCE_WITH_PROOF);
+}
+
+u8 mpath_alternate_lifetime(const struct mpath_path *path)
+{
+	return lifetime(path, PATIENCE);
+}
+
+/* A first login may close whatever else the target has from this port. */
+bool mpath_first_login(const struct mpath_pair *pair)
+{
+	bool port_in_use = false, logged_in = false;
+	struct mpath_pair *other;
+
+	mpath_for_each_pair(other, pair->group) {
+		port_in_use |= other->port == pair->port && mpath_pair_lanes(other, MPATH_ALIVE);
+		logged_in |= other->logged_in && mpath_same_ports(other, pair);
+	}
+	return !port_in_use || !logged_in;
+}
+
+static enum mpath_blame blame_for(const struct mpath_lane *lane, int err)
+{
+	return lane->alternate && err != -ENOMEM ? MPATH_BLAME_ALTERNATE : MPATH_BLAME_OTHER;
+}
+
+void mpath_lane_log_in(struct mpath_lane *lane)
+{
+	struct ib_mpath_group *group = lane->group;
+	struct ib_mpath_why why;
+	int err;
+
+	lockdep_assert_held(&lane->setup);
+	if (group->ops->prepare(group->context, &lane->public, &lane->login, &why)) {
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "%s", why.text);
+		return;
+	}
+	lane->prepared = true;
+	err = lane->connector->connect(lane);
+	if (err)
+		mpath_lane_kill(lane, blame_for(lane, err), "cannot send the login: error %d", err);
+}
+
+/* From a connector's handler. */
+void mpath_lane_accepted(struct mpath_lane *lane, const void *data, size_t len)
+{
+	memcpy(lane->answer, data, min(len, sizeof(lane->answer)));
+	mpath_lane_record(lane, MPATH_FACT_REP);
+}
+
+/* So is this. */
+void mpath_lane_refused(struct mpath_lane *lane, int reason, const void *data, size_t len)
+{
+	if (test_bit(MPATH_FACT_REP, &lane->facts)) {
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "the target withdrew its accept");
+		mpath_lane_record(lane, MPATH_FACT_CM_OVER);
+		return;
+	}
+	lane->reject_reason = reason;
+	memcpy(lane->answer, data, min(len, sizeof(lane->answer)));
+	mpath_lane_record(lane, MPATH_FACT_REJ);
+}
+
+/* Targets do not say when it is the alternate that they dislike, so suspect it of most things. */
+static void take_rejection(struct mpath_lane *lane)
+{
+	enum ib_cm_rej_reason reason = lane->reject_reason;
+	bool may_be_alternate = reason != IB_CM_REJ_STALE_CONN &&
+				reason != IB_CM_REJ_INVALID_SERVICE_ID;
+	struct ib_mpath_why why;
+
+	if (reason == IB_CM_REJ_CONSUMER_DEFINED)
+		may_be_alternate = lane->group->ops->rejected(&lane->public, lane->answer,
+							      IB_CM_REJ_PRIVATE_DATA_SIZE, &why);
+	else
+		ib_mpath_refuse(&why, "%s", ibcm_reject_msg(reason));
+
+	mpath_lane_kill(lane, may_be_alternate ? blame_for(lane, 0) : MPATH_BLAME_OTHER,
+			"login rejected: %s", why.text);
+}
+
+static int move_qp(struct mpath_lane *lane, enum ib_qp_state state)
+{
+	struct ib_qp_attr attr = { .qp_state = state };
+	int mask;
+
+	return lane->connector->qp_attr(lane, &attr, &mask) ?:
+	       ib_modify_qp(lane->public.qp, &attr, mask);
+}
+
+static void take_accept(struct mpath_lane *lane)
+{
+	struct ib_mpath_why why;
+	int err;
+
+	err = move_qp(lane, IB_QPS_INIT) ?: move_qp(lane, IB_QPS_RTR) ?:
+	      move_qp(lane, IB_QPS_RTS) ?: lane->connector->confirm(lane);
+	if (err) {
+		mpath_lane_kill(lane, blame_for(lane, err),
+				"this host's adapter refused the path: error %d", err);
+		return;
+	}
+	lane->posted = true;
+	mpath_note_login(lane);
+	if (lane->group->ops->connected(&lane->public, lane->answer, sizeof(lane->answer), &why)) {
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "%s", why.text);
+		return;
+	}
+	mpath_lane_event(lane, MPATH_CONNECTED);
+	mpath_watchdog_wake(lane->group);
+}
+
+/* For the worker: the target has answered the login, one way or the other. */
+void mpath_lane_answered(struct mpath_lane *lane)
+{
+	mutex_lock(&lane->setup);
+	if (READ_ONCE(lane->state) == MPATH_CONNECTING) {
+		if (test_bit(MPATH_FACT_REJ, &lane->facts))
+			take_rejection(lane);
+		else
+			take_accept(lane);
+	}
+	mutex_unlock(&lane->setup);
+}
