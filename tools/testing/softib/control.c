@@ -215,6 +215,13 @@ static void migrate(struct softib_port *port, u32 unused)
 		softib_migrate_all(port->node->dev);
 }
 
+static void set_paused(struct softib_port *port, u32 paused)
+{
+	/* A device that is on its way out needs its completions. */
+	if (port->node->registered)
+		softib_pause(port->node->dev, paused);
+}
+
 static const struct command {
 	const char *name;
 	/* One of these three. */
@@ -239,6 +246,8 @@ static const struct command {
 	{ "apm", .apply = set_apm, .takes_value = true, .device_only = true },
 	{ "mismatch", .apply = set_mismatch, .takes_value = true, .device_only = true },
 	{ "migrate", .apply = migrate, .device_only = true },
+	{ "pause", .apply = set_paused, .value = true, .device_only = true },
+	{ "resume", .apply = set_paused, .device_only = true },
 };
 
 static int run_on_node(const struct command *cmd, char *args)

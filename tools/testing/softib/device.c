@@ -206,6 +206,7 @@ static struct softib_dev *alloc_device(struct softib_node *node)
 	dev->next_mr = get_random_u16();
 	INIT_LIST_HEAD(&dev->rc_qps);
 	INIT_LIST_HEAD(&dev->memberships);
+	INIT_LIST_HEAD(&dev->paused_cqs);
 
 	dev->ib.node_type = RDMA_NODE_IB_CA;
 	dev->ib.node_guid = cpu_to_be64(node->guid);
@@ -284,6 +285,7 @@ int softib_device_remove(struct softib_node *node)
 		/* No more events; the links stay up while consumers say goodbye. */
 		spin_lock_irq(&softib_lock);
 		node->registered = false;
+		softib_pause(dev, false);
 		spin_unlock_irq(&softib_lock);
 		ib_unregister_device(&dev->ib);
 		free_device(dev);

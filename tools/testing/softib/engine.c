@@ -76,9 +76,26 @@ void softib_qp_event(struct softib_qp *qp, enum ib_event_type type)
 
 void softib_interrupt(struct softib_cq *cq)
 {
+	struct softib_dev *dev = container_of(cq->ib.device, struct softib_dev, ib);
+
 	if (list_empty(&cq->irq_entry))
-		list_add_tail(&cq->irq_entry, &per_cpu(vectors, cq->vector).cqs);
+		list_add_tail(&cq->irq_entry,
+			      dev->paused ? &dev->paused_cqs : &per_cpu(vectors, cq->vector).cqs);
 	kick();
+}
+
+/* A paused host takes no completion interrupts, while its adapter goes on working. */
+void softib_pause(struct softib_dev *dev, bool paused)
+{
+	struct softib_cq *cq, *next;
+
+	dev->paused = paused;
+	if (paused)
+		return;
+	list_for_each_entry_safe(cq, next, &dev->paused_cqs, irq_entry) {
+		list_del_init(&cq->irq_entry);
+		softib_interrupt(cq);
+	}
 }
 
 void softib_engine_forget(struct softib_qp *qp)

@@ -106,6 +106,8 @@ struct softib_dev {
 	u32 next_mr;
 	struct list_head rc_qps;
 	struct list_head memberships;
+	bool paused;
+	struct list_head paused_cqs;	/* their interrupts wait for the pause to end */
 };
 
 struct softib_pd {
@@ -373,6 +375,7 @@ void softib_wake(struct softib_qp *qp);
 void softib_wake_at(struct softib_qp *qp, u64 when);
 void softib_qp_event(struct softib_qp *qp, enum ib_event_type type);
 void softib_interrupt(struct softib_cq *cq);
+void softib_pause(struct softib_dev *dev, bool paused);
 void softib_engine_forget(struct softib_qp *qp);
 void softib_wait_handler(const unsigned int *in_handler);	/* sleeps */
 void softib_engine_init(void);		/* sleeps */
