@@ -20,8 +20,9 @@ connect_product() {
 	[[ -e $add ]] || die "ib_mpath_srp is not loaded"
 	srp_endpoints
 	printf -v ports +%s "${devices[@]##*/}"
+	[[ $suffix == *,ports=* ]] || suffix=,ports=${ports#+}$suffix
 	for endpoint in "${endpoints[@]}"; do
-		echo "$endpoint,ports=${ports#+}$suffix" >$add ||
+		echo "$endpoint$suffix" >$add ||
 			die "ib_mpath refused the endpoint: $(dmesg -t | tail -n 1)"
 	done
 	poll groups_settled || die "the lanes did not settle: $(ibmpath status)"
@@ -30,21 +31,26 @@ connect_product() {
 # ib_srp takes the SA's first path record and cannot be given a LID, so each
 # pair of ports is one path. A lone pair gets its two sessions on that path.
 login_srp() {
-	local port endpoint login rport logins=()
+	local port endpoint login rport near far logins=()
 
 	srp_endpoints
-	modprobe ib_srp
+	# rxe registers memory again when it retransmits, which breaks the QP.
+	modprobe ib_srp ${roce:+register_always=N}
 	for port in "${initiator_ports[@]}"; do
 		read_port "$port"
 		for endpoint in "${endpoints[@]}"; do
+			link_addresses "$device"
+			[[ -z $roce || $endpoint == *"src=$near,"* ]] || continue
 			logins+=("srp-$device-$number $endpoint")
 		done
 	done
 	((${#logins[@]} > 1)) || logins+=("${logins[0]}")
 	for login in "${logins[@]:0:max_sessions}"; do
 		sessions=$((sessions + 1))
+		# ib_srp refuses an ID until some time after the host that had it has gone.
 		printf '%s,initiator_ext=%016x,tl_retry_count=2%s\n' "${login#* }" \
-			$sessions "$suffix" >"/sys/class/infiniband_srp/${login%% *}/add_target" ||
+			$(($$ << 8 | sessions)) "$suffix" \
+			>"/sys/class/infiniband_srp/${login%% *}/add_target" ||
 			die "ib_srp could not log in: $(dmesg -t | tail -n 3)"
 	done
 	for rport in /sys/class/srp_remote_ports/*; do
@@ -134,10 +140,12 @@ connect() {
 	for word in "${@:2}"; do
 		case $word in
 		--stock | --stock-dm) mode=$word ;;
+		--ipv6) ipv6=1 ;;
 		[!-]*=*) tunables+=("$word") suffix+=,$word ;;
-		*) die "'$word' is neither --stock, --stock-dm nor TUNABLE=VALUE" ;;
+		*) die "'$word' is neither --stock, --stock-dm, --ipv6 nor TUNABLE=VALUE" ;;
 		esac
 	done
+	[[ $protocol == srp || -z $ipv6 ]] || die "the iSER target has no IPv6 portal"
 	case $protocol$mode in
 	srp) connect_product ;;
 	iser) die "iSER over ib_mpath is not supported yet; use --stock or --stock-dm" ;;

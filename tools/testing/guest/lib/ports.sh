@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash disable=SC2016,SC2034
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # lab: the fabric's ports, and IP addresses on them. A port is its sysfs path.
 
 list_ports() {
 	initiator_ports=(/sys/class/infiniband/ini*/ports/*)
 	target_ports=(/sys/class/infiniband/tgt*/ports/*)
-	keep_cabled initiator_ports
-	keep_cabled target_ports
+	if [[ -z $roce ]]; then
+		keep_cabled initiator_ports
+		keep_cabled target_ports
+	fi
 	((${#initiator_ports[@]} && ${#target_ports[@]})) ||
 		die "the fabric needs both an initiator and a target adapter"
 }
@@ -30,6 +32,14 @@ read_port() {
 	device=${device##*/}
 	read -r gid <"$1/gids/0"
 	guid=${gid:20}
+}
+
+# Sets near and far to the initiator's and the target's address on a RoCE device's link.
+link_addresses() {
+	local n=${1#???}
+
+	near=10.0.$n.1 far=10.0.$n.2
+	[[ -z $ipv6 ]] || near="[fd00:0:0:$n::1]" far="[fd00:0:0:$n::2]"
 }
 
 # Sets netdev to the port's IPoIB interface, whose address ends in the GUID.

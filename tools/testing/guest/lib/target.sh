@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash disable=SC2034,SC2154
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # lab: the stock kernel target. SRP and iSER export the same disk.
 
 lio=/sys/kernel/config/target
 backstore=$lio/core/fileio_0/lab
 disk_file=/run/lab/disk
 iqn=iqn.2003-01.org.linux-iscsi.lab:disk
+srp_port=5555
 
 # make_disk [MIB]: create the disk, or resize it. The file is sparse.
 make_disk() {
@@ -31,36 +32,103 @@ make_disk() {
 	done
 }
 
-# ib_srpt has no open mode. But under a port that is named by GUID it matches
-# ACLs by the initiator's port GUID, whatever port ID the login carries.
-export_srp() {
-	local port tpg acl acls=()
+# Sets id to the target's name, which outlasts a restart and the loss of an adapter.
+srp_id() {
+	if [[ ! -e $state/srp-id ]]; then
+		read -r id <"${target_ports[0]%/ports/*}/node_guid"
+		echo "${id//:/}" >"$state/srp-id"
+	fi
+	read -r id <"$state/srp-id"
+}
 
-	list_ports
-	read -r guid <"${target_ports[0]%/ports/*}/node_guid"
-	modprobe ib_srpt "srpt_service_guid=0x${guid//:/}"
+# ib_srpt has no open mode. But under a port that is named by GUID it matches
+# ACLs by the initiator's port GUID, whatever port ID the login carries; or, over
+# rdma_cm, by the target's own address. Sets acls, for the target port just read.
+name_acls() {
+	local n=${device#tgt} port device number gid guid
+
+	acls=("10.0.$n.2" "fd00:0000:0000:000$n:0000:0000:0000:0002")
+	[[ -z $roce ]] || return 0
+	acls=()
 	for port in "${initiator_ports[@]}"; do
 		read_port "$port"
-		acls+=("acls/$guid/lun_0")
+		acls+=("$guid")
 	done
-	for port in "${target_ports[@]}"; do
-		read_port "$port"
-		tpg=$lio/srpt/$guid/tpgt_1
-		[[ ! -d $tpg ]] || continue
-		mkdir -p "$tpg/lun/lun_0" "${acls[@]/#/$tpg/}"
+}
+
+has_session() {
+	local file
+
+	for file in "$1"/acls/*/lun_*/statistics/scsi_att_intr_port/port_ident; do
+		! read -r _ <"$file" || return 0
+	done 2>/dev/null
+	return 1
+}
+
+# Removing an ACL races with the end of its sessions, so they end first.
+remove_tpg() {
+	local tpg=$1
+
+	echo 0 >"$tpg/enable"
+	poll '! has_session "$tpg"' || die "the target's sessions did not end"
+	rm "$tpg"/acls/*/lun_*/disk "$tpg"/lun/lun_*/disk
+	rmdir "$tpg"/acls/*/lun_* "$tpg"/acls/* "$tpg"/lun/lun_* "$tpg" "${tpg%/*}"
+}
+
+export_port() {
+	local tpg acl acls instance
+
+	read_port "$1"
+	name_acls
+	tpg=$lio/srpt/$guid/tpgt_1
+	# An adapter that has left and come back is a new device, under the old name.
+	instance=$state/exported.$(stat -c %i "$1")
+	[[ ! -d $tpg || -e $instance ]] || remove_tpg "$tpg"
+	if [[ ! -d $tpg ]]; then
+		: >"$instance"
+		mkdir -p "$tpg/lun/lun_0"
 		ln -s $backstore "$tpg/lun/lun_0/disk"
-		for acl in "${acls[@]}"; do
-			ln -s "$tpg/lun/lun_0" "$tpg/$acl/disk"
-		done
-		echo 1 >"$tpg/enable"
+	fi
+	for acl in "${acls[@]}"; do
+		[[ ! -d $tpg/acls/$acl ]] || continue
+		mkdir -p "$tpg/acls/$acl/lun_0"
+		ln -s "$tpg/lun/lun_0" "$tpg/acls/$acl/lun_0/disk"
 	done
+	echo 1 >"$tpg/enable"
+}
+
+export_srp() {
+	local port id
+
+	list_ports
+	srp_id
+	modprobe ib_srpt "srpt_service_guid=0x$id"
+	for port in "${target_ports[@]}"; do
+		export_port "$port"
+	done
+	[[ -z $roce ]] || echo $srp_port >$lio/srpt/discovery_auth/rdma_cm_port
+}
+
+# As on a target that shuts down, nothing is left to answer a login.
+stop_srp() {
+	local tpg
+
+	[[ -d $lio/srpt ]] || return 0
+	for tpg in "$lio"/srpt/*:*/tpgt_1; do
+		echo 0 >"$tpg/enable"
+	done
+	for tpg in "$lio"/srpt/*:*/tpgt_1; do
+		remove_tpg "$tpg"
+	done
+	rmdir $lio/srpt
+	rmmod ib_srpt
 }
 
 export_iser() {
 	local tpg=$lio/iscsi/$iqn/tpgt_1 portal
 
 	[[ ! -d $tpg ]] || return 0
-	start_ipoib
+	if [[ $roce ]]; then portals=(10.0.{0,1}.2); else start_ipoib; fi
 	modprobe -a iscsi_target_mod ib_isert
 	mkdir -p $tpg/lun/lun_0
 	ln -s $backstore $tpg/lun/lun_0/disk
@@ -76,16 +144,21 @@ export_iser() {
 
 # Sets endpoints to one add_target string for each target port.
 srp_endpoints() {
-	local port id
+	local port id near far way
 
 	[[ -d $lio/srpt ]] || die "there is no SRP target: run 'lab target srp'"
-	read -r id </sys/module/ib_srpt/parameters/srpt_service_guid
-	id=${id#0x}
+	[[ $roce || -z $ipv6 ]] || die "--ipv6 needs RoCE links"
 	list_ports
+	srp_id
 	endpoints=()
 	for port in "${target_ports[@]}"; do
 		read_port "$port"
-		endpoints+=("id_ext=$id,ioc_guid=$id,dgid=${gid//:/},pkey=ffff,service_id=$id")
+		way=dgid=${gid//:/},pkey=ffff,service_id=$id
+		if [[ $roce ]]; then
+			link_addresses "$device"
+			way=src=$near,dest=$far:$srp_port
+		fi
+		endpoints+=("id_ext=$id,ioc_guid=$id,$way")
 	done
 }
 
