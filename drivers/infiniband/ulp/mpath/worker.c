@@ -96,10 +96,17 @@ static struct mpath_path *trial_path(struct mpath_pair *pair)
 	       mpath_due(pair->group, best->since + LAST_RESORT) ? best : NULL;
 }
 
-/*
- * Lanes outside the plan: so that I/O can start, to see whether a pair takes us
- * again, or for the first login that clears what a crash of ours left there.
- */
+/* Only a login shows whether it works, or clears what a crash of ours left there. */
+static bool in_question(struct mpath_pair *pair)
+{
+	const struct mpath_path *path = list_first_entry_or_null(&pair->paths, struct mpath_path,
+								 entry);
+
+	return pair->failing || !pair->logged_in ||
+	       (path && mpath_by_ip(path) && path->health == MPATH_DOWN);
+}
+
+/* Lanes outside the plan: so that I/O can start, or for a pair that is in question. */
 static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
 {
 	bool needy = falls_short || (!group->nr_planned && !ib_mpath_stripe_set(group));
@@ -107,8 +114,8 @@ static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
 	struct mpath_pair *pair;
 
 	mpath_for_each_pair(pair, group) {
-		if (!(needy || pair->failing || !pair->logged_in) ||
-		    mpath_pair_lanes(pair, MPATH_ALIVE) || !mpath_may_log_in(pair))
+		if (!(needy || in_question(pair)) || mpath_pair_lanes(pair, MPATH_ALIVE) ||
+		    !mpath_may_log_in(pair))
 			continue;
 		path = trial_path(pair);
 		if (path)

@@ -291,8 +291,9 @@ static bool recover(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 {
 	struct mpath_task *task = slot->task;
 	bool answered = slot->answered, expired = READ_ONCE(task->expired);
-	bool replayable = !answered && task->scmd &&
-			  mpath_fence_doubt(slot, lane->core, expired && lane->aborting);
+	/* An abort that was never acknowledged says nothing about the target. */
+	bool ignored = expired && lane->aborting && lane->slots[MPATH_SLOT_ABORT].sent;
+	bool replayable = !answered && task->scmd && mpath_fence_doubt(slot, lane->core, ignored);
 
 	mpath_slot_release(lane, slot);
 	if (replayable && !expired && task->replays++ < MAX_REPLAYS) {

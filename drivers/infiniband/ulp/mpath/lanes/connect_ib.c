@@ -44,6 +44,7 @@ static void record(struct mpath_connection *conn, const struct ib_cm_id *cm_id,
 	case IB_CM_DREQ_RECEIVED:
 		if (mpath_cm_tid(event) != conn->knock_tid)
 			set_bit(MPATH_CM_TARGET_LEFT, &conn->facts);
+		set_bit(MPATH_CM_KNOCKED, &conn->facts);
 		set_bit(MPATH_CM_LISTENING, &conn->facts);
 		break;
 	case IB_CM_DREP_RECEIVED:

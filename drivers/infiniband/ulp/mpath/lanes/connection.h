@@ -13,6 +13,7 @@ struct mpath_lane;
 struct ib_mpath_proof {
 	refcount_t users;		/* the core, and the consumer's records */
 	bool given;
+	bool left_busy;			/* we can ask no more, and that was its last word */
 	/* In jiffies; long ago at first. */
 	unsigned long asked_at;
 	unsigned long busy_at;		/* the target last showed that it still has the lane */
@@ -21,7 +22,8 @@ struct ib_mpath_proof {
 /* Bits of connection->facts. */
 enum {
 	MPATH_CM_LISTENING,		/* the cm_id would deliver a DREP */
-	MPATH_CM_DEAF,			/* and never will again */
+	MPATH_CM_KNOCKED,		/* and does so for as long as we like */
+	MPATH_CM_DEAF,			/* it never will again */
 	MPATH_CM_DREP,
 	MPATH_CM_TARGET_LEFT,		/* it sent a DREQ or a REJ */
 };
@@ -89,11 +91,14 @@ void mpath_orphans_sweep(void);
 struct mpath_lane *mpath_find_carrier(struct ib_mpath_group *group, u64 target_guid, u64 host);
 
 /* proof.c */
+void mpath_proof_carry(struct mpath_connection *conn, struct mpath_lane *lane);
+void mpath_proof_abandon(struct mpath_connection *conn);
 bool mpath_proof_advance(struct mpath_connection *conn);
 const char *mpath_proof_lacking(const struct mpath_lane *lane);
 
 /* scout.c */
 void mpath_host_find(struct mpath_lane *lane);
+void mpath_scout_closed(struct mpath_connection *scout, const struct mpath_pair *pair);
 void mpath_scout_succeeded(struct mpath_connection *conn);
 bool mpath_scout(struct ib_mpath_group *group);
 

@@ -8,6 +8,8 @@
 #define LAST_ALTERNATE_PAUSE_MS		3600000
 /* rdma_cm would try for more than a minute. */
 #define IP_LOGIN_TIME			(10 * HZ)
+/* Longer than its DREQs, whose failure it does not always report. */
+#define LINGER_TIME			(90 * HZ)
 
 static void forgo_alternates(struct mpath_pair *pair, const char *cause)
 {
@@ -28,6 +30,7 @@ static void note_death(struct mpath_lane *lane)
 	bool served = test_bit(MPATH_FACT_READY, &lane->facts);
 
 	lane->death_seen = true;
+	lane->died = jiffies;
 	group->orphan_migrations += lane->migrations;
 	lane->migrations = 0;
 	if (lane->blame == MPATH_BLAME_NOBODY)
@@ -149,7 +152,8 @@ static bool follow_lane(struct mpath_lane *lane)
 	if (lane->has_index)
 		mpath_lane_release_index(lane);
 	return test_bit(MPATH_FACT_CM_OVER, &lane->facts) ||
-	       test_bit(MPATH_FACT_CM_FREED, &lane->facts) || !pair->wanted;
+	       test_bit(MPATH_FACT_CM_FREED, &lane->facts) || !pair->wanted ||
+	       mpath_due(group, lane->died + LINGER_TIME);
 }
 
 /* A pause stops doubling only once its trouble has stayed away. */

@@ -287,7 +287,7 @@ void mpath_lane_close(struct mpath_lane *lane)
 	mpath_remains_take(lane);
 	/* A target that never heard from the lane may keep it in a state that no DREQ ends. */
 	if (lane->login_sent && !test_bit(MPATH_FACT_REJ, &lane->facts) && !lane->public.acks &&
-	    !lane->public.replies)
+	    !lane->public.replies && (!lane->posted || lane->blame != MPATH_BLAME_NOBODY))
 		mpath_note_litter(lane);
 
 	lane->primary->users--;

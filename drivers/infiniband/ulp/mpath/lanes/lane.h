@@ -90,6 +90,7 @@ struct mpath_lane {
 	/* The worker's. */
 	struct list_head entry;
 	unsigned long opened;
+	unsigned long died;
 	unsigned long next_doubt;
 	unsigned long needed_until;	/* as a carrier; the watchdog reads it */
 	u64 scouted_host;		/* if it is a scout */

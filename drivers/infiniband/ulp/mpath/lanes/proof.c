@@ -106,7 +106,7 @@ enum ib_mpath_finding ib_mpath_proof_finding(const struct ib_mpath_proof *proof,
 		return IB_MPATH_UNKNOWN;
 	if (READ_ONCE(proof->given))
 		return IB_MPATH_FINISHED;
-	if (time_after(READ_ONCE(proof->busy_at), when - FRESH))
+	if (READ_ONCE(proof->left_busy) || time_after(READ_ONCE(proof->busy_at), when - FRESH))
 		return IB_MPATH_BUSY;
 	return time_after(READ_ONCE(proof->asked_at), jiffies - FRESH) ? IB_MPATH_ASKING :
 									 IB_MPATH_UNKNOWN;
@@ -153,10 +153,9 @@ static void need(struct mpath_lane *lane)
 	WRITE_ONCE(lane->needed_until, jiffies + 2 * round_trip(lane->group));
 }
 
-static bool take_carrier(struct mpath_connection *conn)
+/* @lane may be NULL. */
+void mpath_proof_carry(struct mpath_connection *conn, struct mpath_lane *lane)
 {
-	struct mpath_lane *lane = mpath_find_carrier(conn->group, conn->target_guid, conn->host);
-
 	conn->carrier = (struct mpath_carrier){
 		.lane = lane,
 		.path = lane ? mpath_lane_path(lane) : NULL,
@@ -164,18 +163,20 @@ static bool take_carrier(struct mpath_connection *conn)
 		.since = jiffies,
 	};
 	conn->next_round = jiffies;
-	return lane;
 }
 
+/*
+ * A DREQ of our own that goes astray opens the cm_id too, though only until ib_cm
+ * has run out of retries. It serves a limited member of a partition, which cannot
+ * reach itself; and a scout, since after a knock the target's DREQ would go unseen.
+ */
 static void listen(struct mpath_connection *conn, unsigned long age)
 {
-	mpath_cm_knock(conn, conn->carrier.path);
-	if (age < round_trip(conn->group))
+	if (!conn->scouted_host && !test_bit(MPATH_CM_KNOCKED, &conn->facts))
+		mpath_cm_knock(conn, conn->carrier.path);
+	if (test_bit(MPATH_CM_LISTENING, &conn->facts) ||
+	    (!conn->scouted_host && age < round_trip(conn->group)))
 		return;
-	/*
-	 * A limited member of a partition cannot reach itself. A DREQ that goes astray
-	 * opens the cm_id too, though only until ib_cm has run out of retries.
-	 */
 	conn->cm_id->remote_cm_qpn = conn->remote_qpn;
 	if (!ib_send_cm_dreq(conn->cm_id, NULL, 0))
 		set_bit(MPATH_CM_LISTENING, &conn->facts);
@@ -192,9 +193,8 @@ static void poll(struct mpath_connection *conn)
 	if (teller)
 		mpath_cm_dismiss(conn, mpath_lane_path(teller));
 
-	if (!test_bit(MPATH_CM_LISTENING, &conn->facts)) {
-		listen(conn, age);
-	} else {
+	listen(conn, age);
+	if (test_bit(MPATH_CM_LISTENING, &conn->facts)) {
 		need(carrier->lane);
 		mpath_cm_poll(conn, carrier->path, carrier->tid);
 		WRITE_ONCE(conn->proof.asked_at, jiffies);
@@ -221,6 +221,17 @@ static void give(struct mpath_connection *conn)
 		   jiffies_to_msecs(jiffies - conn->closed_at));
 }
 
+/* For a proof that is still wanted, and can no longer be had. */
+void mpath_proof_abandon(struct mpath_connection *conn)
+{
+	bool busy = !test_bit(MPATH_CM_DREP, &conn->facts) &&
+		    ib_mpath_proof_finding(&conn->proof, jiffies) == IB_MPATH_BUSY;
+
+	WRITE_ONCE(conn->proof.left_busy, busy);
+	mpath_warn(conn->group, "the proof for a dead lane is lost%s\n",
+		   busy ? ", and the target was still busy with it" : "");
+}
+
 /* A target that ends a scout for reasons of its own shows nothing about the other host. */
 static bool scout_may_go_on(struct mpath_connection *conn)
 {
@@ -241,7 +252,10 @@ bool mpath_proof_advance(struct mpath_connection *conn)
 
 	switch (mpath_weigh_evidence(&evidence)) {
 	case MPATH_PROOF_NEW_CARRIER:
-		if (!take_carrier(conn))
+		if (conn->scouted_host)
+			return false;
+		mpath_proof_carry(conn, mpath_find_carrier(group, conn->target_guid, conn->host));
+		if (!conn->carrier.lane)
 			return true;
 		fallthrough;
 	case MPATH_PROOF_POLL:

@@ -105,8 +105,10 @@ void mpath_remains_take(struct mpath_lane *lane)
 	conn->next_round = jiffies + HZ / 4;
 	list_add_tail(&conn->entry, &group->remains);
 
+	if (conn->scouted_host)
+		mpath_scout_closed(conn, path->pair);
 	/* A target that is shutting down waits for this, and leaves us no carrier. */
-	if (conn->proving && !conn->scouted_host && mpath_port_up(path->pair->port))
+	else if (conn->proving && mpath_port_up(path->pair->port))
 		mpath_cm_dismiss(conn, path);
 }
 
@@ -147,6 +149,8 @@ static bool prove(struct mpath_connection *conn)
 	    !out_of_grace(conn))
 		return true;
 
+	if (wanted(conn) && !conn->proof.given)
+		mpath_proof_abandon(conn);
 	/* Whatever has been heard was no answer to a true DREQ. */
 	mpath_connection_drop_id(conn);
 	conn->facts = 0;

@@ -27,7 +27,19 @@ void mpath_host_find(struct mpath_lane *lane)
 		}
 	}
 	conn->host = atomic64_inc_return(&last_host);
-	lane->group->scouts.ms = 0;
+	if (!lane->scouted_host)
+		lane->group->scouts.ms = 0;
+}
+
+/* Its carrier shares its port, so whatever makes the target close the one closes the other. */
+void mpath_scout_closed(struct mpath_connection *scout, const struct mpath_pair *pair)
+{
+	struct mpath_lane *lane;
+
+	mpath_for_each_lane(lane, scout->group)
+		if (READ_ONCE(lane->state) == MPATH_ACTIVE && lane->primary->pair == pair &&
+		    lane->conn->host == scout->host)
+			mpath_proof_carry(scout, lane);
 }
 
 void mpath_scout_succeeded(struct mpath_connection *scout)
@@ -71,8 +83,8 @@ static struct mpath_lane *any_lane(struct ib_mpath_group *group, u64 but_host)
 
 	mpath_for_each_lane(lane, group)
 		if (lane->planned && READ_ONCE(lane->state) == MPATH_ACTIVE &&
-		    !mpath_proof_lacking(lane) && lane->conn->host != but_host &&
-		    get_random_u32() % ++seen == 0)
+		    !mpath_proof_lacking(lane) && lane->conn->target_guid &&
+		    lane->conn->host != but_host && get_random_u32() % ++seen == 0)
 			chosen = lane;
 	return chosen;
 }
