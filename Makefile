@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-.PHONY: all modules ibmpath clean test lint demo bench
+.PHONY: all modules ibmpath clean test lint demo bench torture
 
 all: modules ibmpath
 
@@ -29,3 +29,7 @@ demo:
 
 bench:
 	@tools/testing/bench/run
+
+torture:
+	@set -f; tools/testing/torture/run $(if $(SEED),--seed $(SEED)) \
+		$(if $(COUNT),--count $(COUNT)) $(if $(JOBS),--jobs $(JOBS)) $(PART)

@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# What there is to break, and whether a path is left.
+
+switches=() links=() ports=() initiator_ports=() initiators=() targets=()
+# The faults at each place, and the adapters that are removed.
+declare -A broken=() removed=()
+target_stopped='' sm_stopped=''
+
+# softib's own file saves starting a program, so faults can come milliseconds apart.
+apply() {
+	if [[ $roce ]]; then
+		fabric "$@"
+	else
+		echo "$*" >/proc/softib/control
+	fi
+}
+
+survey() {
+	local dir line switch
+
+	for dir in /sys/class/infiniband/@(ini|tgt)*/ports/*; do
+		dir=${dir#/sys/class/infiniband/}
+		ports+=("${dir/\/ports\//:}")
+		[[ $dir != ini* ]] || initiator_ports+=("${ports[-1]}")
+	done
+	initiators=(/sys/class/infiniband/ini*) targets=(/sys/class/infiniband/tgt*)
+	initiators=("${initiators[@]##*/}") targets=("${targets[@]##*/}")
+	if [[ $roce ]]; then
+		links=(link0 link1)
+		return
+	fi
+	while read -r line; do
+		if [[ $line =~ ^Switch[^#]*#\ \"([^\"]+) ]]; then
+			switch=${BASH_REMATCH[1]}
+			switches+=("$switch")
+		elif [[ $line =~ ^\[([0-9]+)\][[:space:]]+\"S- ]]; then
+			links+=("$switch:${BASH_REMATCH[1]}")
+		fi
+	done </opt/test/topology
+}
+
+# On InfiniBand that depends on what the subnet manager has made of the faults.
+path_exists() {
+	local from=ini status=0 n
+
+	[[ -z $target_stopped ]] || return 1
+	[[ ${settings[ports]} == "$all_ports" ]] || from=${settings[ports]}
+	if [[ $roce ]]; then
+		for n in 0 1; do
+			[[ ini$n:1 != "$from"* || " ${!broken[*]} ${!removed[*]}" == *[a-z]$n* ]] || return 0
+		done
+		return 1
+	fi
+	torture-reach "$from" $((patience_ms / 4)) || status=$?
+	((status < 2)) || die "torture-reach failed"
+	return $status
+}
+
+ports_active() {
+	local port state
+
+	for port in "${ports[@]}"; do
+		read -r state <"/sys/class/infiniband/${port/://ports/}/state"
+		[[ $state == *ACTIVE ]] || return 1
+	done
+}
+
+links_up() {
+	local file state
+
+	for file in /sys/class/net/*-eth/operstate; do
+		read -r state <"$file"
+		[[ $state == up ]] || return 1
+	done
+}
+
+# rxe kills its QP1 for good if anyone sends on it without a carrier, and then no
+# initiator can connect. Only a new device helps.
+remove_dead_rxe() {
+	local qps device
+
+	poll links_up || die "the links did not come back"
+	qps=$(rdma resource show qp type GSI state ERR)
+	for device in "${initiators[@]}" "${targets[@]}"; do
+		[[ $qps == *"link $device/"* ]] || continue
+		log "remove $device, whose QP1 has died"
+		apply remove "$device"
+		removed["$device"]=1
+	done
+}
+
+# The target's ACLs can name only ports that are up, so it comes last.
+repair() {
+	local place export=$target_stopped
+
+	log repair
+	for place in "${!broken[@]}"; do
+		apply restore "$place"
+	done
+	[[ -z $roce || ${broken[*]} != *cut* ]] || remove_dead_rxe
+	for place in "${!removed[@]}"; do
+		apply add "$place"
+		[[ $place != tgt* ]] || export=1
+	done
+	[[ -z $sm_stopped ]] || lab sm start
+	[[ ! -d $group || ${settings[ports]} == "$all_ports" ]] || tune ports "$all_ports"
+	if [[ $export ]]; then
+		poll ports_active || die "the ports did not come back"
+		lab target srp
+	fi
+	broken=() removed=() target_stopped='' sm_stopped=''
+}
