@@ -183,16 +183,16 @@ static int confirm(struct mpath_lane *lane)
 }
 
 /* Nothing waits for an answer: remains.c sees to the rest. */
-static void disconnect(struct mpath_lane *lane)
+static bool disconnect(struct mpath_lane *lane)
 {
 	struct mpath_connection *conn = lane->conn;
 
-	set_bit(MPATH_FACT_CM_OVER, &lane->facts);
 	if (!conn)
-		return;
+		return true;
 	conn->proving = conn->scouted_host || refcount_read(&conn->proof.users) > 1;
 	if (!conn->proving && ib_send_cm_dreq(conn->cm_id, NULL, 0))
 		set_bit(MPATH_CM_DEAF, &conn->facts);
+	return true;
 }
 
 static void close(struct mpath_lane *lane)

@@ -4,6 +4,9 @@
 
 #include "mpath.h"
 
+/* Longer than the DREQs of rdma_cm, which does not always report their failure. */
+#define LINGER_TIME (90 * HZ)
+
 static int send_login(struct rdma_cm_id *id, struct mpath_lane *lane)
 {
 	struct rdma_conn_param param = {
@@ -94,11 +97,26 @@ static int confirm(struct mpath_lane *lane)
 	return err;
 }
 
-/* The lane then lingers, while rdma_cm repeats the DREQ. */
-static void disconnect(struct mpath_lane *lane)
+/*
+ * The lane lingers while rdma_cm repeats the DREQ. On a port that is down, that waits:
+ * it would be lost, and rxe never recovers from a MAD that it cannot send.
+ */
+static bool disconnect(struct mpath_lane *lane)
 {
-	if (!lane->posted || rdma_disconnect(lane->rdma_id))
-		set_bit(MPATH_FACT_CM_OVER, &lane->facts);
+	struct ib_mpath_group *group = lane->group;
+
+	if (!lane->posted)
+		return true;
+	if (!lane->dreq_sent) {
+		if (!mpath_port_up(lane->primary->pair->port))
+			return false;
+		lane->dreq_sent = true;
+		lane->linger_until = jiffies + LINGER_TIME;
+		if (rdma_disconnect(lane->rdma_id))
+			return true;
+	}
+	return test_bit(MPATH_FACT_CM_OVER, &lane->facts) ||
+	       test_bit(MPATH_FACT_CM_FREED, &lane->facts) || mpath_due(group, lane->linger_until);
 }
 
 static void close(struct mpath_lane *lane)

@@ -8,8 +8,6 @@
 #define LAST_ALTERNATE_PAUSE_MS		3600000
 /* rdma_cm would try for more than a minute. */
 #define IP_LOGIN_TIME			(10 * HZ)
-/* Longer than its DREQs, whose failure it does not always report. */
-#define LINGER_TIME			(90 * HZ)
 
 static void forgo_alternates(struct mpath_pair *pair, const char *cause)
 {
@@ -30,7 +28,6 @@ static void note_death(struct mpath_lane *lane)
 	bool served = test_bit(MPATH_FACT_READY, &lane->facts);
 
 	lane->death_seen = true;
-	lane->died = jiffies;
 	group->orphan_migrations += lane->migrations;
 	lane->migrations = 0;
 	if (lane->blame == MPATH_BLAME_NOBODY)
@@ -86,11 +83,9 @@ static void note_ready(struct mpath_lane *lane)
 /* It has had a reply, so the target's CM counts it as established. */
 static void dismiss_scout(struct mpath_lane *lane)
 {
-	mutex_lock(&lane->setup);
-	if (READ_ONCE(lane->state) == MPATH_CHECKING && !mpath_proof_lacking(lane))
+	if (!mpath_proof_lacking(lane))
 		lane->conn->scouted_host = lane->scouted_host;
 	mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "it was a scout");
-	mutex_unlock(&lane->setup);
 }
 
 static void follow_login(struct mpath_lane *lane)
@@ -151,9 +146,7 @@ static bool follow_lane(struct mpath_lane *lane)
 
 	if (lane->has_index)
 		mpath_lane_release_index(lane);
-	return test_bit(MPATH_FACT_CM_OVER, &lane->facts) ||
-	       test_bit(MPATH_FACT_CM_FREED, &lane->facts) || !pair->wanted ||
-	       mpath_due(group, lane->died + LINGER_TIME);
+	return lane->connector->disconnect(lane) || !pair->wanted;
 }
 
 /* A pause stops doubling only once its trouble has stayed away. */

@@ -200,7 +200,6 @@ static void reap(struct work_struct *work)
 		group->ops->dead(public);
 	if (public->pd)
 		ib_dealloc_pd(public->pd);
-	lane->connector->disconnect(lane);
 	mutex_unlock(&lane->setup);
 
 	memalloc_noio_restore(flags);

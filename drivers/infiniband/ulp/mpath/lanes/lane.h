@@ -17,8 +17,8 @@ enum {
 	MPATH_FACT_LIMITED,	/* the consumer cannot use it for everything */
 	MPATH_FACT_UNARMABLE,
 	MPATH_FACT_PROVABLE,
-	MPATH_FACT_CM_OVER,	/* the closed lane need not linger */
-	MPATH_FACT_CM_FREED,	/* nor that, and the target has let go */
+	MPATH_FACT_CM_OVER,	/* no DREP will come */
+	MPATH_FACT_CM_FREED,	/* the target has let go */
 	MPATH_FACT_PATH_MIG,	/* for the watchdog */
 	MPATH_FACT_PATH_MIG_ERR,
 };
@@ -40,7 +40,7 @@ struct mpath_connector {
 	int (*connect)(struct mpath_lane *lane);
 	int (*qp_attr)(struct mpath_lane *lane, struct ib_qp_attr *attr, int *mask);
 	int (*confirm)(struct mpath_lane *lane);
-	void (*disconnect)(struct mpath_lane *lane);	/* from the reaper; waits for nothing */
+	bool (*disconnect)(struct mpath_lane *lane);	/* once closed, until it returns true */
 	void (*close)(struct mpath_lane *lane);		/* no event comes after this */
 };
 
@@ -90,11 +90,12 @@ struct mpath_lane {
 	/* The worker's. */
 	struct list_head entry;
 	unsigned long opened;
-	unsigned long died;
 	unsigned long next_doubt;
 	unsigned long needed_until;	/* as a carrier; the watchdog reads it */
 	u64 scouted_host;		/* if it is a scout */
 	unsigned int migrations;	/* with those of the lanes that it replaced */
+	unsigned long linger_until;
+	bool dreq_sent;
 	bool has_index;
 	bool planned;
 	bool migration_seen;
