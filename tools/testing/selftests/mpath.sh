@@ -131,3 +131,101 @@ noted() {
 		"$2" "note $1"
 	assert_match "$(ibmpath status)" "$1: [^"$'\n'"]*$2"
 }
+
+holder=/sys/module/holder/parameters
+
+# use_holder PROTOCOL: exports /dev/holder as the lab's disk.
+use_holder() {
+	modprobe holder
+	backing=/dev/holder
+	lab target "$1" $backing
+	# The target cannot end a session while the disk holds one of its writes.
+	trap 'echo 1 >$holder/release' EXIT
+}
+
+# holder_has N: that many writes are held.
+holder_has() {
+	local writes
+
+	mapfile writes <$holder/held
+	((${#writes[@]} == $1))
+}
+
+# configure SETTING=VALUE...
+configure() {
+	local setting
+
+	for setting; do
+		echo "${setting#*=}" >"$group/${setting%%=*}"
+	done
+}
+
+# Sets lanes, ports and targets to the active lanes' names, and to the distinct
+# local ports and endpoints that they use. Much cheaper than status.
+read_lanes() {
+	local lane state key value
+	local -A seen=()
+
+	lanes=() ports=() targets=()
+	for lane in "$group"/lane[0-9]*; do
+		if ! read -r state <"$lane/state" || [[ $state != active ]]; then
+			continue
+		fi
+		lanes+=("${lane##*/}")
+		while read -r key value; do
+			[[ ! -v seen[$key$value] ]] || continue
+			seen[$key$value]=1
+			case $key in
+			port) ports+=("$value") ;;
+			endpoint) targets+=("$value") ;;
+			esac
+		done <"$lane/primary" || return
+	done 2>/dev/null
+}
+
+# spread LANES PORTS ENDPOINTS: the group has settled, with that many of each in use.
+spread() {
+	local lanes ports targets
+
+	is settled 1 && read_lanes && [[ "${#lanes[@]} ${#ports[@]} ${#targets[@]}" == "$*" ]]
+}
+
+# await_spread LANES PORTS ENDPOINTS
+await_spread() {
+	poll "spread $*" ||
+		fail "never had $1 lanes from $2 ports to $3 endpoints"$'\n'"$(ibmpath status
+			dmesg | grep ib_mpath | tail -n 30)"
+}
+
+# rose COUNTER: it is above what the last note_counters saw.
+rose() {
+	local value
+
+	read -r value <"$group/$1" && ((value > counted[$1]))
+}
+
+note_counters() {
+	local name
+
+	declare -gA counted
+	for name in lanes_lost replays holds proofs failures; do
+		read -r "counted[$name]" <"$group/$name"
+	done
+}
+
+# The target has a QP for each active lane and no other; so has the initiator.
+no_dead_channel() {
+	local lanes ports targets count
+
+	is settled 1 && read_lanes && ((${#lanes[@]})) || return 1
+	fabric_count qps 'tgt[0-9]'
+	((count == ${#lanes[@]})) || return 1
+	fabric_count qps 'ini[0-9]'
+	((count == ${#lanes[@]}))
+}
+
+await_no_dead_channel() {
+	poll no_dead_channel ||
+		fail "dead channels stay: $(fabric qps)"$'\n'"$(ibmpath status
+			dmesg | grep ib_mpath | tail -n 30)"
+}

@@ -4,15 +4,33 @@
 
 lio=/sys/kernel/config/target
 backstore=$lio/core/fileio_0/lab
+[[ ! -d $lio/core/iblock_0/lab ]] || backstore=$lio/core/iblock_0/lab
+serial=1b3a7d00-5c4e-4f21-9a60-00000000d15c
 disk_file=/run/lab/disk
 iqn=iqn.2003-01.org.linux-iscsi.lab:disk
 srp_port=5555
 
-# make_disk [MIB]: create the disk, or resize it. The file is sparse.
+adopt_device() {
+	[[ -b $1 ]] || die "$1 is not a block device"
+	[[ ! -d $backstore ]] || die "there is a disk already"
+	backstore=$lio/core/iblock_0/lab
+	modprobe -a target_core_mod target_core_iblock
+	mkdir -p $backstore
+	echo "udev_path=$1" >$backstore/control
+	echo $serial >$backstore/wwn/vpd_unit_serial
+	echo 1 >$backstore/enable
+}
+
+# make_disk [MIB|DEVICE]: create the disk, or resize it. The file is sparse.
 make_disk() {
 	local bytes attribute
 
 	[[ $1 || ! -d $backstore ]] || return 0
+	if [[ $1 == /* ]]; then
+		adopt_device "$1"
+		return
+	fi
+	[[ $backstore != */iblock_0/* ]] || die "a device cannot be resized"
 	[[ ${1:-256} =~ ^[1-9][0-9]{0,8}$ ]] || die "'$1' is not a size in MiB"
 	bytes=$((${1:-256} << 20))
 	truncate -s $bytes $disk_file
@@ -25,7 +43,7 @@ make_disk() {
 	mkdir -p $backstore
 	echo "fd_dev_name=$disk_file,fd_dev_size=$bytes,fd_buffered_io=1" \
 		>$backstore/control
-	echo 1b3a7d00-5c4e-4f21-9a60-00000000d15c >$backstore/wwn/vpd_unit_serial
+	echo $serial >$backstore/wwn/vpd_unit_serial
 	echo 1 >$backstore/enable
 	for attribute in emulate_write_cache emulate_tpu emulate_tpws; do
 		echo 1 >$backstore/attrib/$attribute

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash disable=SC2016,SC2154
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # description: the stock initiators cross both RoCE links, and the links fail as told
 # vm: --roce --no-product --icount
 

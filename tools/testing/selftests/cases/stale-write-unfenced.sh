@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# description: with the fence compiled out, the stale-write scenarios do find the stale write
+# vm: --topology dual-rail --lmc 0 --icount --module tools/testing/selftests/holder
+# vm: --mutate tools/testing/selftests/unfenced.sed
+# kernels: 6.12
+
+# shellcheck source=tools/testing/selftests/stale.sh
+. "$SELFTESTS/stale.sh"
+
+ending=none
+stale_setup srp
+a_is_replayed range
+a_is_replayed strict
+a_fails range
+a_is_disconnected strict

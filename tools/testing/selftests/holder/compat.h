@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef HOLDER_COMPAT_H
+#define HOLDER_COMPAT_H
+
+#include <linux/blkdev.h>
+#include <linux/version.h>
+
+static inline struct gendisk *holder_alloc_disk(void)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 9, 0)
+	return blk_alloc_disk(NUMA_NO_NODE) ?: ERR_PTR(-ENOMEM);
+#else
+	return blk_alloc_disk(NULL, NUMA_NO_NODE);
+#endif
+}
+
+#endif
