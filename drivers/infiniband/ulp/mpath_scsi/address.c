@@ -25,6 +25,9 @@ static bool parse(const char *text, union ib_mpath_address *address)
 		return false;
 
 	memcpy(address, &storage, sizeof(*address));
+	/* That ignores a scope where none belongs. */
+	if (strchr(host, '%') && !address->in6.sin6_scope_id)
+		return false;
 	/* Both families have the port here. */
 	address->in.sin_port = htons(port);
 	return true;

@@ -6,7 +6,7 @@
  *
  *   up -> down -> held (for failback_ms, doubled by each flap) -> up
  *
- * A path by IP cannot be pinged. It is down until a trial lane has come up on it.
+ * A path by IP cannot be pinged. It is down until a lane works on it.
  */
 #include <rdma/ib_pma.h>
 
@@ -206,15 +206,27 @@ static void take_result(struct mpath_path *path, bool answered)
 		ping_at(path, jiffies + min_t(long, end_of_hold(path) - jiffies, PING_INTERVAL));
 }
 
+static void update_ip_path(struct mpath_path *path)
+{
+	struct ib_mpath_group *group = path->pair->group;
+	/* Even an idle lane would be suspect by then. */
+	unsigned long doubt = 2 * HZ + msecs_to_jiffies(mpath_tunable(group, IB_MPATH_STALL_MS));
+
+	path->ping_wanted = false;
+	if (path->health == MPATH_DOWN && carries_active_lane(path) &&
+	    mpath_due(group, path->since + doubt))
+		set_health(path, MPATH_HELD);
+	if (path->health == MPATH_HELD && mpath_due(group, end_of_hold(path)))
+		set_health(path, MPATH_UP);
+}
+
 static void update_path(struct mpath_path *path)
 {
 	struct ib_mpath_group *group = path->pair->group;
 	bool over;
 
 	if (mpath_by_ip(path)) {
-		path->ping_wanted = false;
-		if (path->health == MPATH_HELD && mpath_due(group, end_of_hold(path)))
-			set_health(path, MPATH_UP);
+		update_ip_path(path);
 		return;
 	}
 

@@ -173,12 +173,45 @@ static void test_mutations_invent_nothing(struct kunit *test)
 	KUNIT_EXPECT_GT(test, taken, 100);
 }
 
+static void test_port_name(struct kunit *test)
+{
+	char name[MPATH_PORT_NAME_SIZE];
+	unsigned int found = 0;
+	u8 protocol;
+
+	for_each_seed(300) {
+		unsigned int nr = random_list(), i;
+		size_t len, at = 4;
+
+		for (i = 0; i < nr; i++)
+			list[i].type = one_in(2) ? 8 : list[i].type;
+		len = between(0, build_page(nr));
+		/* The first whole name string of the target port that has its protocol set. */
+		for (i = 0; i < nr && at + 4 + list[i].len <= len; at += 4 + list[i++].len)
+			if (list[i].association == 1 && list[i].type == 8 && page[at + 1] >> 7)
+				break;
+
+		if (!mpath_port_name_parse(exact(test, page, len), len, &protocol, name)) {
+			KUNIT_ASSERT_TRUE(test, i == nr || at + 4 + list[i].len > len);
+			continue;
+		}
+		KUNIT_ASSERT_LT(test, i, nr);
+		KUNIT_ASSERT_LE(test, at + 4 + list[i].len, len);
+		KUNIT_ASSERT_EQ(test, protocol, page[at] >> 4);
+		KUNIT_ASSERT_EQ(test, memcmp(name, list[i].bytes, list[i].len), 0);
+		KUNIT_ASSERT_EQ(test, name[list[i].len], 0);
+		found++;
+	}
+	KUNIT_EXPECT_GT(test, found, 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_best_designator_in_any_order),
 	KUNIT_CASE(test_only_whole_designators_count),
 	KUNIT_CASE(test_header_and_longest_designator),
 	KUNIT_CASE(test_a_vendor_alone_names_no_disk),
 	KUNIT_CASE(test_mutations_invent_nothing),
+	KUNIT_CASE(test_port_name),
 	{}
 };
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* SRP's add_target options. */
+#include <scsi/scsi_proto.h>
+
 #include "../../mpath/tests/seeded.h"
 #include "mpath_srp.h"
 
@@ -144,11 +146,47 @@ static void test_mutations(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, taken > 20 && taken < 480);
 }
 
+static void test_dest_replaces_the_port(struct kunit *test)
+{
+	options.nr = 0;
+	add("id_ext", "1");
+	add("ioc_guid", "2");
+	add("dest", "10.0.0.2:5555");
+	KUNIT_ASSERT_EQ_MSG(test, parse_options(), 0, "%s", why.text);
+	KUNIT_EXPECT_TRUE(test, ib_mpath_by_ip(&target.endpoint));
+}
+
+static void test_only_lio_at_this_port_is_provable(struct kunit *test)
+{
+	static const char *const lio[] = {
+		"0002:c903:00a0:b0c1,t,0x0001", "0x" GID ",t,0x0001", GID ",t,0x0002",
+		"fe80:0000:0000:0000:0002:C903:00A0:B0C1,t,0x0001",
+	};
+	static const char *const others[] = {
+		"", "0002:c903:00a0:b0c1", "0002:c903:00a0:b0c2,t,0x0001", ",t,0x0001",
+		"eui.0002c90300a0b0c1,t,0x0001", "2c90300a0b0c1,t,0x0001", "0x,t,0x",
+	};
+	const struct ib_mpath_endpoint *endpoint = &target.endpoint;
+	unsigned int i;
+
+	KUNIT_ASSERT_EQ(test, parse_with("dgid", GID), 0);
+	for (i = 0; i < ARRAY_SIZE(lio); i++) {
+		KUNIT_EXPECT_TRUE(test, mpath_srp_provable(endpoint, SCSI_PROTOCOL_SRP, lio[i]));
+		KUNIT_EXPECT_FALSE(test, mpath_srp_provable(endpoint, SCSI_PROTOCOL_ISCSI, lio[i]));
+	}
+	for (i = 0; i < ARRAY_SIZE(others); i++)
+		KUNIT_EXPECT_FALSE_MSG(test, mpath_srp_provable(endpoint, SCSI_PROTOCOL_SRP,
+								exact_text(test, others[i])),
+				       "%s", others[i]);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_round_trips),
 	KUNIT_CASE(test_missing_options),
 	KUNIT_CASE(test_refusals_name_the_option),
 	KUNIT_CASE(test_mutations),
+	KUNIT_CASE(test_dest_replaces_the_port),
+	KUNIT_CASE(test_only_lio_at_this_port_is_provable),
 	{}
 };
 
