@@ -8,6 +8,7 @@
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/smp.h>
+#include <linux/workqueue.h>
 
 #include "softib.h"
 
@@ -29,6 +30,7 @@ u64 softib_now;
 static DEFINE_PER_CPU_ALIGNED(struct vector, vectors);
 static LIST_HEAD(ready_qps);
 static LIST_HEAD(event_qps);
+static LIST_HEAD(established_qps);
 static struct timerqueue_head timers;
 static struct irq_work slice;
 static struct hrtimer alarm;
@@ -66,8 +68,45 @@ void softib_wake_at(struct softib_qp *qp, u64 when)
 	timerqueue_add(&timers, &qp->timer);
 }
 
+/* Drops the lock around the handler. */
+static void deliver_event(struct softib_qp *qp, enum ib_event_type type)
+	__must_hold(&softib_lock)
+{
+	struct ib_event event = { .device = qp->ib.device, .element.qp = &qp->ib, .event = type };
+
+	qp->in_handler++;
+	spin_unlock(&softib_lock);
+	if (qp->ib.event_handler)
+		qp->ib.event_handler(&event, qp->ib.qp_context);
+	spin_lock(&softib_lock);
+	qp->in_handler--;
+}
+
+/* Targets pass this event to ib_cm_notify(), whose locks are not safe in an interrupt. */
+static void deliver_established(struct work_struct *work)
+{
+	struct softib_qp *qp;
+
+	spin_lock_irq(&softib_lock);
+	while ((qp = list_first_entry_or_null(&established_qps, struct softib_qp,
+					      established_entry))) {
+		list_del_init(&qp->established_entry);
+		/* Later than that, its cm_id may have gone. */
+		if (qp->state == IB_QPS_RTR)
+			deliver_event(qp, IB_EVENT_COMM_EST);
+	}
+	spin_unlock_irq(&softib_lock);
+}
+
+static DECLARE_WORK(established_work, deliver_established);
+
 void softib_qp_event(struct softib_qp *qp, enum ib_event_type type)
 {
+	if (type == IB_EVENT_COMM_EST) {
+		list_move_tail(&qp->established_entry, &established_qps);
+		queue_work(system_highpri_wq, &established_work);
+		return;
+	}
 	__set_bit(type, &qp->events);
 	if (list_empty(&qp->event_entry))
 		list_add_tail(&qp->event_entry, &event_qps);
@@ -102,6 +141,7 @@ void softib_engine_forget(struct softib_qp *qp)
 {
 	list_del_init(&qp->ready_entry);
 	list_del_init(&qp->event_entry);
+	list_del_init(&qp->established_entry);
 	qp->events = 0;
 	if (!RB_EMPTY_NODE(&qp->timer.node))
 		timerqueue_del(&timers, &qp->timer);
@@ -188,21 +228,12 @@ static void deliver_events(void)
 	struct softib_qp *qp;
 
 	while ((qp = list_first_entry_or_null(&event_qps, struct softib_qp, event_entry))) {
-		struct ib_event event = {
-			.device = qp->ib.device,
-			.element.qp = &qp->ib,
-			.event = __ffs(qp->events),
-		};
+		enum ib_event_type type = __ffs(qp->events);
 
-		__clear_bit(event.event, &qp->events);
+		__clear_bit(type, &qp->events);
 		if (!qp->events)
 			list_del_init(&qp->event_entry);
-		qp->in_handler++;
-		spin_unlock(&softib_lock);
-		if (qp->ib.event_handler)
-			qp->ib.event_handler(&event, qp->ib.qp_context);
-		spin_lock(&softib_lock);
-		qp->in_handler--;
+		deliver_event(qp, type);
 	}
 }
 
@@ -324,6 +355,7 @@ void softib_engine_exit(void)
 	spin_unlock_irq(&softib_lock);
 	hrtimer_cancel(&alarm);
 	irq_work_sync(&slice);
+	cancel_work_sync(&established_work);
 	/* Queues behind any vector still raised, then outlasts its handler. */
 	kick_all_cpus_sync();
 	synchronize_rcu();

@@ -76,6 +76,7 @@ static int softib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	INIT_LIST_HEAD(&qp->entry);
 	INIT_LIST_HEAD(&qp->ready_entry);
 	INIT_LIST_HEAD(&qp->event_entry);
+	INIT_LIST_HEAD(&qp->established_entry);
 	timerqueue_init(&qp->timer);
 
 	err = alloc_queue(&qp->sq, cap->max_send_wr, cap->max_send_sge) ?:

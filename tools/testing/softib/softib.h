@@ -248,6 +248,7 @@ struct softib_qp {
 
 	struct list_head ready_entry;
 	struct list_head event_entry;
+	struct list_head established_entry;
 	struct timerqueue_node timer;
 	unsigned long events;
 	unsigned int in_handler;

@@ -18,7 +18,7 @@ raise_end() {
 	[[ $1 == ini* ]] || near=2 far=1
 	commands+=("link set $1-eth up"
 		"route add 10.0.$n.$far dev $1-eth src 10.0.$n.$near table 10"
-		"route add fd00:0:0:$n::$far dev $1-eth table 10")
+		"route add fd00:0:0:$n::$far dev $1-eth src fd00:0:0:$n::$near table 10")
 	# veth answers ARP before rdma_cm waits for it, which then sits out its timeout.
 	for address in "10.0.$n.$far" "fd00:0:0:$n::$far"; do
 		commands+=("neighbour add $address dev $1-eth lladdr 02:00:00:00:0$n:0$far")
@@ -184,7 +184,7 @@ roce_command() {
 	case "${1-} $#" in
 	'load 1') load_links ;;
 	'unload 1') unload_links ;;
-	'cut 2') find_link "$2"; cable pull ;;
+	'cut 2') find_link "$2"; lose 100 "${ends[@]}"; cable pull ;;
 	'blackhole 2') find_link "$2"; lose 100 "${ends[@]}" ;;
 	'mute 2') find_link "$2"; lose 100 "$end" ;;
 	'restore 2') find_link "$2"; lose 0 "${ends[@]}"; cable plug ;;

@@ -7,26 +7,29 @@
 #include <linux/netdevice.h>
 #include <linux/rtnetlink.h>
 
-static int set_carrier(const char *name, void (*change)(struct net_device *dev))
+/* netif_carrier_off() would also make sends fail, which kills QP1 too. */
+static int set_carrier(const char *name, bool on)
 {
 	struct net_device *dev;
 
 	rtnl_lock();
 	dev = __dev_get_by_name(&init_net, name);
-	if (dev)
-		change(dev);
+	if (dev && netif_carrier_ok(dev) != on) {
+		change_bit(__LINK_STATE_NOCARRIER, &dev->state);
+		netdev_state_change(dev);
+	}
 	rtnl_unlock();
 	return dev ? 0 : -ENODEV;
 }
 
 static int pull(const char *name, const struct kernel_param *param)
 {
-	return set_carrier(name, netif_carrier_off);
+	return set_carrier(name, false);
 }
 
 static int plug(const char *name, const struct kernel_param *param)
 {
-	return set_carrier(name, netif_carrier_on);
+	return set_carrier(name, true);
 }
 
 module_param_call(pull, pull, NULL, NULL, 0200);
