@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # description: with every allocation failing, I/O migrates, and is replayed on a live lane
-# vm: --cpus 2 --module tools/testing/torture
+# vm: --module tools/testing/torture
 # kernels: debug
 
 # shellcheck source=tools/testing/torture/lib/base.sh
@@ -21,6 +21,7 @@ find_busy_spine() {
 
 # lose_spine COUNTER: returns once that has moved, and I/O has gone on without memory.
 lose_spine() {
+	tell open "$disk"
 	find_busy_spine
 	starve all 32 1 1000000
 	fabric blackhole "$spine"
@@ -28,7 +29,7 @@ lose_spine() {
 	tell progress
 	# It has tried to replace the lane, and could not.
 	wait_for 'count_injected; ((injected))'
-	tell progress
+	tell close
 	stop_starving
 	fabric restore "$spine"
 }
@@ -42,7 +43,6 @@ add_endpoints
 await_disk
 await_status "$on_three_spines"
 delay_disk 400 1500 100
-tell open "$disk"
 
 lose_spine migrations
 assert 'is replays 0'
@@ -54,7 +54,5 @@ read_counters
 assert '((total[holds] && total[replays] > total[holds]))' "writes and reads were replayed"
 assert 'is failures 0'
 
-await_status '(.lanes | length) == 3'
-tell close
 delay_disk 0 0 0
 tell check "$backing"

@@ -3,7 +3,7 @@
 # What there is to break, and whether a path is left.
 
 switches=() links=() ports=() initiator_ports=() initiators=() targets=()
-# The faults at each place, and the adapters that are removed.
+# The places that have a fault, and the adapters that are removed.
 declare -A broken=() removed=()
 target_stopped='' sm_stopped=''
 
@@ -66,30 +66,6 @@ ports_active() {
 	done
 }
 
-links_up() {
-	local file state
-
-	for file in /sys/class/net/*-eth/operstate; do
-		read -r state <"$file"
-		[[ $state == up ]] || return 1
-	done
-}
-
-# rxe kills its QP1 for good if anyone sends on it without a carrier, and then no
-# initiator can connect. Only a new device helps.
-remove_dead_rxe() {
-	local qps device
-
-	poll links_up || die "the links did not come back"
-	qps=$(rdma resource show qp type GSI state ERR)
-	for device in "${initiators[@]}" "${targets[@]}"; do
-		[[ $qps == *"link $device/"* ]] || continue
-		log "remove $device, whose QP1 has died"
-		apply remove "$device"
-		removed["$device"]=1
-	done
-}
-
 # The target's ACLs can name only ports that are up, so it comes last.
 repair() {
 	local place export=$target_stopped
@@ -98,7 +74,6 @@ repair() {
 	for place in "${!broken[@]}"; do
 		apply restore "$place"
 	done
-	[[ -z $roce || ${broken[*]} != *cut* ]] || remove_dead_rxe
 	for place in "${!removed[@]}"; do
 		apply add "$place"
 		[[ $place != tgt* ]] || export=1

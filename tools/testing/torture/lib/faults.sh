@@ -17,7 +17,7 @@ weigh_kinds() {
 damage() {
 	log "$1 $2"
 	apply "$1" "$2"
-	broken[$2]+=" $1"
+	broken[$2]=1
 }
 
 # sever PLACE...: one of them, with or without an event.

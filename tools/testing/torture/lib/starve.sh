@@ -5,10 +5,11 @@
 injectors=(/sys/kernel/debug/{failslab,fail_page_alloc})
 our_modules=(ib_mpath ib_mpath_scsi ib_mpath_srp)
 declare -A text_start text_end
+allowance=0
 
 # A module's code ends before the next module's begins. "all" spans ours.
 find_code() {
-	local name address rest previous='' order=''
+	local name address previous='' order=''
 
 	while read -r address name; do
 		[[ -z $previous ]] || text_end[$previous]=$address
