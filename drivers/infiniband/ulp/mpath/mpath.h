@@ -84,6 +84,8 @@ struct ib_mpath_group {
 	struct mpath_planned plan[IB_MPATH_MAX_LANES];
 	unsigned int nr_planned;
 	bool replan;
+	bool all_late;
+	unsigned long all_late_since;
 
 	unsigned long survey_due;
 	unsigned long not_before;	/* older maps are known to be out of date */

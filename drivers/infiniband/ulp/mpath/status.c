@@ -142,6 +142,7 @@ static const char *sa_trouble(int err)
 {
 	switch (err) {
 	case 0:
+	case -ENXIO:
 		return "the SA knows no path";
 	case -ETIMEDOUT:
 		return "the SA does not answer";

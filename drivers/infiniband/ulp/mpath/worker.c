@@ -106,10 +106,27 @@ static bool in_question(struct mpath_pair *pair)
 	       (path && mpath_by_ip(path) && path->health == MPATH_DOWN);
 }
 
-/* Lanes outside the plan: so that I/O can start, or for a pair that is in question. */
+/* When every lane is late, only one on another pair can show that giving them up would help. */
+static bool stalled(struct ib_mpath_group *group)
+{
+	u32 patience_ms = mpath_tunable(group, IB_MPATH_REPLAY_MS) / 3;
+	struct mpath_lane *lane;
+	bool late = false;
+
+	mpath_for_each_lane(lane, group)
+		late |= READ_ONCE(lane->state) == MPATH_SUSPECT;
+	late &= !ib_mpath_stripe_set(group);
+	if (late && !group->all_late)
+		group->all_late_since = jiffies;
+	group->all_late = late;
+	return late && mpath_due(group, group->all_late_since + msecs_to_jiffies(patience_ms));
+}
+
+/* Lanes outside the plan: so that I/O can start or go on, or for a pair that is in question. */
 static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
 {
-	bool needy = falls_short || (!group->nr_planned && !ib_mpath_stripe_set(group));
+	bool needy = stalled(group) || falls_short ||
+		     (!group->nr_planned && !ib_mpath_stripe_set(group));
 	struct mpath_path *path;
 	struct mpath_pair *pair;
 

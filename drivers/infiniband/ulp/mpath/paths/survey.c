@@ -133,8 +133,13 @@ static int survey(struct mpath_pair *pair)
 	found = by_ip ? mpath_resolve(pair, &sa.attr) : get_paths(&sa, pair->endpoint);
 	if (IS_ERR(found))
 		return PTR_ERR(found);
+	/* The old paths stay: pings will notice the target's return, even with the SA away. */
+	if (!found->nr && !by_ip) {
+		mpath_findings_free(found);
+		return -ENXIO;
+	}
 
-	if (found->nr && pair->survey.trace && !by_ip) {
+	if (pair->survey.trace && !by_ip) {
 		size = struct_size(found, paths, found->nr);
 		early = pair->survey.hurry ? kvmalloc(size, GFP_KERNEL) : NULL;
 		if (early) {
