@@ -2,11 +2,6 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # In the guest: the longest that a request takes when a switch dies silently.
 # bench/run puts calls of measure() after this. Each prints one row of its table.
-set -eu -o pipefail
-# shellcheck source=tools/testing/guest/lib/common.sh
-. /opt/test/lib/common.sh
-# shellcheck source=tools/testing/guest/lib/load.sh
-. /opt/test/lib/load.sh
 
 declare -A loads=(
 	['4 KiB reads, depth 32']='--rw=randread --bs=4k --iodepth=32'
@@ -21,12 +16,6 @@ slow_mbit=1000
 start() {
 	# shellcheck disable=SC2086 # several options
 	load_start "$disk" --name=load --time_based --runtime=1h ${loads[$1]}
-}
-
-# fio waits for its last requests, so whatever the switch held up is counted.
-finish() {
-	await_traffic
-	load_stop
 }
 
 # The switch of those named that carries the most.
@@ -80,8 +69,9 @@ measure() {
 		[[ $victim == "${*: -1}" ]] || disk=$(lab connect srp)
 	done
 	((${#flags[@]} == 0)) || replays=-
-	printf '%s\t%s\t%d\t%s\t%s\t%s\n' "$initiator" "$load" "$floor" "$calm" \
-		"$(printf '%s\n' "${stalls[@]}" | sort -g | tail -n 1)" $replays
+	row "$initiator" "$load" "$floor" "$calm" \
+		"$(printf '%s\n' "${stalls[@]}" | sort -g | tail -n 1)" $replays \
+		$((floor > 50 ? floor + 50 : 50))
 }
 
 lab target srp 64

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2154
+# In the guest: the longest that a request takes when a lane dies silently, with
+# its adapter or RoCE link, and cannot migrate.
+
+region_mib=1024 regions=0
+
+# fio writes no block twice in a pass, and each run has a region of its own. So no
+# write meets a hold, not even one that outlived an earlier group.
+start() {
+	truncate -s 0 /run/lab/disk
+	truncate -s $((32 * region_mib))M /run/lab/disk
+	load_start "$disk" --name=load --time_based --runtime=1h "--rw=rand${1%s}" --bs=4k \
+		--iodepth=32 --offset=$((regions++ * region_mib))m --size=${region_mib}m
+}
+
+# measure INITIATOR reads|writes VICTIM [FENCE]
+measure() {
+	local options=(${4:+"fence=$4"}) floor=1 goal=250 replays=- calm
+
+	[[ $1 == ib_mpath ]] || options=(--stock-dm)
+	[[ ${4-} != strict ]] || goal=500
+	if [[ $roce ]]; then
+		floor=-
+	else
+		lab sm stop
+		if [[ $1 == ib_mpath ]]; then lab sm start; else lab sm start --tuned; fi
+	fi
+	disk=$(lab connect srp "${options[@]}")
+	start "$2"
+	finish
+	calm=$(load_longest)
+
+	start "$2"
+	strike blackhole "$3"
+	if [[ $1 == ib_mpath ]]; then
+		poll '! is replays 0' || die "no command was replayed"
+		[[ $2 == reads ]] || ! is holds 0 || die "no write was in doubt"
+	fi
+	finish
+	[[ $1 != ib_mpath ]] || replays=$(<"$group/replays")
+	jq -e ".jobs[0].write.io_bytes < $((region_mib << 20))" /tmp/load.json >/dev/null ||
+		die "the load wrapped round"
+	row "$1" "4 KiB $2, depth 32${4:+, fence=$4}" $floor "$calm" "$(load_longest)" "$replays" $goal
+	fabric restore "$3"
+	lab disconnect
+}
+
+# measure_all VICTIM FENCE...
+measure_all() {
+	local fence
+
+	measure ib_mpath reads "$1"
+	for fence in "${@:2}"; do
+		measure ib_mpath writes "$1" "$fence"
+	done
+	measure dm-multipath reads "$1"
+	measure dm-multipath writes "$1"
+}
+
+lab target srp $((32 * region_mib))
