@@ -23,6 +23,15 @@ mixed_load_start() {
 		--name=large --offset=16m --bs=1m --rw=write --iodepth=2
 }
 
+# Verified reads and writes that keep only a short queue on a slow link.
+light_load_start() {
+	"${fio[@]}" --filename="$1" --name=reads --size=512k --bs=32k --rw=write --verify=xxhash \
+		--do_verify=0 --verify_state_save=0 >/dev/null
+	load_start "$1" "${verified[@]}" --size=512k --bs=32k \
+		--name=reads --rw=randread --iodepth=8 \
+		--name=writes --offset=8m --rw=randwrite --iodepth=4
+}
+
 # counters_are MIGRATIONS LANES_LOST REPLAYS FAILURES, each a pattern.
 counters_are() {
 	local name

@@ -120,7 +120,7 @@ settle() {
 	assert 'holder_has 1' "the target still has A"
 	echo 1 >$holder/release
 	wait_for '! running $writer'
-	wait $writer
+	wait "$writer"
 
 	if [[ $ending == none ]]; then
 		assert_match "$early" ' written$' "B, with no fence"
@@ -200,7 +200,7 @@ target_stays_busy() {
 	hold_a "$1" fence_timeout=5
 	lose_a
 	wait_for '! running $writer'
-	wait $writer
+	wait "$writer"
 	read_fates
 	assert_eq "$fates" "$expected" "A and B"
 	assert 'is lasting_holds 1 && holder_has 1 && ! rose proofs'

@@ -4,7 +4,13 @@
 # each end, iniN and tgtN. netem on each end loses or delays what that end sends.
 
 links=(0 1)
-state=/run/roce
+# Loss comes after the queue, so that a fault also eats what is under way.
+limiter='root handle 1: netem limit 100000'
+loser='parent 1:1 handle 2: netem limit 100000'
+
+loaded() {
+	[[ -d /sys/class/net/ini0-eth ]]
+}
 
 batch() {
 	printf '%s\n' "${@:2}" | "$1" -b - || die "$1 failed"
@@ -43,9 +49,8 @@ build_link() {
 			"address add fd00:0:0:$n::$host/64 dev $end-eth nodad")
 		raise_end "$end"
 		# Adding a qdisc later would not be silent.
-		qdiscs+=("qdisc add dev $end-eth root netem limit 100000")
+		qdiscs+=("qdisc add dev $end-eth "{"$limiter","$loser"})
 		devices+=("link add $end type rxe netdev $end-eth")
-		echo 0 >"$state/$end"
 	done
 }
 
@@ -53,8 +58,8 @@ load_links() {
 	local n commands=('link set lo up') qdiscs=() devices=() rules6=()
 	local rules=('rule add pref 100 lookup local' 'rule del pref 0' 'rule add pref 10 iif lo lookup 10')
 
-	[[ ! -d $state ]] || die "a fabric is loaded already"
-	modprobe -a veth sch_netem crc32_generic rdma_rxe cable && mkdir $state || exit
+	! loaded || die "a fabric is loaded already"
+	modprobe -a veth sch_netem crc32_generic rdma_rxe cable || exit
 	for n in "${links[@]}"; do
 		build_link "$n"
 	done
@@ -77,7 +82,6 @@ unload_links() {
 		printf '%s\n' 'rule add pref 0 lookup local' 'rule del pref 100' 'rule del pref 10' |
 			ip $family -batch - || exit
 	done
-	rm -r $state
 }
 
 # Sets ends to both ends of the link, and end to the one named, or else to the initiator's.
@@ -87,23 +91,21 @@ find_link() {
 	end=${BASH_REMATCH[1]/link/ini}${BASH_REMATCH[2]}
 }
 
-# lose PERCENT END...: netem keeps its rate unless given one, but forgets its loss.
+# lose PERCENT END...
 lose() {
 	local end commands=()
 
 	for end in "${@:2}"; do
-		echo "$1" >"$state/$end"
-		commands+=("qdisc change dev $end-eth root netem limit 100000 loss $1%")
+		commands+=("qdisc change dev $end-eth $loser loss $1%")
 	done
 	batch tc "${commands[@]}"
 }
 
 limit_rate() {
-	local end loss commands=()
+	local end commands=()
 
 	for end in "${ends[@]}"; do
-		read -r loss <"$state/$end"
-		commands+=("qdisc change dev $end-eth root netem limit 100000 loss $loss% rate ${1}mbit")
+		commands+=("qdisc change dev $end-eth $limiter rate ${1}mbit")
 	done
 	batch tc "${commands[@]}"
 }
@@ -144,7 +146,7 @@ link_drops() {
 	text=$(tc -s qdisc show) || exit
 	for n in "${links[@]}"; do
 		for end in ini tgt; do
-			[[ ${text#*"dev $end$n-eth "} =~ dropped\ ([0-9]+) ]] || die "link$n has no netem"
+			[[ ${text#*"2: dev $end$n-eth "} =~ dropped\ ([0-9]+) ]] || die "link$n has no netem"
 			tally "\"link$n\"" "${BASH_REMATCH[1]}"
 		done
 	done
@@ -180,7 +182,7 @@ link_devices() {
 roce_command() {
 	local end ends
 
-	[[ -d $state || ${1-} == load ]] || die "no fabric is loaded"
+	[[ ${1-} == load ]] || loaded || die "no fabric is loaded"
 	case "${1-} $#" in
 	'load 1') load_links ;;
 	'unload 1') unload_links ;;

@@ -6,7 +6,7 @@
 # shellcheck source=tools/testing/selftests/stale.sh
 . "$SELFTESTS/stale.sh"
 
-ending=time
+ending='time'
 stale_setup srp
 noted timed-hold rdma_cm
 a_is_replayed range

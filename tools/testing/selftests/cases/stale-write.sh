@@ -19,7 +19,7 @@ target_stays_busy strict
 victim=target
 a_is_replayed strict
 
-victim=initiator ending=time
+victim=initiator ending='time'
 a_is_replayed range
 a_is_replayed strict
 a_is_disconnected range

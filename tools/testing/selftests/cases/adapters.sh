@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# description: a group spans adapters at both ends, which join late, leave under load and die silently
+# vm: --topology dual-rail --lmc 0 --icount
+# kernels: 6.12
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+# on_both_rails: every adapter has a lane, and both switches carry the load.
+on_both_rails() {
+	await_spread 2 2 2
+	wait_for 'is redundancy full && is fence_proof cm'
+	await_traffic sw0
+	await_traffic sw1
+}
+
+# Only a proof can let the load's strict writes go on, since a hold lasts an hour.
+goes_on() {
+	wait_for 'rose lanes_lost && rose replays && rose holds && rose proofs'
+	await_traffic
+}
+
+lab target srp 32
+fabric remove initiator1
+disk=$(lab connect srp "${slow_links[@]}" ports=ini0+ini1)
+configure fence_timeout=3600
+await_spread 2 1 2
+fabric rate sw0 50
+fabric rate sw1 50
+load_start "$disk" "${verified[@]}" --size=1m --bs=32k --rw=randwrite --iodepth=4 \
+	--name=first --name=second --offset=4m \
+	--name=unread --offset=8m --do_verify=0
+
+echo "an adapter appears, and later its port"
+fabric cut initiator1
+fabric add initiator1
+wait_for has_note port-down
+await_spread 2 1 2
+fabric restore initiator1
+on_both_rails
+
+for node in initiator1 target1; do
+	echo "$node dies silently"
+	note_counters
+	strike blackhole $node
+	goes_on
+	await_no_dead_channel
+	fabric restore $node
+	on_both_rails
+done
+
+for node in initiator0 target0; do
+	echo "$node is removed"
+	note_counters
+	fabric remove $node
+	wait_for rose lanes_lost
+	await_traffic sw1
+	fabric add $node
+	wait_for '[[ $(</sys/class/infiniband/tgt0/ports/1/state) == *ACTIVE ]]'
+	lab target srp
+	on_both_rails
+done
+
+load_stop
+assert 'is failures 0 && is lasting_holds 0'
+await_no_dead_channel

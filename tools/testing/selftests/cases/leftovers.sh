@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# description: the target keeps no channel of a dead lane, a lost login or a crashed initiator
+# vm: --topology two-switch --lmc 0 --icount
+# kernels: 6.12
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+target_has() {
+	fabric_count qps tgt0
+	((count == $1))
+}
+
+lab target srp 16
+
+echo "an initiator crashes"
+disk=$(lab connect srp apm=off)
+udevadm settle
+fabric blackhole target
+rmmod ib_mpath_srp ib_mpath_scsi ib_mpath
+fabric restore target
+modprobe ib_mpath_srp
+assert_match "$(fabric qps)" '"ini0": 0, "tgt0": 2'
+# These timers let the lanes outlast the next fault.
+disk=$(lab connect srp apm=off stall_ms=1000 replay_ms=60000 failback_ms=10)
+await_spread 2 2 2
+await_no_dead_channel
+moves_data "$disk"
+
+echo "the answer to a login is lost"
+udevadm settle
+fabric mute target
+configure lanes=3
+wait_for target_has 3
+wait_for has_note 'no-login|paths-down'
+configure lanes=2
+wait_for 'fabric_count qps ini0; ((count == 2))'
+assert '! target_has 2 && is lanes_lost 0' "a channel that the initiator never knew"
+fabric restore target
+await_spread 2 2 2
+await_no_dead_channel
+moves_data "$disk"
+
+# With writes in doubt the proof frees the channel; without, a disconnect request.
+for prove in on off; do
+	echo "a lane dies on a path that stays dead, prove=$prove"
+	configure "${slow_links[@]}" prove=$prove
+	await_spread 2 2 2
+	fabric rate initiator 50
+	light_load_start "$disk"
+	note_counters
+	strike blackhole target:2
+	wait_for rose lanes_lost
+	await_traffic
+	load_stop
+	await_no_dead_channel
+	fabric restore target:2
+done
+assert 'is failures 0'
