@@ -40,6 +40,11 @@ survey() {
 	done </opt/test/topology
 }
 
+# The LIDs of a port that has just returned can be learnt only from the SA.
+needs_absent_sa() {
+	[[ $sm_stopped${broken[*]} ]] && grep -qs '^no-path .*the SA does not answer' "$group/notes"
+}
+
 # On InfiniBand that depends on what the subnet manager has made of the faults.
 path_exists() {
 	local from=ini status=0 n
@@ -52,6 +57,7 @@ path_exists() {
 		done
 		return 1
 	fi
+	! needs_absent_sa || return 1
 	torture-reach "$from" $((patience_ms / 4)) || status=$?
 	((status < 2)) || die "torture-reach failed"
 	return $status
