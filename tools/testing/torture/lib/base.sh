@@ -73,7 +73,7 @@ elif [[ $kernel != debug ]]; then
 	think_ms=40 usual_ms=16 slow_ms=800 slow_percent=8 patience_ms=1500
 else
 	settings+=([probe_ms]=100 [stall_ms]=400 [replay_ms]=1000 [fence_timeout]=4)
-	think_ms=400 usual_ms=200 slow_ms=1500 slow_percent=15 patience_ms=4000
+	think_ms=1000 usual_ms=400 slow_ms=1500 slow_percent=15 patience_ms=4000
 fi
 
 # begin SEED

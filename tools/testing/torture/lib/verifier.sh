@@ -4,8 +4,9 @@
 
 mounted='' asked=''
 
+# At equal priority its threads starve the script on a slow guest.
 start_verifier() {
-	coproc verifier { exec torture-load "$seed" $((ext4_mib << 20)) "$think_ms"; }
+	coproc verifier { exec nice -n 19 torture-load "$seed" $((ext4_mib << 20)) "$think_ms"; }
 	# The shell closes its own descriptors as soon as the program ends.
 	exec {from_verifier}<&"${verifier[0]}" {to_verifier}>&"${verifier[1]}"
 	trap : PIPE
