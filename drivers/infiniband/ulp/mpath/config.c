@@ -222,8 +222,7 @@ int ib_mpath_config_set(struct ib_mpath_config *config, const struct ib_mpath_op
 	if (mpath_ports_parse(text, ports, why))
 		return -EINVAL;
 	if (strcmp(ports, "all") && !mpath_any_port_allowed(ports))
-		return ib_mpath_refuse(why, "ports names no RDMA port of this host: %s",
-				       ports);
+		return ib_mpath_refuse(why, "ports names no RDMA port of this host: %s", ports);
 	strscpy(config->ports, ports, sizeof(config->ports));
 	return 0;
 }

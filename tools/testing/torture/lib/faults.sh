@@ -105,6 +105,18 @@ declare -A choices=(
 	[no_path_timeout]='3600 forever'
 )
 
+# The setting ports is refused if it names only adapters that are gone.
+make_nameable() {
+	local adapter
+
+	for adapter in ${1//+/ }; do
+		adapter=${adapter%:*}
+		[[ -v removed[$adapter] ]] || return 0
+	done
+	apply add "$adapter"
+	unset "removed[$adapter]"
+}
+
 fault_retune() {
 	local name
 
@@ -113,6 +125,7 @@ fault_retune() {
 	name=$picked
 	if [[ $name == ports ]]; then
 		pick "${initiators[@]}" "${initiator_ports[@]}"
+		make_nameable "$picked"
 	else
 		# shellcheck disable=SC2086 # a list
 		pick ${choices[$name]}
@@ -127,6 +140,7 @@ fault_disconnect() {
 	tell doom
 	delete_group
 	tell close
+	make_nameable "${settings[ports]}"
 	add_endpoints
 	disk=''
 }

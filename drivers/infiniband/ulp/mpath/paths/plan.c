@@ -131,7 +131,7 @@ void mpath_plan_update(struct ib_mpath_group *group)
 	if (news_expected(group))
 		return;
 
-	p = kvzalloc(sizeof(*p), GFP_KERNEL);
+	p = kvzalloc(sizeof(*p), GFP_KERNEL | __GFP_NOWARN);
 	if (!p) {
 		mpath_wake_at(group, jiffies + HZ);
 		return;
