@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# description: each flap of a RoCE link lengthens its hold-down
+# vm: --roce --icount
+# kernels: 6.12
+
+# shellcheck source=tools/testing/selftests/flap.sh
+. "$SELFTESTS/flap.sh"
+
+lab target srp 16
+disk=$(lab connect srp "${slow_links[@]}")
+configure failback_ms=1000
+fabric rate link0 50
+fabric rate link1 50
+flaps link1 1

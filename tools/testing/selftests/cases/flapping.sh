@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# description: each flap of an InfiniBand path lengthens its hold-down
+# vm: --topology dual-rail --lmc 0 --icount
+# kernels: 6.12
+
+# shellcheck source=tools/testing/selftests/flap.sh
+. "$SELFTESTS/flap.sh"
+
+lab target srp 16
+disk=$(lab connect srp "${slow_links[@]}")
+configure failback_ms=1000
+fabric rate sw0 50
+fabric rate sw1 50
+flaps sw1 3

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# description: one disk over two RoCE links, by IPv4 and IPv6, outlives dead links and devices
+# vm: --roce --icount
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+# stripes_by ENDPOINT...: a group of those moves data over both links.
+stripes_by() {
+	local endpoint link
+	local -A before
+
+	for endpoint; do
+		echo "$endpoint,ports=ini0+ini1" >"$add_target"
+	done
+	await_disk
+	await_spread 2 2 2
+	for link in link{0,1}; do
+		fabric_count counters "$link"
+		before[$link]=$count
+	done
+	moves_data "$disk"
+	for link in link{0,1}; do
+		fabric_count counters "$link"
+		assert "((count > ${before[$link]} + (1 << 20)))" "bytes on $link"
+	done
+}
+
+# survives FAULT PLACE: the load's commands on that link go to the other.
+survives() {
+	local side=${2: -1}
+
+	echo "$*"
+	light_load_start "$disk"
+	await_traffic "link$side"
+	note_counters
+	if [[ $1 == @(blackhole|mute) ]]; then strike "$@"; else fabric "$@"; fi
+	wait_for rose lanes_lost
+	# A removal takes its time, in which the lane may run empty.
+	[[ $1 == remove ]] || wait_for rose replays
+	await_traffic "link$((!side))"
+	load_stop
+	if [[ $1 == remove ]]; then
+		fabric add "$2"
+		lab target srp
+	else
+		fabric restore "$2"
+	fi
+	await_spread 2 2 2
+	await_no_dead_channel
+}
+
+lab target srp 16
+mapfile -t ipv4 < <(lab endpoints srp)
+mapfile -t ipv6 < <(lab endpoints srp --ipv6)
+shopt -s extglob
+
+stripes_by "${ipv4[@]/src=+([^,]),}"
+assert_eq "$(status '[.lanes[].primary.source] | sort')" '["10.0.0.1","10.0.1.1"]'
+lab disconnect
+stripes_by "${ipv6[0]}" "${ipv6[1]/src=+([^,]),}"
+assert_eq "$(status '[.lanes[].primary.source] | sort')" '["fd00:0:0:1::1","fd00::1"]'
+
+# A crash leaves both channels behind, for the next logins to clear.
+udevadm settle
+fabric blackhole link0
+fabric blackhole link1
+rmmod ib_mpath_srp ib_mpath_scsi ib_mpath
+assert_eq "$(fabric qps)" '{"ini0": 0, "ini1": 0, "tgt0": 1, "tgt1": 1}'
+fabric restore link0
+fabric restore link1
+modprobe ib_mpath_srp
+
+stripes_by "${ipv4[0]}" "${ipv6[1]}"
+await_no_dead_channel
+configure "${slow_links[@]}"
+await_spread 2 2 2
+fabric rate link0 50
+fabric rate link1 50
+survives blackhole link0
+survives mute tgt1
+survives cut link1
+survives remove ini0
+survives remove tgt1
+fabric rate link0 0
+fabric rate link1 0
+moves_data "$disk"
+counters_are 0 5 "$some" 0

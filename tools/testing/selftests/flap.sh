@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2154
+# A path that keeps failing, on any fabric of two rails.
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+# The product's own record of the last hold-down: from "held" to "up", in ms.
+last_hold_down() {
+	gawk '{ match($0, /([0-9.]+): mpath_path_health/, stamp) }
+		/ held$/ && !held { held = stamp[1] }
+		/ up$/ && held { printf "%d\n", (stamp[1] - held) * 1000; exit }' "$tracing/trace"
+}
+
+# flaps RAIL PATHS: it fails three times with its PATHS, and each time stays unused for longer.
+flaps() {
+	local tracing=/sys/kernel/tracing hold last=0 before
+
+	echo 1 >$tracing/events/ib_mpath/mpath_path_health/enable
+	configure policy=round-robin
+	await_spread 2 2 2
+	for _ in 1 2 3; do
+		light_load_start "$disk"
+		await_traffic "$1"
+		note_counters
+		strike blackhole "$1"
+		wait_for rose lanes_lost
+		load_stop
+		wait_for has_note "paths-down $2 of"
+		: >$tracing/trace
+		fabric restore "$1"
+
+		wait_for has_note paths-held
+		fabric_count counters "$1"
+		before=$count
+		dd if="$disk" of=/dev/null bs=64k count=8 iflag=direct status=none
+		fabric_count counters "$1"
+		assert "((count < $before + 65536))" "a held path carries no I/O"
+
+		await_spread 2 2 2
+		hold=$(last_hold_down)
+		echo "held down for $hold ms"
+		assert "((hold >= 1000 && 2 * hold > 3 * $last))" "the hold-down grows"
+		last=$hold
+	done
+	counters_are 0 3 "$some" 0
+}
