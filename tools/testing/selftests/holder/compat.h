@@ -7,7 +7,7 @@
 
 static inline struct gendisk *holder_alloc_disk(void)
 {
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 9, 0)
+#if KERNEL_VERSION(6, 9, 0) > LINUX_VERSION_CODE
 	return blk_alloc_disk(NUMA_NO_NODE) ?: ERR_PTR(-ENOMEM);
 #else
 	return blk_alloc_disk(NULL, NUMA_NO_NODE);
