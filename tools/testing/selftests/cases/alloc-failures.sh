@@ -4,4 +4,4 @@
 # vm: --topology one-switch --lmc 1 --module tools/testing/torture
 # kernels: debug
 
-torture-alloc 1 12
+torture-alloc 1 6

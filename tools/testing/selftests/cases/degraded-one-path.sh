@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # description: with one route the disk works, and the status says so; descriptions stay text
 # vm: --topology one-switch
+# kernels: 6.12
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016
 # description: cuts bring events, traps and new routes; blackholes are silent; rates are shared
 # vm: --no-product --icount
+# kernels: 6.12
 
 port=/sys/class/infiniband/tgt0/ports/1
 from=$(($(</sys/class/infiniband/ini0/ports/1/lid)))

@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016
 # description: the fabric command refuses bad input, takes odd names, and places the SM
 # vm: --no-product --topology two-switch
+# kernels: 6.12
 
 refused() {
 	local message

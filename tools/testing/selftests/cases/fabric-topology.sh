@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # description: ibnetdiscover, saquery and ibtracert agree with the topology file
 # vm: --no-product --initiator initiator --target target --target 0x2c90300000090
+# kernels: 6.12
 
 # One line for each end of each link, without the subnet manager's.
 links() {

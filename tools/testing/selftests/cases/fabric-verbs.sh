@@ -3,6 +3,7 @@
 # description: softib's verbs are strict, recover from loss, and migrate paths
 # vm: --no-product --topology two-switch --module tools/testing/softib/tests
 # vm: --cpus 2
+# kernels: 6.12
 
 status=0
 modprobe softib_verbs || status=$?

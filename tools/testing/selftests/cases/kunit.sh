@@ -1,16 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# description: every KUnit suite of the product that needs no device passes
-# vm: --topology none --cpus 2 --timeout 1800
+# description: every KUnit suite of the product passes, one of them on an rxe device
+# vm: --roce --cpus 2 --timeout 1800
 # kernels: debug
 
-# shellcheck source=tools/testing/selftests/kunit.sh
-. "$SELFTESTS/kunit.sh"
-
 shopt -s nullglob
+passed=0
 for module in /lib/modules/*/extra/*_kunit.ko; do
 	module=${module##*/}
-	[[ $module == ib_mpath_roce_kunit.ko ]] || run_kunit "${module%.ko}"
+	modprobe "${module%.ko}"
+	suites=(/sys/kernel/debug/kunit/*/results)
+	((${#suites[@]})) || fail "$module has no suite"
+	results=$(cat "${suites[@]}")
+	echo "$results"
+	! grep -E '^ *not ok ' <<<"$results" || fail "tests of $module failed"
+	# Indented results are tests; the others sum up a suite.
+	count=$(awk '/^ +ok / && !/# SKIP/ { n++ } END { print n + 0 }' <<<"$results")
+	((count)) || fail "$module ran no test"
+	passed=$((passed + count))
+	rmmod "${module%.ko}"
 done
 ((passed)) || fail "there is no KUnit module"
 echo "$passed KUnit tests passed"

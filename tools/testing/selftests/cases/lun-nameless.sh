@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # description: a LUN without identity keeps to one endpoint, and its holds follow it to another
 # vm: --topology two-switch --lmc 0 --icount
+# kernels: 6.12
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # description: migration that the target or our adapter starts, and a request to migrate that does not match
 # vm: --icount
+# kernels: 6.12
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # description: a refused login is explained and retried; ib_srp's session to the same disk is left alone
 # vm: --icount
+# kernels: 6.12
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

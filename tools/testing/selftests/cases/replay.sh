@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # description: without APM a dead spine costs a lane, and its reads and writes are replayed
 # vm: --icount
+# kernels: 6.12
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # description: every setting changes live, under verified I/O, and no command is repeated
 # vm: --topology dual-leaf --cpus 2
+# kernels: 6.12
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

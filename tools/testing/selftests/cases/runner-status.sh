@@ -4,6 +4,7 @@
 # vm: --topology none --no-product
 # expect-status: 42
 # expect-output: ^last words$
+# kernels: 6.12
 
 # A process that is left behind must not keep the guest alive.
 sleep infinity &

@@ -81,8 +81,6 @@ begin() {
 	seed=$1 random=$1
 	# It would start several programs for every disk and lane.
 	udevadm control --exit
-	# The emulator translates a program again for each address that it runs at.
-	echo 0 >/proc/sys/kernel/randomize_va_space
 	export_slow_disk
 	start_verifier
 }
