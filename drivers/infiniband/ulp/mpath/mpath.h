@@ -139,9 +139,11 @@ enum mpath_redundancy mpath_redundancy(struct ib_mpath_group *group);
 const char *mpath_redundancy_name(enum mpath_redundancy redundancy);
 void mpath_log_redundancy(struct ib_mpath_group *group);
 int mpath_show_single_points(struct ib_mpath_group *group, char *page);
+int mpath_show_path(const struct mpath_path *path, char *page);
+
+/* notes.c */
 int mpath_show_fence_proof(struct ib_mpath_group *group, char *page);
 int mpath_show_notes(struct ib_mpath_group *group, char *page);
-int mpath_show_path(const struct mpath_path *path, char *page);
 
 /* sysfs.c */
 extern const struct kobj_type mpath_lane_ktype;

@@ -60,7 +60,7 @@ struct mpath_connection {
 
 	/* The worker's. */
 	struct list_head entry;
-	u64 host;			/* equal numbers are known to be one host; 0 until it is up */
+	u64 host;			/* one number for each known host; 0 until it is up */
 	u64 scouted_host;		/* for a scout, the host that may be the same */
 	unsigned long timewait;		/* the target's, in jiffies */
 	bool proving;

@@ -17,8 +17,7 @@ static void forgo_alternates(struct mpath_pair *pair, const char *cause)
 	pair->group->replan = true;
 	if (mpath_back_off(&pair->alternate, FIRST_ALTERNATE_PAUSE_MS, LAST_ALTERNATE_PAUSE_MS,
 			   cause))
-		mpath_warn(pair->group, "giving up alternates from " MPATH_PAIR_FORMAT ": %s\n",
-			   MPATH_PAIR_ARGS(pair), cause);
+		mpath_warn(pair->group, "giving up alternates from %s: %s\n", pair->name, cause);
 }
 
 static void note_death(struct mpath_lane *lane)
@@ -49,8 +48,8 @@ static void note_death(struct mpath_lane *lane)
 	pair->failing |= !served || !mpath_pair_lanes(pair, MPATH_WORKING);
 	if (mpath_back_off(&pair->login, FIRST_LOGIN_PAUSE_MS, LAST_LOGIN_PAUSE_MS,
 			   lane->cause.text) || served)
-		mpath_warn(group, "lane%u %s from " MPATH_PAIR_FORMAT ": %s\n", lane->public.id,
-			   served ? "lost" : "cannot connect", MPATH_PAIR_ARGS(pair), lane->cause.text);
+		mpath_warn(group, "lane%u %s from %s: %s\n", lane->public.id,
+			   served ? "lost" : "cannot connect", pair->name, lane->cause.text);
 
 	group->lanes_lost += served;
 	if (lane->blame == MPATH_BLAME_PATH)
@@ -76,8 +75,7 @@ static void note_ready(struct mpath_lane *lane)
 	else if (!mpath_by_ip(primary))
 		snprintf(detail, sizeof(detail), ": LIDs %u-%u, no alternate", primary->slid,
 			 primary->dlid);
-	mpath_info(lane->group, "lane%u up from " MPATH_PAIR_FORMAT "%s\n", lane->public.id,
-		   MPATH_PAIR_ARGS(pair), detail);
+	mpath_info(lane->group, "lane%u up from %s%s\n", lane->public.id, pair->name, detail);
 }
 
 /* It has had a reply, so the target's CM counts it as established. */

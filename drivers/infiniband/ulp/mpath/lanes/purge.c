@@ -79,8 +79,8 @@ bool mpath_purge_begin(struct ib_mpath_group *group)
 			mpath_wake_at(group, jiffies + HZ);
 			continue;
 		}
-		mpath_info(group, "logging in afresh from " MPATH_PAIR_FORMAT ", to clear dead channels\n",
-			   MPATH_PAIR_ARGS(pair));
+		mpath_info(group, "logging in afresh from %s, to clear dead channels\n",
+			   pair->name);
 		WRITE_ONCE(group->purge_began, jiffies);
 		pair->purging = true;
 		mpath_wake(group);

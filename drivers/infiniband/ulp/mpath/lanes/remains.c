@@ -60,6 +60,7 @@ void mpath_orphans_sweep(void)
 
 static void orphan(struct mpath_connection *conn)
 {
+	conn->carrier.lane = NULL;
 	mpath_connection_assign(conn, NULL);
 	mutex_lock(&orphans_mutex);
 	list_move_tail(&conn->entry, &orphans);
@@ -169,14 +170,11 @@ void mpath_remains_update(struct ib_mpath_group *group)
 		adopt_orphans(group);
 
 	list_for_each_entry_safe_reverse(conn, next, &group->remains, entry) {
-		if (!group->closing) {
-			if (conn->proving ? !prove(conn) : !take_leave(conn) || ++count > MAX_REMAINS)
-				discard(conn);
-		} else if (conn->proving && wanted(conn)) {
-			conn->carrier.lane = NULL;
+		if (group->closing && conn->proving && wanted(conn))
 			orphan(conn);
-		} else {
+		else if (group->closing)
 			discard(conn);
-		}
+		else if (conn->proving ? !prove(conn) : !take_leave(conn) || ++count > MAX_REMAINS)
+			discard(conn);
 	}
 }

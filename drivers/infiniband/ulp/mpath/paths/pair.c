@@ -128,8 +128,7 @@ static void take_findings(struct mpath_pair *pair, struct mpath_findings *found)
 	pair->group->replan = true;
 
 	if (rerouted) {
-		mpath_info(pair->group, "routes changed from " MPATH_PAIR_FORMAT "\n",
-			   MPATH_PAIR_ARGS(pair));
+		mpath_info(pair->group, "routes changed from %s\n", pair->name);
 		mpath_health_sweep(pair->group);
 	}
 }
@@ -179,6 +178,9 @@ static void update_pair(struct mpath_pair *pair)
 	bool wanted = !group->closing && !READ_ONCE(pair->port->leaving) &&
 		      mpath_port_allowed(pair->port, group->config.ports);
 
+	/* udev renames adapters. */
+	snprintf(pair->name, sizeof(pair->name), "%s:%u to %s", dev_name(&pair->port->device->dev),
+		 pair->port->num, pair->to);
 	if (wanted != pair->wanted || changes != pair->port_changes) {
 		if (changes != pair->port_changes)
 			mpath_surveys_hasten(group);

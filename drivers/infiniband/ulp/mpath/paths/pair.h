@@ -40,6 +40,7 @@ struct mpath_pair {
 	struct mpath_port *port;
 	const struct ib_mpath_endpoint *endpoint;
 	char to[64];			/* the endpoint, for printing */
+	char name[IB_DEVICE_NAME_MAX + 80];	/* the port and that */
 	struct list_head paths;
 	bool wanted;
 	int port_changes;		/* that the last survey saw */
@@ -110,20 +111,6 @@ struct mpath_path {
 };
 
 #define mpath_for_each_pair(pair, group) list_for_each_entry(pair, &(group)->pairs, entry)
-
-/* For printing a pair. */
-#define MPATH_PAIR_FORMAT "%s:%u to %s"
-#define MPATH_PAIR_ARGS(pair) mpath_pair_device(pair), mpath_pair_port(pair), (pair)->to
-
-static inline const char *mpath_pair_device(const struct mpath_pair *pair)
-{
-	return dev_name(&pair->port->device->dev);
-}
-
-static inline u32 mpath_pair_port(const struct mpath_pair *pair)
-{
-	return pair->port->num;
-}
 
 /* Such a path has no LIDs, route or alternate, and only a login shows whether it works. */
 static inline bool mpath_by_ip(const struct mpath_path *path)

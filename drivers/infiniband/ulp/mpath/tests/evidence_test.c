@@ -4,7 +4,7 @@
 
 #include "lanes/evidence.h"
 
-#define for_all_evidence(bits) for ((bits) = 0; (bits) < BIT(7); (bits)++)
+#define COMBINATIONS BIT(7)
 
 static struct mpath_evidence evidence(unsigned int bits)
 {
@@ -23,7 +23,7 @@ static void test_only_a_confirmed_answer_proves(struct kunit *test)
 {
 	unsigned int bits;
 
-	for_all_evidence(bits) {
+	for (bits = 0; bits < COMBINATIONS; bits++) {
 		struct mpath_evidence e = evidence(bits);
 		bool sound = e.answered && e.to_our_poll && e.carrier_intact && e.carrier_heard;
 		bool given = mpath_weigh_evidence(&e) == MPATH_PROOF_GIVEN;
@@ -37,7 +37,7 @@ static void test_no_polls_unless_they_could_be_answered(struct kunit *test)
 {
 	unsigned int bits;
 
-	for_all_evidence(bits) {
+	for (bits = 0; bits < COMBINATIONS; bits++) {
 		struct mpath_evidence e = evidence(bits);
 		enum mpath_proof_step step = mpath_weigh_evidence(&e);
 

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Why a group has no more redundancy, or no faster fence. All under the group's mutex. */
+#include "mpath.h"
+
+static const char *sa_trouble(int err)
+{
+	switch (err) {
+	case 0:
+	case -ENXIO:
+		return "the SA knows no path";
+	case -ETIMEDOUT:
+		return "the SA does not answer";
+	case -EBUSY:
+		return "the SA is busy";
+	case -EREMOTEIO:
+		return "the SA refused the query";
+	case -ENODATA:
+		return "the SA withholds its records";
+	case -EPROTO:
+		return "the SA's answer is malformed";
+	case -EHOSTUNREACH:
+		return "a forwarding table leads nowhere";
+	case -ELOOP:
+		return "a route loops, or has more than " __stringify(MPATH_MAX_HOPS) " hops";
+	case -ENOKEY:
+		return "the port is not in the default partition";
+	default:
+		return "the query failed on this host";
+	}
+}
+
+static int emit_note(char *page, int at, const char *code, const struct mpath_pair *pair,
+		     const char *cause)
+{
+	return at + sysfs_emit_at(page, at, "%s %s: %s\n", code, pair->name, cause);
+}
+
+static unsigned int listed_paths(const struct mpath_pair *pair)
+{
+	const struct mpath_path *path;
+	unsigned int paths = 0;
+
+	list_for_each_entry(path, &pair->paths, entry)
+		paths += path->listed;
+	return paths;
+}
+
+/* An address is reached through one port, so one note covers the ports that do not reach it. */
+static int emit_unreached(char *page, int at, const struct mpath_pair *pair)
+{
+	const struct mpath_pair *other, *first = NULL;
+	const char *cause = "no allowed port has a route to it";
+
+	mpath_for_each_pair(other, pair->group) {
+		if (other->endpoint != pair->endpoint || !other->wanted)
+			continue;
+		if (listed_paths(other))
+			return at;
+		first = first ?: other;
+		if (!other->surveyed)
+			cause = "resolving its address";
+		else if (other->error == -EHOSTUNREACH)
+			cause = "its address does not resolve on any RDMA port";
+		else if (other->error == -EADDRNOTAVAIL)
+			cause = "its src is on no RDMA port";
+	}
+	return pair != first ? at :
+	       at + sysfs_emit_at(page, at, "no-route %s: %s\n", pair->to, cause);
+}
+
+static int emit_ip_notes(char *page, int at, const struct mpath_pair *pair)
+{
+	if (!listed_paths(pair))
+		return emit_unreached(page, at, pair);
+	if (!mpath_port_up(pair->port))
+		return emit_note(page, at, "port-down", pair, "the local port is not active");
+	if (pair->failing)
+		return emit_note(page, at, "no-login", pair, pair->login.why.text);
+	return at;
+}
+
+static int emit_pair_notes(char *page, int at, const struct mpath_pair *pair, bool lacking)
+{
+	unsigned int paths = listed_paths(pair);
+
+	if (ib_mpath_by_ip(pair->endpoint))
+		return emit_ip_notes(page, at, pair);
+	if (!mpath_port_up(pair->port))
+		return emit_note(page, at, "port-down", pair, "the local port is not active");
+	if (!paths)
+		return emit_note(page, at, "no-path", pair,
+				 pair->surveyed ? sa_trouble(pair->error) : "asking the SA");
+	if (pair->error)
+		at = emit_note(page, at, "stale", pair, sa_trouble(pair->error));
+	else if (pair->trace_error)
+		at = emit_note(page, at, "untraced", pair, sa_trouble(pair->trace_error));
+	if (pair->failing)
+		at = emit_note(page, at, "no-login", pair, pair->login.why.text);
+	if (pair->no_alternate)
+		at = emit_note(page, at, "alternate-refused", pair, pair->alternate.why.text);
+	if (lacking && paths == 1 && !pair->lmc)
+		at = emit_note(page, at, "lmc-zero", pair, "LMC is 0, so there is only one path");
+	return at;
+}
+
+/* Planned without an alternate, and not because it may not have one. */
+static bool found_no_alternate(const struct mpath_lane *lane)
+{
+	return lane->planned && !lane->alternate && !lane->primary->pair->no_alternate &&
+	       mpath_tunable(lane->group, IB_MPATH_APM) && !mpath_by_ip(lane->primary);
+}
+
+static bool any_by_ip(const struct ib_mpath_group *group)
+{
+	unsigned int i;
+
+	for (i = 0; i < group->nr_endpoints; i++)
+		if (ib_mpath_by_ip(group->endpoints[i]))
+			return true;
+	return false;
+}
+
+/* Could I/O go on through a target adapter that is not known to be on this lane's host? */
+static bool has_stranger(struct ib_mpath_group *group, const struct mpath_lane *lane)
+{
+	struct mpath_lane *other;
+	struct mpath_pair *pair;
+	struct mpath_path *path;
+
+	mpath_for_each_lane(other, group)
+		if (mpath_lane_in(other, MPATH_WORKING) && other->conn &&
+		    other->conn->host != lane->conn->host)
+			return true;
+	mpath_for_each_pair(pair, group)
+		list_for_each_entry(path, &pair->paths, entry)
+			if (mpath_path_offered(path) && path->health == MPATH_UP &&
+			    pair->target_guid && !pair->failing &&
+			    !mpath_find_carrier(group, pair->target_guid, 0))
+				return true;
+	return false;
+}
+
+/* Returns NULL, or why some write in doubt would get the timed hold. Sets *some if not all. */
+static const char *timed_hold_cause(struct ib_mpath_group *group, bool *some)
+{
+	const struct mpath_lane *lane, *provable = NULL;
+	const char *cause = NULL;
+
+	mpath_for_each_lane(lane, group) {
+		if (!mpath_lane_in(lane, MPATH_WORKING))
+			continue;
+		if (mpath_proof_lacking(lane))
+			cause = mpath_proof_lacking(lane);
+		else
+			provable = lane;
+	}
+	*some = provable;
+	if (!cause && provable && has_stranger(group, provable))
+		cause = "the target's adapters are not known to be on one host";
+	return cause;
+}
+
+int mpath_show_fence_proof(struct ib_mpath_group *group, char *page)
+{
+	bool some;
+	const char *cause = timed_hold_cause(group, &some);
+
+	return sysfs_emit(page, "%s\n", !some ? "none" : cause ? "partial" : "cm");
+}
+
+/* One line for each thing that costs redundancy or time: a code, then the details. */
+int mpath_show_notes(struct ib_mpath_group *group, char *page)
+{
+	unsigned int down = mpath_health_count(group, MPATH_DOWN);
+	unsigned int held = mpath_health_count(group, MPATH_HELD);
+	unsigned int all = down + held + mpath_health_count(group, MPATH_UP);
+	bool lacking = mpath_redundancy(group) != MPATH_REDUNDANCY_FULL;
+	struct mpath_lane *lane;
+	struct mpath_pair *pair;
+	const char *cause;
+	bool some;
+	int at = 0;
+
+	if (list_empty(&group->pairs))
+		at += sysfs_emit_at(page, at, "no-port no %s port matches ports=%s\n",
+				    any_by_ip(group) ? "RDMA" : "InfiniBand", group->config.ports);
+	if (!mpath_tunable(group, IB_MPATH_APM))
+		at += sysfs_emit_at(page, at, "apm-off no lane gets an alternate\n");
+	if (!mpath_tunable(group, IB_MPATH_TRACE_ROUTES))
+		at += sysfs_emit_at(page, at, "tracing-off routes are not traced\n");
+	if (any_by_ip(group))
+		at += sysfs_emit_at(page, at, "by-ip such lanes have no APM or known route\n");
+	cause = timed_hold_cause(group, &some);
+	if (cause)
+		at += sysfs_emit_at(page, at, "timed-hold %s\n", cause);
+	if (down)
+		at += sysfs_emit_at(page, at, "paths-down %u of %u paths do not answer\n", down,
+				    all);
+	if (held)
+		at += sysfs_emit_at(page, at, "paths-held %u of %u paths are back, and held down\n",
+				    held, all);
+
+	mpath_for_each_pair(pair, group)
+		if (pair->wanted)
+			at = emit_pair_notes(page, at, pair, lacking);
+
+	mpath_for_each_lane(lane, group) {
+		if (!mpath_lane_in(lane, MPATH_WORKING))
+			continue;
+		if (mpath_lane_limited(lane))
+			at += sysfs_emit_at(page, at, "limited lane%u cannot serve every disk\n",
+					    lane->public.id);
+		if (found_no_alternate(lane))
+			at += sysfs_emit_at(page, at,
+					    "no-alternate lane%u has no other route to take\n",
+					    lane->public.id);
+	}
+	return at;
+}
