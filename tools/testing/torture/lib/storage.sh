@@ -93,6 +93,12 @@ delete_group() {
 	echo 1 >"$group/delete"
 }
 
+# is_half_open ROLE SURPLUS: over rdma_cm, nothing makes ib_srpt free such a login.
+is_half_open() {
+	[[ $roce && $1 == tgt ]] && (($2 > 0)) &&
+		(($2 <= $(dmesg -t | grep -cE '^ib_srpt Received CM (REP error|REJ)')))
+}
+
 # qps_match: each end has one QP for each working lane, and no other. Sets lanes.
 qps_match() {
 	local file state json role pattern count
@@ -108,7 +114,7 @@ qps_match() {
 		while [[ $json =~ $pattern ]]; do
 			count=$((count + BASH_REMATCH[1])) json=${BASH_REMATCH[2]}
 		done
-		((count == lanes)) || return
+		((count == lanes)) || is_half_open "$role" $((count - lanes)) || return
 	done
 }
 

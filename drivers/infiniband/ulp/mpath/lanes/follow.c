@@ -6,8 +6,6 @@
 #define LAST_LOGIN_PAUSE_MS		10000
 #define FIRST_ALTERNATE_PAUSE_MS	30000
 #define LAST_ALTERNATE_PAUSE_MS		3600000
-/* rdma_cm would try for more than a minute. */
-#define IP_LOGIN_TIME			(10 * HZ)
 
 static void forgo_alternates(struct mpath_pair *pair, const char *cause)
 {
@@ -94,8 +92,8 @@ static void follow_login(struct mpath_lane *lane)
 	} else if (!mpath_path_offered(lane->primary)) {
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its path has gone");
 	} else if (mpath_by_ip(lane->primary)) {
-		if (mpath_due(lane->group, lane->opened + IP_LOGIN_TIME))
-			mpath_lane_kill(lane, MPATH_BLAME_PATH, "the target does not answer");
+		/* Let rdma_cm go on: ib_srpt can never free a login that we give up half way. */
+		return;
 	} else if (lane->primary->health == MPATH_DOWN && !mpath_health_all_down(lane->group)) {
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its path is down");
 	} else if (mpath_due(lane->group, lane->next_doubt)) {
