@@ -173,6 +173,14 @@ void blocks_open(const char *path)
 		worker_start(&workers[i]);
 }
 
+void blocks_sample(const char *path)
+{
+	open_disk(path, O_RDWR);
+	writer_step(workers);
+	read_range(workers, "disk");
+	blocks_close();
+}
+
 void blocks_doom(void)
 {
 	pthread_mutex_lock(&lock);

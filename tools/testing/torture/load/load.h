@@ -44,6 +44,7 @@ void stamp_check(const void *sector, __u64 number, __u64 oldest, __u64 newest, c
 
 void blocks_init(__u64 seed, __u64 offset);
 void blocks_open(const char *path);
+void blocks_sample(const char *path);
 void blocks_doom(void);
 void blocks_close(void);
 void blocks_check(const char *path);

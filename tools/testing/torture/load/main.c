@@ -6,6 +6,7 @@
  *   open DISK         start direct I/O on the 4 MiB at OFFSET
  *   doom              the disk is about to go, so errors are in order
  *   close             stop that I/O
+ *   sample DISK       read, write and read back one range
  *   check DISK        compare all from OFFSET on with the model
  *   start-files DIR   start writing files
  *   stop-files
@@ -29,6 +30,7 @@ static const struct command {
 	{ "open", .with_path = blocks_open },
 	{ "doom", .plain = blocks_doom },
 	{ "close", .plain = blocks_close },
+	{ "sample", .with_path = blocks_sample },
 	{ "check", .with_path = blocks_check },
 	{ "start-files", .with_path = files_start },
 	{ "stop-files", .plain = files_stop },
