@@ -13,7 +13,7 @@ export_lun 0 0 "$backstore"
 export_lun 1 0 "$backstore"
 mapfile -t endpoints < <(lab endpoints srp)
 
-echo "${endpoints[1]},ports=ini0,apm=off" >"$add_target"
+echo "${endpoints[1]},ports=ini0,apm=off,prove=off" >"$add_target"
 await_disk
 echo "${endpoints[0]}" >"$add_target"
 await_status 'any(.notes[]; .code == "limited")'

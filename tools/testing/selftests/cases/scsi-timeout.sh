@@ -9,7 +9,7 @@
 lab target srp 16
 make_delayed_twin 10000
 export_lun 0 0 "$backstore"
-disk=$(lab connect srp fence=range fence_timeout=20)
+disk=$(lab connect srp fence=range fence_timeout=20 prove=off)
 aborts=$backstore/statistics/scsi_tgt_dev/aborts_complete
 
 write_block "$disk" 0 A
