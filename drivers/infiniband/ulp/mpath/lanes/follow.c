@@ -6,6 +6,7 @@
 #define LAST_LOGIN_PAUSE_MS		10000
 #define FIRST_ALTERNATE_PAUSE_MS	30000
 #define LAST_ALTERNATE_PAUSE_MS		3600000
+#define IP_LOGIN_PATIENCE		(10 * HZ)
 
 static void forgo_alternates(struct mpath_pair *pair, const char *cause)
 {
@@ -84,6 +85,18 @@ static void dismiss_scout(struct mpath_lane *lane)
 	mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "it was a scout");
 }
 
+/* The plan stops waiting for it, but it goes on: ib_srpt never frees a login given up half way. */
+static void follow_ip_login(struct mpath_lane *lane)
+{
+	struct mpath_pair *pair = lane->primary->pair;
+
+	if (pair->failing || !mpath_due(lane->group, lane->opened + IP_LOGIN_PATIENCE))
+		return;
+	pair->failing = true;
+	ib_mpath_refuse(&pair->login.why, "the target does not answer");
+	mpath_health_blame(lane->primary);
+}
+
 static void follow_login(struct mpath_lane *lane)
 {
 	if (test_bit_acquire(MPATH_FACT_REP, &lane->facts) ||
@@ -92,8 +105,7 @@ static void follow_login(struct mpath_lane *lane)
 	} else if (!mpath_path_offered(lane->primary)) {
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its path has gone");
 	} else if (mpath_by_ip(lane->primary)) {
-		/* Let rdma_cm go on: ib_srpt can never free a login that we give up half way. */
-		return;
+		follow_ip_login(lane);
 	} else if (lane->primary->health == MPATH_DOWN && !mpath_health_all_down(lane->group)) {
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its path is down");
 	} else if (mpath_due(lane->group, lane->next_doubt)) {

@@ -246,6 +246,7 @@ struct mpath_lane *mpath_lane_open(struct ib_mpath_group *group, struct mpath_pa
 	lane->connector = mpath_by_ip(primary) ? &mpath_ip_connector : &mpath_ib_connector;
 	lane->lifetime = mpath_lifetime(primary, alternate);
 	lane->apm = alternate ? MPATH_APM_LOADED : MPATH_APM_NONE;
+	lane->opened = jiffies;
 	lane->next_doubt = jiffies + HZ;
 	lane->needed_until = jiffies;
 	lane->has_index = true;
