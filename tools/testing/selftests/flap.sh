@@ -12,29 +12,35 @@ last_hold_down() {
 		/ up$/ && held { printf "%d\n", (stamp[1] - held) * 1000; exit }' "$tracing/trace"
 }
 
-# flaps RAIL PATHS: it fails three times with its PATHS, and each time stays unused for longer.
+# flaps NAME PATHS: of the rails NAME0 and NAME1, the second fails three times with
+# its PATHS, and each time stays unused for longer.
 flaps() {
-	local tracing=/sys/kernel/tracing hold last=0 before
+	local tracing=/sys/kernel/tracing rail=${1}1 disk hold last=0 before
 
+	lab target srp 16
+	disk=$(lab connect srp "${slow_links[@]}")
+	configure failback_ms=1000
+	fabric rate "${1}0" 50
+	fabric rate "$rail" 50
 	echo 1 >$tracing/events/ib_mpath/mpath_path_health/enable
 	configure policy=round-robin
 	await_spread 2 2 2
 	for _ in 1 2 3; do
 		light_load_start "$disk"
-		await_traffic "$1"
+		await_traffic "$rail"
 		note_counters
-		strike blackhole "$1"
+		strike blackhole "$rail"
 		wait_for rose lanes_lost
 		load_stop
 		wait_for has_note "paths-down $2 of"
 		: >$tracing/trace
-		fabric restore "$1"
+		fabric restore "$rail"
 
 		wait_for has_note paths-held
-		fabric_count counters "$1"
+		fabric_count counters "$rail"
 		before=$count
 		dd if="$disk" of=/dev/null bs=64k count=8 iflag=direct status=none
-		fabric_count counters "$1"
+		fabric_count counters "$rail"
 		assert "((count < $before + 65536))" "a held path carries no I/O"
 
 		await_spread 2 2 2

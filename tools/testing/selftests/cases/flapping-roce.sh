@@ -7,9 +7,4 @@
 # shellcheck source=tools/testing/selftests/flap.sh
 . "$SELFTESTS/flap.sh"
 
-lab target srp 16
-disk=$(lab connect srp "${slow_links[@]}")
-configure failback_ms=1000
-fabric rate link0 50
-fabric rate link1 50
-flaps link1 1
+flaps link 1

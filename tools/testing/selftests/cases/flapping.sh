@@ -7,9 +7,4 @@
 # shellcheck source=tools/testing/selftests/flap.sh
 . "$SELFTESTS/flap.sh"
 
-lab target srp 16
-disk=$(lab connect srp "${slow_links[@]}")
-configure failback_ms=1000
-fabric rate sw0 50
-fabric rate sw1 50
-flaps sw1 3
+flaps sw 3
