@@ -238,3 +238,9 @@ await_no_dead_channel() {
 		fail "dead channels stay: $(fabric qps)"$'\n'"$(ibmpath status
 			dmesg | grep ib_mpath | tail -n 30)"
 }
+
+unload_product() {
+	local fronts=(/sys/module/ib_mpath_scsi/holders/*)
+
+	rmmod "${fronts[@]##*/}" ib_mpath_scsi ib_mpath
+}

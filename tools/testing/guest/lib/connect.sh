@@ -14,15 +14,15 @@ groups_settled() {
 }
 
 connect_product() {
-	local endpoint add=/sys/class/ib_mpath/srp/add_target
+	local endpoint add=/sys/class/ib_mpath/$protocol/add_target
 	local devices=(/sys/class/infiniband/ini*) ports
 
-	[[ -e $add ]] || die "ib_mpath_srp is not loaded"
-	srp_endpoints
+	[[ -e $add ]] || die "ib_mpath_$protocol is not loaded"
+	"${protocol}_endpoints"
 	printf -v ports +%s "${devices[@]##*/}"
 	[[ $suffix == *,ports=* ]] || suffix=,ports=${ports#+}$suffix
 	for endpoint in "${endpoints[@]}"; do
-		echo "$endpoint$suffix" >$add ||
+		echo "$endpoint$suffix" >"$add" ||
 			die "ib_mpath refused the endpoint: $(dmesg -t | tail -n 1)"
 	done
 	poll groups_settled || die "the lanes did not settle: $(ibmpath status)"
@@ -63,10 +63,10 @@ login_iser() {
 	local portal setting node update=()
 
 	iser_portals
+	[[ $roce ]] || ((max_sessions == 1)) || pair_portals
 	modprobe ib_iser
 	if [[ ! -e $state/iscsid ]]; then
-		echo InitiatorName=iqn.2003-01.org.linux-iscsi.lab:initiator \
-			>/etc/iscsi/initiatorname.iscsi
+		echo "InitiatorName=$initiator_iqn" >/etc/iscsi/initiatorname.iscsi
 		mkdir -p /run/lock
 		iscsid </dev/null &>"$state/iscsid"
 	fi
@@ -145,10 +145,8 @@ connect() {
 		*) die "'$word' is neither --stock, --stock-dm, --ipv6 nor TUNABLE=VALUE" ;;
 		esac
 	done
-	[[ $protocol == srp || -z $ipv6 ]] || die "the iSER target has no IPv6 portal"
 	case $protocol$mode in
-	srp) connect_product ;;
-	iser) die "iSER over ib_mpath is not supported yet; use --stock or --stock-dm" ;;
+	srp | iser) connect_product ;;
 	*--stock) max_sessions=1 connect_stock "$protocol" ;;
 	*) max_sessions=16 connect_stock "$protocol"; start_multipathd ;;
 	esac

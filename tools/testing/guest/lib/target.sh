@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# lab: the stock kernel target. SRP and iSER export the same disk.
+# lab: the stock kernel target's disk. SRP and iSER export the same one.
 
 lio=/sys/kernel/config/target
 backstore=$lio/core/fileio_0/lab
 [[ ! -d $lio/core/iblock_0/lab ]] || backstore=$lio/core/iblock_0/lab
 serial=1b3a7d00-5c4e-4f21-9a60-00000000d15c
 disk_file=/run/lab/disk
-iqn=iqn.2003-01.org.linux-iscsi.lab:disk
-srp_port=5555
 
 adopt_device() {
 	[[ -b $1 ]] || die "$1 is not a block device"
@@ -50,139 +48,13 @@ make_disk() {
 	done
 }
 
-# Sets id to the target's name, which outlasts a restart and the loss of an adapter.
-srp_id() {
-	if [[ ! -e $state/srp-id ]]; then
-		read -r id <"${target_ports[0]%/ports/*}/node_guid"
-		echo "${id//:/}" >"$state/srp-id"
-	fi
-	read -r id <"$state/srp-id"
-}
-
-# ib_srpt has no open mode. But under a port that is named by GUID it matches
-# ACLs by the initiator's port GUID, whatever port ID the login carries; or, over
-# rdma_cm, by the target's own address. Sets acls, for the target port just read.
-name_acls() {
-	local n=${device#tgt} port device number gid guid
-
-	acls=("10.0.$n.2" "fd00:0000:0000:000$n:0000:0000:0000:0002")
-	[[ -z $roce ]] || return 0
-	acls=()
-	for port in "${initiator_ports[@]}"; do
-		read_port "$port"
-		acls+=("$guid")
-	done
-}
-
-has_session() {
-	local file
-
-	for file in "$1"/acls/*/lun_*/statistics/scsi_att_intr_port/port_ident; do
-		! read -r _ <"$file" || return 0
-	done 2>/dev/null
-	return 1
-}
-
-# Removing an ACL races with the end of its sessions, so they end first.
+# Removes a portal group that has no session, with all that is in it.
 remove_tpg() {
-	local tpg=$1
+	local links=("$1"/acls/*/lun_*/* "$1"/lun/lun_*/*) link disks=()
 
-	echo 0 >"$tpg/enable"
-	poll '! has_session "$tpg"' || die "the target's sessions did not end"
-	rm "$tpg"/acls/*/lun_*/disk "$tpg"/lun/lun_*/disk
-	rmdir "$tpg"/acls/*/lun_* "$tpg"/acls/* "$tpg"/lun/lun_* "$tpg" "${tpg%/*}"
-}
-
-export_port() {
-	local tpg acl acls instance
-
-	read_port "$1"
-	name_acls
-	tpg=$lio/srpt/$guid/tpgt_1
-	# An adapter that has left and come back is a new device, under the old name.
-	instance=$state/exported.$(stat -c %i "$1")
-	[[ ! -d $tpg || -e $instance ]] || remove_tpg "$tpg"
-	if [[ ! -d $tpg ]]; then
-		: >"$instance"
-		mkdir -p "$tpg/lun/lun_0"
-		ln -s $backstore "$tpg/lun/lun_0/disk"
-	fi
-	for acl in "${acls[@]}"; do
-		[[ ! -d $tpg/acls/$acl ]] || continue
-		mkdir -p "$tpg/acls/$acl/lun_0"
-		ln -s "$tpg/lun/lun_0" "$tpg/acls/$acl/lun_0/disk"
+	for link in "${links[@]}"; do
+		[[ ! -L $link ]] || disks+=("$link")
 	done
-	echo 1 >"$tpg/enable"
-}
-
-export_srp() {
-	local port id
-
-	list_ports
-	srp_id
-	modprobe ib_srpt "srpt_service_guid=0x$id"
-	for port in "${target_ports[@]}"; do
-		export_port "$port"
-	done
-	[[ -z $roce ]] || echo $srp_port >$lio/srpt/discovery_auth/rdma_cm_port
-}
-
-# As on a target that shuts down, nothing is left to answer a login.
-stop_srp() {
-	local tpg
-
-	[[ -d $lio/srpt ]] || return 0
-	for tpg in "$lio"/srpt/*:*/tpgt_1; do
-		echo 0 >"$tpg/enable"
-	done
-	for tpg in "$lio"/srpt/*:*/tpgt_1; do
-		remove_tpg "$tpg"
-	done
-	rmdir $lio/srpt
-	rmmod ib_srpt
-}
-
-export_iser() {
-	local tpg=$lio/iscsi/$iqn/tpgt_1 portal
-
-	[[ ! -d $tpg ]] || return 0
-	if [[ $roce ]]; then portals=(10.0.{0,1}.2); else start_ipoib; fi
-	modprobe -a iscsi_target_mod ib_isert
-	mkdir -p $tpg/lun/lun_0
-	ln -s $backstore $tpg/lun/lun_0/disk
-	echo 0 >$tpg/attrib/authentication
-	echo 1 >$tpg/attrib/generate_node_acls
-	echo 0 >$tpg/attrib/demo_mode_write_protect
-	for portal in "${portals[@]}"; do
-		mkdir "$tpg/np/$portal:3260"
-		echo 1 >"$tpg/np/$portal:3260/iser"
-	done
-	echo 1 >$tpg/enable
-}
-
-# Sets endpoints to one add_target string for each target port.
-srp_endpoints() {
-	local port id near far way
-
-	[[ -d $lio/srpt ]] || die "there is no SRP target: run 'lab target srp'"
-	[[ $roce || -z $ipv6 ]] || die "--ipv6 needs RoCE links"
-	list_ports
-	srp_id
-	endpoints=()
-	for port in "${target_ports[@]}"; do
-		read_port "$port"
-		way=dgid=${gid//:/},pkey=ffff,service_id=$id
-		if [[ $roce ]]; then
-			link_addresses "$device"
-			way=src=$near,dest=$far:$srp_port
-		fi
-		endpoints+=("id_ext=$id,ioc_guid=$id,$way")
-	done
-}
-
-# Sets portals to the iSER target's addresses.
-iser_portals() {
-	portals=("$lio/iscsi/$iqn"/tpgt_1/np/*)
-	((${#portals[@]})) || die "there is no iSER target: run 'lab target iser'"
-	portals=("${portals[@]##*/}")
+	rm -f "${disks[@]}"
+	rmdir "$1"/acls/*/lun_* "$1"/acls/* "$1"/lun/lun_* "$1"/np/* "$1"
 }

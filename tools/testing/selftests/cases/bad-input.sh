@@ -68,7 +68,7 @@ assert_eq "$(snapshot)" "$before"
 
 assert_match "$(ibmpath frobnicate 2>&1 || echo "exit $?")" "unknown command 'frobnicate'.*exit 2"
 lab disconnect
-rmmod ib_mpath_srp ib_mpath_scsi ib_mpath
+unload_product
 assert_match "$(ibmpath status 2>&1 || echo "exit $?")" 'not loaded.*exit 1'
 assert_fails modprobe ib_mpath lanes=40 2>/dev/null
 assert 'logged "lanes takes auto or a number from 1 to 16, not \"40\""'

@@ -18,7 +18,7 @@ echo "an initiator crashes"
 disk=$(lab connect srp apm=off)
 udevadm settle
 fabric blackhole target
-rmmod ib_mpath_srp ib_mpath_scsi ib_mpath
+unload_product
 fabric restore target
 modprobe ib_mpath_srp
 assert_match "$(fabric qps)" '"ini0": 0, "tgt0": 2'

@@ -33,5 +33,5 @@ load_stop
 counters_are "$some" "$some" "$some" 0
 
 udevadm settle
-rmmod ib_mpath_srp ib_mpath_scsi ib_mpath
+unload_product
 assert_match "$(fabric qps)" '"ini0": 0'

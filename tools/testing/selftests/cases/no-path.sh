@@ -44,5 +44,5 @@ fabric restore leaf1
 lab connect srp >/dev/null
 udevadm settle
 fabric blackhole leaf1
-rmmod ib_mpath_srp ib_mpath_scsi ib_mpath
+unload_product
 assert_match "$(fabric qps)" '"ini0": 0'

@@ -67,7 +67,7 @@ assert_eq "$(status '[.lanes[].primary.source] | sort')" '["fd00:0:0:1::1","fd00
 udevadm settle
 fabric blackhole link0
 fabric blackhole link1
-rmmod ib_mpath_srp ib_mpath_scsi ib_mpath
+unload_product
 assert_eq "$(fabric qps)" '{"ini0": 0, "ini1": 0, "tgt0": 1, "tgt1": 1}'
 fabric restore link0
 fabric restore link1
