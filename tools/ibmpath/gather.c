@@ -19,7 +19,7 @@ struct reader {
 	char text[65536];		/* a file is at most a page */
 };
 
-static const char *const settings[] = {
+const char *const setting_names[] = {
 	"lanes", "policy", "apm", "probe_ms", "stall_ms", "replay_ms", "failback_ms", "stripe_kb",
 	"trace_routes", "prove", "ports", "fence", "fence_timeout", "no_path_timeout", NULL
 };
@@ -212,7 +212,7 @@ static json_object *parse_single_points(char *text)
 		add_text(point, "guid", word(&line));
 		add_number(point, "port", word(&line));
 		add_text(point, "description", line ?: "");
-		add_text(point, "remedy", remedy_for(text_of(point, "kind")));
+		add_text(point, "remedy", remedy_for(text_of(point, "kind"), ""));
 	}
 	return points;
 }
@@ -227,9 +227,29 @@ static json_object *parse_notes(char *text)
 
 		add_text(note, "code", word(&line));
 		add_text(note, "reason", line ?: "");
-		add_text(note, "remedy", remedy_for(text_of(note, "code")));
+		add_text(note, "remedy", remedy_for(text_of(note, "code"), line ?: ""));
 	}
 	return notes;
+}
+
+/* The kernel writes - for what an endpoint lacks. */
+static json_object *parse_endpoints(char *text)
+{
+	static const char *const keys[] = { "dest", "src", "target", "initiator" };
+	json_object *endpoints = json_object_new_array();
+	char *line;
+
+	while ((line = next_line(&text))) {
+		json_object *endpoint = append_object(endpoints);
+
+		for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+			const char *value = word(&line);
+
+			add(endpoint, keys[i],
+			    *value && strcmp(value, "-") ? json_object_new_string(value) : NULL);
+		}
+	}
+	return endpoints;
 }
 
 /* Some of these are the consumer's, and not every consumer has them. */
@@ -251,29 +271,40 @@ static json_object *read_values(struct reader *r, const char *const *names)
 static void read_group(struct reader *r)
 {
 	bool settled = !strcmp(read_file(r, "settled"), "1");
+	bool readonly = !strcmp(try_read(r, "readonly") ?: "", "on");
 	json_object *group = r->object;
 
 	add_text(group, "name", read_file(r, "name"));
 	add_text(group, "protocol", read_file(r, "protocol"));
 	add(group, "disks", read_disks(r->dir));
+	add(group, "readonly", json_object_new_boolean(readonly));
+	add(group, "endpoints", parse_endpoints(try_read(r, "endpoints")));
 	add_text(group, "redundancy", read_file(r, "redundancy"));
 	add_text(group, "fence_proof", read_file(r, "fence_proof"));
 	add(group, "single_points", parse_single_points(read_file(r, "single_points")));
 	add(group, "notes", parse_notes(read_file(r, "notes")));
 	add(group, "counters", read_values(r, counters));
-	add(group, "settings", read_values(r, settings));
+	add(group, "settings", read_values(r, setting_names));
 	add(group, "lanes", read_each(r->dir, "lane[0-9]*", read_lane));
 	settled &= !strcmp(read_file(r, "settled"), "1");
 	add(group, "settled", json_object_new_boolean(settled));
 }
 
+/* The status of the groups whose IDs match a pattern. */
+json_object *gather_groups(const char *pattern)
+{
+	json_object *status = json_object_new_object();
+
+	if (access(CLASS_DIR, R_OK | X_OK)) {
+		if (errno == ENOENT)
+			die("the ib_mpath modules are not loaded");
+		die("cannot read " CLASS_DIR ": %m");
+	}
+	add(status, "groups", read_each(CLASS_DIR, pattern, read_group));
+	return status;
+}
+
 json_object *gather_status(void)
 {
-	json_object *status;
-
-	if (access(CLASS_DIR, R_OK | X_OK))
-		return NULL;
-	status = json_object_new_object();
-	add(status, "groups", read_each(CLASS_DIR, "group[0-9]*", read_group));
-	return status;
+	return gather_groups("group[0-9]*");
 }

@@ -3,17 +3,82 @@
 #define IBMPATH_H
 
 #include <json-c/json.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define CLASS_DIR "/sys/class/ib_mpath"
 
-/* gather.c: the status of every group, as --json prints it. NULL, with errno, on failure. */
+#define EXIT_TROUBLE	1
+#define EXIT_USAGE	2
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+
+struct words {
+	const char **word;
+	size_t nr;
+};
+
+/* The command line, after the command's name. */
+struct arguments {
+	struct words operands;
+	struct words portals;
+	const char *group;
+	const char *initiator;
+	const char *credentials;
+	const char *timeout;
+	bool readonly;
+	bool no_wait;
+	bool force;
+	bool json;
+};
+
+/* The commands. Each returns its exit status. */
+int connect_command(const struct arguments *args);
+int disconnect_command(const struct arguments *args);
+
+/* busy.c: how some disk of the group is in use, or NULL. */
+char *group_use(json_object *group);
+
+/* gather.c: the status, as --json prints it. These exit if the modules are not loaded. */
 json_object *gather_status(void);
+json_object *gather_groups(const char *pattern);
+extern const char *const setting_names[];
+
+/* group.c: questions about a status. */
+struct address;
+bool group_is_called(json_object *group, const char *name);
+bool group_has_target(json_object *group, const char *target);
+bool group_has_lane(json_object *group, const struct address *dest, const char *state);
+json_object *group_trouble(json_object *group, const struct address *dest);
+bool note_is_about(json_object *note, const struct address *dest);
+bool note_is_refusal(json_object *note);
 
 /* remedy.c: what to do about a note of the kernel's, or a single point of failure. */
-const char *remedy_for(const char *code);
+const char *remedy_for(const char *code, const char *reason);
 
-/* render.c: the same status, for a person. */
+/* render.c: a status, for a person or for a program. */
 void render_status(json_object *status);
+void render_json(json_object *status);
+
+/* sysfs.c: the files in a directory of CLASS_DIR. */
+char *sysfs_read(const char *dir, const char *name);
+int sysfs_write(const char *dir, const char *name, const char *text);
+void sysfs_need(const char *dir, const char *name);
+char *sysfs_refusal(const char *protocol, int err);
+
+/* util.c: messages go to standard error, with whatever is not printable as \xNN. */
+[[gnu::format(printf, 1, 2)]] void complain(const char *fmt, ...);
+[[gnu::format(printf, 1, 2)]] void advise(const char *fmt, ...);
+[[gnu::format(printf, 1, 2)]] char *format(const char *fmt, ...);
+void *grow(void *array, size_t nr, size_t size);
+void add_word(struct words *words, const char *word);
+bool is_plain(const char *text, size_t max);
+bool parse_number(const char *text, long min, long max, long *number);
+long now_ms(void);
+
+#define die(...)	(complain(__VA_ARGS__), exit(EXIT_TROUBLE))
+#define die_usage(...)	(complain(__VA_ARGS__), exit(EXIT_USAGE))
 
 static inline json_object *field(json_object *object, const char *key)
 {
@@ -24,5 +89,28 @@ static inline const char *text_of(json_object *object, const char *key)
 {
 	return json_object_get_string(field(object, key)) ?: "?";
 }
+
+static inline bool text_is(json_object *object, const char *key, const char *text)
+{
+	return !strcmp(text_of(object, key), text);
+}
+
+static inline bool flag_of(json_object *object, const char *key)
+{
+	return json_object_get_boolean(field(object, key));
+}
+
+static inline size_t length(json_object *array)
+{
+	return array ? json_object_array_length(array) : 0;
+}
+
+static inline json_object *at(json_object *array, size_t i)
+{
+	return i < length(array) ? json_object_array_get_idx(array, i) : NULL;
+}
+
+#define for_each(item, array) \
+	for (size_t _i = 0; ((item) = at(array, _i)); _i++)
 
 #endif /* IBMPATH_H */

@@ -1,69 +1,154 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-#include <stdbool.h>
+/* The command line. A new command is a row in one table, and its options rows in the other. */
+#include <getopt.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "ibmpath.h"
 
-#define EXIT_TROUBLE	1
-#define EXIT_USAGE	2
-
 static const char usage[] =
 	"usage: ibmpath status [--json]\n"
-	"Show each group's disks, lanes and routes, and what it can and cannot survive.\n";
+	"         Show each group's disks, lanes and routes, and what it can survive.\n"
+	"       ibmpath connect iser IQN... [OPTION]... [SETTING=VALUE]...\n"
+	"         Make one group from open-iscsi's node records, and print its disks.\n"
+	"           --portal ADDRESS[:PORT]  instead of the records' portals; repeatable\n"
+	"           --group NAME             the group to make or join\n"
+	"           --initiator-name IQN     instead of open-iscsi's\n"
+	"           --credentials FILE       CHAP settings, in the syntax of iscsid.conf\n"
+	"           --readonly               write-protect the disks\n"
+	"           --timeout SECONDS        how long to wait for a disk; 60 by default\n"
+	"           --no-wait                return at once\n"
+	"           --json                   print the group's status\n"
+	"       ibmpath disconnect NAME|groupN|IQN [--portal ADDRESS[:PORT]]... [--force]\n"
+	"         Remove a group, or some of its portals. --force: even if it is in use.\n";
 
-static int print_status(bool json)
+static const struct option options[] = {
+	{ "credentials", required_argument, NULL, 'c' },
+	{ "force", no_argument, NULL, 'f' },
+	{ "group", required_argument, NULL, 'g' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "initiator-name", required_argument, NULL, 'i' },
+	{ "json", no_argument, NULL, 'j' },
+	{ "no-wait", no_argument, NULL, 'n' },
+	{ "portal", required_argument, NULL, 'p' },
+	{ "readonly", no_argument, NULL, 'r' },
+	{ "timeout", required_argument, NULL, 't' },
+	{}
+};
+
+/* What follows an equals sign might be a secret. */
+static int refuse(const char *what, const char *word)
 {
-	json_object *all = gather_status();
+	complain("%s '%.*s'", what, (int)strcspn(word, "="), word);
+	fputs(usage, stderr);
+	return EXIT_USAGE;
+}
 
-	if (!all) {
-		if (errno == ENOENT)
-			fputs("ibmpath: the ib_mpath modules are not loaded\n", stderr);
-		else
-			perror("ibmpath: cannot read " CLASS_DIR);
-		return EXIT_TROUBLE;
-	}
-	if (json)
-		puts(json_object_to_json_string_ext(all, JSON_C_TO_STRING_PRETTY |
-						    JSON_C_TO_STRING_SPACED |
-						    JSON_C_TO_STRING_NOSLASHESCAPE));
-	else
-		render_status(all);
-	json_object_put(all);
-
-	if (fflush(stdout) || ferror(stdout)) {
-		perror("ibmpath: cannot write the status");
-		return EXIT_TROUBLE;
-	}
+static int status_command(const struct arguments *args)
+{
+	if (args->operands.nr)
+		return refuse("unexpected argument", args->operands.word[0]);
+	(args->json ? render_json : render_status)(gather_status());
 	return 0;
 }
 
-static int refuse(const char *what, const char *word)
+static const struct command {
+	const char *name;
+	const char *options;
+	int (*run)(const struct arguments *args);
+} commands[] = {
+	{ "status", "j", status_command },
+	{ "connect", "cgijnprt", connect_command },
+	{ "disconnect", "fp", disconnect_command },
+};
+
+static void take_once(const char **value, const char *name)
 {
-	fprintf(stderr, "ibmpath: %s '%s'\n%s", what, word, usage);
-	return EXIT_USAGE;
+	if (*value)
+		die_usage("--%s is given twice", name);
+	*value = optarg;
+}
+
+static void take_option(struct arguments *args, const struct option *option)
+{
+	switch (option->val) {
+	case 'c':
+		take_once(&args->credentials, option->name);
+		break;
+	case 'f':
+		args->force = true;
+		break;
+	case 'g':
+		take_once(&args->group, option->name);
+		break;
+	case 'i':
+		take_once(&args->initiator, option->name);
+		break;
+	case 'j':
+		args->json = true;
+		break;
+	case 'n':
+		args->no_wait = true;
+		break;
+	case 'p':
+		add_word(&args->portals, optarg);
+		break;
+	case 'r':
+		args->readonly = true;
+		break;
+	case 't':
+		take_once(&args->timeout, option->name);
+		break;
+	}
+}
+
+static int run(const struct command *command, const struct arguments *args, const bool *given)
+{
+	int status;
+
+	for (size_t i = 0; options[i].name; i++)
+		if (given[i] && !strchr(command->options, options[i].val))
+			return refuse("unexpected argument", format("--%s", options[i].name));
+	status = command->run(args);
+	if (fflush(stdout) || ferror(stdout))
+		die("cannot write the output: %m");
+	return status;
 }
 
 int main(int argc, char **argv)
 {
-	const char *command = NULL;
-	bool json = false;
+	bool given[ARRAY_SIZE(options)] = {};
+	struct arguments args = {};
+	const char *name;
 
-	for (int i = 1; i < argc; i++) {
-		if (!strcmp(argv[i], "--help") || !strcmp(argv[i], "-h"))
+	setlinebuf(stderr);
+	for (;;) {
+		const char *word = argv[optind];
+		int index, letter = getopt_long(argc, argv, "-:h", options, &index);
+
+		if (letter == -1)
+			break;
+		if (letter == 'h')
 			return fputs(usage, stdout) == EOF;
-		if (!strcmp(argv[i], "--json"))
-			json = true;
-		else if (argv[i][0] != '-' && !command)
-			command = argv[i];
-		else
-			return refuse("unexpected argument", argv[i]);
+		if (letter == '?' || letter == ':')
+			return refuse(letter == ':' ? "no value for" : "unexpected argument", word);
+		if (letter == 1) {
+			add_word(&args.operands, optarg);
+		} else {
+			given[index] = true;
+			take_option(&args, &options[index]);
+		}
 	}
-	if (!command) {
+	while (optind < argc)
+		add_word(&args.operands, argv[optind++]);
+	if (!args.operands.nr) {
 		fputs(usage, stderr);
 		return EXIT_USAGE;
 	}
-	return strcmp(command, "status") ? refuse("unknown command", command) :
-					   print_status(json);
+
+	name = *args.operands.word++;
+	args.operands.nr--;
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(commands[i].name, name))
+			return run(&commands[i], &args, given);
+	return refuse("unknown command", name);
 }

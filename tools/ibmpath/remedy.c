@@ -3,10 +3,22 @@
 
 #include "ibmpath.h"
 
-static const struct {
-	const char *code;
+struct remedy {
+	const char *key;
 	const char *remedy;
-} remedies[] = {
+};
+
+/* By the first of these that is in the cause of a login-refused. */
+static const struct remedy refusals[] = {
+	{ "mutual", "Check username_in and password_in. If they are right, distrust this target." },
+	{ "secret", "Check the CHAP user name, password and digests against the target's." },
+	{ "CHAP", "Check the CHAP user name, password and digests against the target's." },
+	{ "initiator", "Add this initiator's name to the target's ACLs, or use a listed one." },
+	{ "target", "Check the target's name, and that it is enabled on this portal." },
+};
+
+/* By code. */
+static const struct remedy remedies[] = {
 	{ "no-port", "Load the adapter's driver, or correct the group's ports setting." },
 	{ "port-down", "Check that port's cable and switch, and that a subnet manager runs." },
 	{ "no-path", "Check that the target port is up, and shares a subnet and partition." },
@@ -14,6 +26,7 @@ static const struct {
 	{ "untraced", "The port needs to see switch records: ALL_SWITCHES=full in OpenSM." },
 	{ "tracing-off", "Set trace_routes to on, unless the fabric routes adaptively." },
 	{ "no-login", "It is retried. The target's log may say more." },
+	{ "login-refused", "Check the names and CHAP settings. The target's log may say more." },
 	{ "alternate-refused", "Lanes fail over by replay instead. Check APM on both adapters." },
 	{ "apm-off", "Lanes fail over by replay instead. Set apm to on." },
 	{ "lmc-zero", "Set LMC 2 in the subnet manager; that takes a restart and renumbers LIDs." },
@@ -31,10 +44,15 @@ static const struct {
 	{ "link", "Add a parallel cable, or raise the LMC if there is one." },
 };
 
-const char *remedy_for(const char *code)
+const char *remedy_for(const char *code, const char *reason)
 {
-	for (size_t i = 0; i < sizeof(remedies) / sizeof(*remedies); i++)
-		if (!strcmp(remedies[i].code, code))
+	const char *cause = strcmp(code, "login-refused") ? NULL : strstr(reason, ": ");
+
+	for (size_t i = 0; cause && i < ARRAY_SIZE(refusals); i++)
+		if (strstr(cause, refusals[i].key))
+			return refusals[i].remedy;
+	for (size_t i = 0; i < ARRAY_SIZE(remedies); i++)
+		if (!strcmp(remedies[i].key, code))
 			return remedies[i].remedy;
 	return "";
 }

@@ -6,16 +6,6 @@
 
 #include "ibmpath.h"
 
-static size_t length(json_object *array)
-{
-	return json_object_array_length(array);
-}
-
-static json_object *at(json_object *array, size_t i)
-{
-	return json_object_array_get_idx(array, i);
-}
-
 static double number_of(json_object *object, const char *key)
 {
 	return json_object_get_double(field(object, key));
@@ -46,7 +36,7 @@ static bool returns_the_same_way(json_object *there, json_object *back)
 static void render_route(json_object *path)
 {
 	printf("LID %3s to %-3s  ", text_of(path, "slid"), text_of(path, "dlid"));
-	if (!json_object_get_boolean(field(path, "traced"))) {
+	if (!flag_of(path, "traced")) {
 		printf("route unknown");
 		return;
 	}
@@ -63,10 +53,10 @@ static void render_path(const char *role, json_object *path)
 	if (!path)
 		return;
 	printf("    %-9s  %s  ", role, text_of(path, "port"));
-	if (field(path, "source"))
-		printf("from %s", text_of(path, "source"));
-	else
+	if (number_of(path, "slid"))
 		render_route(path);
+	else
+		printf("from %s", text_of(path, "source"));
 	if (strcmp(text_of(path, "health"), "up"))
 		printf("  [%s]", text_of(path, "health"));
 	putchar('\n');
@@ -81,6 +71,16 @@ static void render_lane(json_object *lane)
 	       text_of(field(lane, "primary"), "endpoint"));
 	render_path("primary", field(lane, "primary"));
 	render_path("alternate", field(lane, "alternate"));
+}
+
+static void render_endpoint(json_object *endpoint)
+{
+	printf("  endpoint %s", text_of(endpoint, "dest"));
+	if (field(endpoint, "src"))
+		printf(" from %s", text_of(endpoint, "src"));
+	if (field(endpoint, "target"))
+		printf("  %s as %s", text_of(endpoint, "target"), text_of(endpoint, "initiator"));
+	putchar('\n');
 }
 
 static void render_single_point(json_object *point)
@@ -102,6 +102,8 @@ static const char *fence_wait(const char *proof)
 {
 	if (!strcmp(proof, "cm"))
 		return "a proof from the target's CM";
+	if (!strcmp(proof, "session"))
+		return "a proof by session reinstatement";
 	return strcmp(proof, "partial") ? "fence_timeout" : "a proof, or for some fence_timeout";
 }
 
@@ -109,17 +111,19 @@ static void render_group(json_object *group)
 {
 	json_object *points = field(group, "single_points"), *counters = field(group, "counters");
 	json_object *disks = field(group, "disks"), *notes = field(group, "notes");
-	json_object *lanes = field(group, "lanes");
+	json_object *lanes = field(group, "lanes"), *endpoint;
 	const char *separator = "  ";
 
 	printf("%s  %s %s ", text_of(group, "id"), text_of(group, "protocol"),
 	       text_of(group, "name"));
 	for (size_t i = 0; i < length(disks); i++)
 		printf(" %s", json_object_get_string(at(disks, i)));
-	printf("%s  redundancy %s%s\n", length(disks) ? "" : " no disks",
-	       text_of(group, "redundancy"),
-	       json_object_get_boolean(field(group, "settled")) ? "" : ", not settled");
+	printf("%s%s  redundancy %s%s\n", length(disks) ? "" : " no disks",
+	       flag_of(group, "readonly") ? "  read-only" : "", text_of(group, "redundancy"),
+	       flag_of(group, "settled") ? "" : ", not settled");
 
+	for_each(endpoint, field(group, "endpoints"))
+		render_endpoint(endpoint);
 	for (size_t i = 0; i < length(lanes); i++)
 		render_lane(at(lanes, i));
 	if (length(points))
@@ -143,10 +147,18 @@ void render_status(json_object *status)
 	json_object *groups = field(status, "groups");
 
 	if (!length(groups))
-		puts("No groups. Write an endpoint to " CLASS_DIR "/srp/add_target.");
+		puts("No groups. Run ibmpath connect iser IQN, or write an endpoint to "
+		     CLASS_DIR "/srp/add_target.");
 	for (size_t i = 0; i < length(groups); i++) {
 		if (i)
 			putchar('\n');
 		render_group(at(groups, i));
 	}
+}
+
+void render_json(json_object *status)
+{
+	puts(json_object_to_json_string_ext(status, JSON_C_TO_STRING_PRETTY |
+					    JSON_C_TO_STRING_SPACED |
+					    JSON_C_TO_STRING_NOSLASHESCAPE));
 }

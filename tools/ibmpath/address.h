@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef ADDRESS_H
+#define ADDRESS_H
+
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define ISCSI_PORT 3260
+
+struct address {
+	int family;		/* 0 for no address */
+	unsigned char bytes[16];
+	unsigned int scope;
+	unsigned int port;	/* 0 for a local address */
+};
+
+struct addresses {
+	struct address *address;
+	size_t nr;
+};
+
+/* A portal as it was written. */
+struct portal {
+	const char *host;
+	unsigned int port;	/* 0 if none was given */
+};
+
+bool portal_parse(const char *text, struct portal *portal);
+struct portal portal_option(const char *text);
+const char *portal_resolve(const struct portal *portal, struct addresses *found);
+
+bool address_of_host(const char *host, unsigned int port, struct address *address);
+bool address_parse(const char *text, struct address *address);
+bool address_equal(const struct address *a, const struct address *b);
+bool address_is(const struct address *address, const char *text);
+bool address_is_link_local(const struct address *address);
+const char *address_fault(const struct address *address);
+char *address_text(const struct address *address);
+
+bool netdev_address(const char *netdev, const struct address *dest, struct address *src);
+char *netdev_with_hwaddress(const char *hwaddress);
+
+#endif /* ADDRESS_H */

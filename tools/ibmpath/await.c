@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Waiting for what the kernel makes of new endpoints: a disk, a refusal or nothing. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "iser.h"
+
+#define POLL_MS		50
+/* LUNs appear one by one. */
+#define QUIET_MS	200
+/* How long logins that hang may keep a disk that works from being announced. */
+#define GRACE_MS	3000
+
+static sigset_t endings;
+
+/* They are taken only between two looks, so that the caller can undo its work. */
+void await_catch_signals(void)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
+	struct sigaction action;
+
+	sigemptyset(&endings);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		if (!sigaction(signals[i], NULL, &action) && action.sa_handler != SIG_IGN)
+			sigaddset(&endings, signals[i]);
+	sigprocmask(SIG_BLOCK, &endings, NULL);
+	signal(SIGPIPE, SIG_IGN);
+}
+
+static bool nap(void)
+{
+	return sigtimedwait(&endings, NULL, &(struct timespec){ .tv_nsec = POLL_MS * 1000000 }) < 0;
+}
+
+/* A note names only the portal, so every target that was added there is a suspect. */
+static bool report_refusal(json_object *note, const struct plan *plan)
+{
+	const struct endpoint *endpoint;
+	bool ours = false;
+
+	for_each_endpoint(endpoint, plan) {
+		const struct conf *from = endpoint->chap_from;
+
+		if (!endpoint->written || !note_is_about(note, &endpoint->dest))
+			continue;
+		if (!ours)
+			complain("login refused: %s", text_of(note, "reason"));
+		ours = true;
+		advise("It was to %s as %s, %s %s%s.", endpoint->target, endpoint->initiator,
+		       *endpoint->chap ? "with the CHAP settings in" : "without CHAP, following",
+		       from->path, !*endpoint->chap && *from->value[CONF_PASSWORD] ?
+		       ", which has a password but authmethod None" : "");
+	}
+	if (ours)
+		advise("%s", text_of(note, "remedy"));
+	return ours;
+}
+
+static bool refused(json_object *group, const struct plan *plan)
+{
+	json_object *note;
+
+	for_each(note, field(group, "notes"))
+		if (note_is_refusal(note) && report_refusal(note, plan))
+			return true;
+	return false;
+}
+
+static size_t count_disks(json_object *group)
+{
+	json_object *disk;
+
+	for_each(disk, field(group, "disks"))
+		if (access(json_object_get_string(disk), F_OK))
+			return 0;
+	return length(field(group, "disks"));
+}
+
+/* Has one of the target's new portals taken a login, or have all of them failed? */
+static bool target_has_answered(json_object *group, const struct plan *plan, const char *target)
+{
+	const struct endpoint *endpoint;
+	bool all_failed = true;
+
+	for_each_endpoint(endpoint, plan) {
+		if (!endpoint->written || strcmp(endpoint->target, target))
+			continue;
+		if (group_has_lane(group, &endpoint->dest, "active"))
+			return true;
+		all_failed &= !!group_trouble(group, &endpoint->dest);
+	}
+	return all_failed;
+}
+
+/* Portals whose addresses are still being resolved are not waited for. */
+static bool refusal_may_come(json_object *group, const struct plan *plan)
+{
+	const struct endpoint *endpoint;
+
+	for_each_endpoint(endpoint, plan) {
+		if (!endpoint->written)
+			continue;
+		if (!target_has_answered(group, plan, endpoint->target))
+			return true;
+		if (group_has_lane(group, &endpoint->dest, "connecting") &&
+		    !group_trouble(group, &endpoint->dest) && !flag_of(group, "settled"))
+			return true;
+	}
+	return false;
+}
+
+static void report_timeout(json_object *group, const struct plan *plan, long timeout_s)
+{
+	const struct endpoint *endpoint;
+	bool logged_in = false;
+	json_object *note;
+
+	complain("no disk appeared within %ld s", timeout_s);
+	for_each_endpoint(endpoint, plan)
+		logged_in |= group_has_lane(group, &endpoint->dest, "active");
+	if (logged_in) {
+		advise("The login worked. Check that the target maps a disk to this initiator.");
+		return;
+	}
+	for_each(note, field(group, "notes")) {
+		advise("%s: %s", text_of(note, "code"), text_of(note, "reason"));
+		advise("  %s", text_of(note, "remedy"));
+	}
+	advise("With --no-wait the group stays, and connects when it can.");
+}
+
+/* Returns false, having said why, if the endpoints written so far should be taken back. */
+bool await_logins(const char *id, const struct plan *plan, long timeout_s)
+{
+	long start = now_ms(), changed = start;
+	size_t disks = 0;
+
+	while (nap()) {
+		json_object *status = gather_groups(id), *group = at(field(status, "groups"), 0);
+		long now = now_ms();
+
+		if (!group) {
+			complain("%s was disconnected meanwhile", id);
+			return false;
+		}
+		if (refused(group, plan))
+			return false;
+		if (count_disks(group) != disks) {
+			disks = count_disks(group);
+			changed = now;
+		}
+		if (disks && now - changed >= (refusal_may_come(group, plan) ? GRACE_MS : QUIET_MS))
+			return true;
+		if (!disks && now - start >= timeout_s * 1000) {
+			report_timeout(group, plan, timeout_s);
+			return false;
+		}
+		json_object_put(status);
+	}
+	complain("interrupted");
+	return false;
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Is a disk, or one of its partitions, mounted, held by another device, or open? */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "ibmpath.h"
+
+/* udev opens a disk for a moment after each change. */
+#define PATIENCE_MS 1000
+
+static bool is_part_of(const char *path, const char *disk)
+{
+	size_t len = strlen(disk);
+
+	return !strncmp(path, disk, len) && !path[len + strspn(path + len, "0123456789")];
+}
+
+static char *find_mount(const char *disk)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	struct mntent *mount;
+	char *use = NULL;
+
+	if (!mounts)
+		return NULL;
+	while (!use && (mount = getmntent(mounts)))
+		if (is_part_of(mount->mnt_fsname, disk))
+			use = format("%s is mounted on %s", mount->mnt_fsname, mount->mnt_dir);
+	endmntent(mounts);
+	return use;
+}
+
+static char *find_holder(const char *disk)
+{
+	const char *name = basename(disk);
+	char *use = NULL;
+	glob_t found;
+
+	if (glob(format("/sys/block/%s/{.,%s*}/holders/*", name, name), GLOB_BRACE, NULL, &found))
+		return NULL;
+	use = format("%s is held by %s", disk, basename(found.gl_pathv[0]));
+	globfree(&found);
+	return use;
+}
+
+/* It goes by name: a stat() of every open file could hang on a dead file server. */
+static char *find_opener(const char *disk)
+{
+	char *use = NULL, path[PATH_MAX];
+	glob_t found;
+
+	if (glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &found))
+		return NULL;
+	for (size_t i = 0; !use && i < found.gl_pathc; i++) {
+		ssize_t len = readlink(found.gl_pathv[i], path, sizeof(path) - 1);
+
+		path[len < 0 ? 0 : len] = '\0';
+		if (is_part_of(path, disk))
+			use = format("%s is open in process %ld", path,
+				     strtol(found.gl_pathv[i] + strlen("/proc/"), NULL, 10));
+	}
+	globfree(&found);
+	return use;
+}
+
+/* This finds swap, and mounts in other namespaces or under other names. */
+static char *find_claim(const char *disk)
+{
+	int fd = open(disk, O_RDONLY | O_EXCL | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd >= 0)
+		close(fd);
+	return fd < 0 && errno == EBUSY ? format("%s is mounted or claimed", disk) : NULL;
+}
+
+static char *disk_use(const char *disk)
+{
+	char *use = find_mount(disk) ?: find_holder(disk);
+	long start = now_ms();
+
+	if (use)
+		return use;
+	for (;;) {
+		use = find_opener(disk) ?: find_claim(disk);
+		if (!use || now_ms() - start >= PATIENCE_MS)
+			return use;
+		usleep(100000);
+	}
+}
+
+char *group_use(json_object *group)
+{
+	json_object *disk;
+
+	for_each(disk, field(group, "disks")) {
+		char *use = disk_use(json_object_get_string(disk));
+
+		if (use)
+			return use;
+	}
+	return NULL;
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Lines of KEY = VALUE. A value runs to the end of its line: it has no quotes or comments. */
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+#include "conf.h"
+
+#define BLANKS	" \t"
+#define BOM	"\xef\xbb\xbf"
+
+const char *const conf_names[CONF_KEYS] = {
+	[CONF_INITIATOR_NAME] = "InitiatorName",
+	[CONF_TARGET] = "node.name",
+	[CONF_ADDRESS] = "node.conn[0].address",
+	[CONF_PORT] = "node.conn[0].port",
+	[CONF_TRANSPORT] = "iface.transport_name",
+	[CONF_IFACE_INITIATOR] = "iface.initiatorname",
+	[CONF_IFACE_ADDRESS] = "iface.ipaddress",
+	[CONF_IFACE_NETDEV] = "iface.net_ifacename",
+	[CONF_IFACE_HWADDRESS] = "iface.hwaddress",
+	[CONF_AUTHMETHOD] = "node.session.auth.authmethod",
+	[CONF_USERNAME] = "node.session.auth.username",
+	[CONF_PASSWORD] = "node.session.auth.password",
+	[CONF_USERNAME_IN] = "node.session.auth.username_in",
+	[CONF_PASSWORD_IN] = "node.session.auth.password_in",
+	[CONF_CHAP_ALGS] = "node.session.auth.chap_algs",
+	[CONF_TIMEOUT] = "node.session.timeo.replacement_timeout",
+};
+
+#define refuse(error, ...) (snprintf((error)->text, sizeof((error)->text), __VA_ARGS__), false)
+
+static bool store(struct conf *conf, enum conf_key key, const char *value, struct conf_error *error)
+{
+	if (!strcmp(value, "<empty>"))
+		value = "";
+	if (strlen(value) > CONF_MAX_VALUE)
+		return refuse(error, "%s is longer than %d bytes", conf_names[key], CONF_MAX_VALUE);
+	if (!conf->line[key]) {
+		memcpy(conf->value[key], value, strlen(value) + 1);
+		conf->line[key] = error->line;
+	}
+	return !strcmp(conf->value[key], value) ||
+	       refuse(error, "%s has another value on line %u", conf_names[key], conf->line[key]);
+}
+
+static bool parse_line(char *line, struct conf *conf, struct conf_error *error)
+{
+	char *end = line + strlen(line), *value;
+	size_t len = 0;
+
+	while (end > line && strchr(BLANKS "\r", end[-1]))
+		*--end = '\0';
+	line += strspn(line, BLANKS);
+	if (strchr(line, '\r'))
+		return refuse(error, "a carriage return is in the middle of the line");
+	if (!*line || *line == '#')
+		return true;
+
+	while (isgraph((unsigned char)line[len]) && line[len] != '=')
+		len++;
+	value = line + len + strspn(line + len, BLANKS);
+	if (!len || *value++ != '=')
+		return refuse(error, "the line is not KEY = VALUE");
+	line[len] = '\0';
+
+	for (enum conf_key key = 0; key < CONF_KEYS; key++)
+		if (!strcmp(line, conf_names[key]))
+			return store(conf, key, value + strspn(value, BLANKS), error);
+	return true;
+}
+
+/* Fills in all of conf but its path. */
+bool conf_parse(FILE *file, struct conf *conf, struct conf_error *error)
+{
+	char line[CONF_MAX_LINE + sizeof("\r")];
+	int c = 0;
+
+	*conf = (struct conf){ .path = conf->path };
+	for (error->line = 1; c != EOF; error->line++) {
+		size_t len = 0;
+		bool bom;
+
+		while ((c = getc(file)) != EOF && c != '\n') {
+			if (!c)
+				return refuse(error, "a NUL byte: this is not ASCII or UTF-8 text");
+			if (len >= CONF_MAX_LINE + (c == '\r'))
+				return refuse(error, "the line is longer than %d bytes",
+					      CONF_MAX_LINE);
+			line[len++] = c;
+		}
+		if (ferror(file))
+			return refuse(error, "%s", strerror(errno));
+		line[len] = '\0';
+		bom = error->line == 1 && !strncmp(line, BOM, strlen(BOM));
+		if (!parse_line(line + (bom ? strlen(BOM) : 0), conf, error))
+			return false;
+	}
+	return true;
+}

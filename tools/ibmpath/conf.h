@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* open-iscsi's files: node records, iscsid.conf and initiatorname.iscsi share one syntax. */
+#ifndef CONF_H
+#define CONF_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#define CONF_MAX_LINE	2047	/* bytes, without the line's end */
+#define CONF_MAX_VALUE	255
+
+/* The keys that matter here. Others are passed over. */
+enum conf_key {
+	CONF_INITIATOR_NAME,
+	CONF_TARGET,
+	CONF_ADDRESS,
+	CONF_PORT,
+	CONF_TRANSPORT,
+	CONF_IFACE_INITIATOR,
+	CONF_IFACE_ADDRESS,
+	CONF_IFACE_NETDEV,
+	CONF_IFACE_HWADDRESS,
+	CONF_AUTHMETHOD,
+	CONF_USERNAME,
+	CONF_PASSWORD,
+	CONF_USERNAME_IN,
+	CONF_PASSWORD_IN,
+	CONF_CHAP_ALGS,
+	CONF_TIMEOUT,
+	CONF_KEYS
+};
+
+struct conf {
+	const char *path;
+	char value[CONF_KEYS][CONF_MAX_VALUE + 1];	/* empty if it is absent or <empty> */
+	unsigned int line[CONF_KEYS];			/* 0 if it is absent */
+};
+
+/* It never quotes the file, since any text there might be a secret. */
+struct conf_error {
+	unsigned int line;
+	char text[128];
+};
+
+extern const char *const conf_names[CONF_KEYS];
+
+bool conf_parse(FILE *file, struct conf *conf, struct conf_error *error);
+
+#endif /* CONF_H */

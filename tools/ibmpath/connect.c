@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ibmpath connect: check everything, write the endpoints, and take them back if that fails. */
+#include <limits.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "iser.h"
+
+#define DEFAULT_TIMEOUT_S	60
+#define MAX_SETTING		255
+
+struct job {
+	const struct arguments *args;
+	struct words targets;
+	struct words settings;		/* KEY=VALUE */
+	long timeout_s;
+	struct plan plan;
+	json_object *before;		/* the group's status; NULL if this call makes it */
+	const char *name;
+	const char *id;			/* NULL until the group exists */
+};
+
+static char *key_of(const char *setting)
+{
+	return format("%.*s", (int)strcspn(setting, "="), setting);
+}
+
+static bool has_setting(const struct job *job, const char *key)
+{
+	for (size_t i = 0; i < job->settings.nr; i++)
+		if (!strcmp(key_of(job->settings.word[i]), key))
+			return true;
+	return false;
+}
+
+/* The kernel checks the value, before it changes anything. */
+static void take_setting(struct job *job, const char *setting)
+{
+	const char *key = key_of(setting), *const *name = setting_names;
+
+	if (strcasestr(key, "secret") || strcasestr(key, "pass") || strcasestr(key, "user") ||
+	    strcasestr(key, "chap") || strcasestr(key, "auth"))
+		die_usage("anyone can read a command line; give CHAP settings by --credentials");
+	while (*name && strcmp(*name, key))
+		name++;
+	if (!*name && strcmp(key, "reinstates"))
+		die_usage("unknown setting '%s'", key);
+	if (has_setting(job, key))
+		die_usage("%s is given twice", key);
+	if (!is_plain(setting + strlen(key) + 1, MAX_SETTING))
+		die_usage("%s takes one word, without commas", key);
+	add_word(&job->settings, setting);
+}
+
+static void check_name(const char *what, const char *name)
+{
+	if (name && !is_plain(name, MAX_NAME))
+		die_usage("%s takes 1 to %d ASCII characters, without spaces or commas", what,
+			  MAX_NAME);
+}
+
+static void take_arguments(struct job *job, const struct arguments *args)
+{
+	if (!args->operands.nr || strcmp(args->operands.word[0], "iser"))
+		die_usage("connect takes the protocol iser, and then the target's name");
+	for (size_t i = 1; i < args->operands.nr; i++) {
+		const char *word = args->operands.word[i];
+
+		if (strchr(word, '=')) {
+			take_setting(job, word);
+			continue;
+		}
+		check_name("a target's name", word);
+		/* It also names a directory of records. */
+		if (*word == '.' || strchr(word, '/'))
+			die_usage("'%s' is not an iSCSI name", word);
+		add_word(&job->targets, word);
+	}
+	if (!job->targets.nr)
+		die_usage("connect needs a target's name; iscsiadm -m node lists them");
+	check_name("--group", args->group);
+	check_name("--initiator-name", args->initiator);
+	for (size_t i = 0; i < args->portals.nr; i++)
+		portal_option(args->portals.word[i]);
+	if (args->timeout && !parse_number(args->timeout, 1, MAX_TIMEOUT, &job->timeout_s))
+		die_usage("--timeout takes a number of seconds from 1 to %d", MAX_TIMEOUT);
+	if (args->timeout && args->no_wait)
+		die_usage("--timeout and --no-wait contradict each other");
+}
+
+static bool is_meant(const struct job *job, json_object *group)
+{
+	bool meant = group_is_called(group, job->name);
+
+	for (size_t i = 0; !job->args->group && i < job->targets.nr; i++)
+		meant |= group_has_target(group, job->targets.word[i]);
+	return meant && text_is(group, "protocol", "iser");
+}
+
+static bool looks_like_id(const char *name)
+{
+	long number;
+
+	return !strncmp(name, "group", 5) && parse_number(name + 5, 0, LONG_MAX, &number);
+}
+
+static void choose_group(struct job *job, json_object *groups)
+{
+	json_object *group;
+
+	job->name = job->args->group ?: job->targets.word[0];
+	for_each(group, groups) {
+		if (!is_meant(job, group))
+			continue;
+		if (job->before)
+			die("both %s and %s could be meant; choose one with --group", job->id,
+			    text_of(group, "id"));
+		job->before = group;
+		job->id = text_of(group, "id");
+	}
+	if (job->before)
+		job->name = text_of(job->before, "name");
+	else if (looks_like_id(job->name))
+		die("there is no iSER group %s, and only the kernel gives such names", job->name);
+}
+
+static void check_fit(struct job *job, json_object *groups)
+{
+	size_t total = length(field(job->before, "endpoints"));
+	struct endpoint *endpoint;
+	json_object *group;
+
+	if (job->before && flag_of(job->before, "readonly") != job->args->readonly)
+		die("%s is %s until it is disconnected; %s --readonly to add to it", job->id,
+		    job->args->readonly ? "writable" : "read-only",
+		    job->args->readonly ? "leave out" : "give");
+	for_each_endpoint(endpoint, &job->plan) {
+		for_each(group, groups)
+			if (group != job->before && group_has_endpoint(group, endpoint))
+				die("%s has the portal %s of %s already", text_of(group, "id"),
+				    address_text(&endpoint->dest), endpoint->target);
+		endpoint->known = group_has_endpoint(job->before, endpoint);
+		total += !endpoint->known;
+	}
+	if (total > MAX_ENDPOINTS)
+		die("%s would have %zu endpoints, and takes %d", job->id, total, MAX_ENDPOINTS);
+}
+
+static char *add_target_string(const struct job *job, const struct endpoint *endpoint)
+{
+	char *text = format("%s,group=%s%s%s", endpoint_name(endpoint), job->name,
+			    job->args->readonly ? ",readonly=on" : "", endpoint->chap);
+
+	for (size_t i = 0; i < job->settings.nr; i++)
+		text = format("%s,%s", text, job->settings.word[i]);
+	return text;
+}
+
+static void find_id(struct job *job)
+{
+	json_object *groups = field(gather_status(), "groups"), *group;
+
+	for_each(group, groups)
+		if (text_is(group, "protocol", "iser") && text_is(group, "name", job->name))
+			job->id = text_of(group, "id");
+	if (!job->id)
+		die("%s was disconnected meanwhile", job->name);
+}
+
+static bool write_endpoints(struct job *job, bool known)
+{
+	struct endpoint *endpoint;
+
+	for_each_endpoint(endpoint, &job->plan) {
+		int err;
+
+		if (endpoint->known != known || endpoint->written)
+			continue;
+		err = sysfs_write("iser", "add_target", add_target_string(job, endpoint));
+		if (err) {
+			complain("cannot add %s of %s: %s", address_text(&endpoint->dest),
+				 endpoint->target, sysfs_refusal("iser", err));
+			return false;
+		}
+		endpoint->written = true;
+		if (!job->id)
+			find_id(job);
+	}
+	return true;
+}
+
+/*
+ * The kernel never gives a secret back, so a known endpoint's cannot be restored. They
+ * are replaced last, once the new endpoints have had their answer; but first if
+ * there is no disk to lose, since they may be why.
+ */
+static bool apply(struct job *job)
+{
+	if (!length(field(job->before, "disks")) && !write_endpoints(job, true))
+		return false;
+	return write_endpoints(job, false) &&
+	       (job->args->no_wait || await_logins(job->id, &job->plan, job->timeout_s)) &&
+	       write_endpoints(job, true);
+}
+
+static bool is_added(const struct endpoint *endpoint)
+{
+	return endpoint->written && !endpoint->known;
+}
+
+static void undo(const struct job *job)
+{
+	json_object *group = job->id ? at(field(gather_groups(job->id), "groups"), 0) : NULL;
+	const struct endpoint *endpoint;
+	size_t added = 0;
+	int err;
+
+	if (!group)
+		return;
+	for_each_endpoint(endpoint, &job->plan)
+		added += is_added(endpoint);
+	/* Another call may have joined the group that this one made. */
+	if (!job->before && length(field(group, "endpoints")) <= added) {
+		err = sysfs_write(job->id, "delete", "1");
+		if (err)
+			complain("cannot remove %s again: %s", job->id, strerror(err));
+		return;
+	}
+
+	for_each_endpoint(endpoint, &job->plan) {
+		if (!is_added(endpoint))
+			continue;
+		err = sysfs_write("iser", "remove_target", endpoint_name(endpoint));
+		if (err)
+			complain("cannot remove %s again: %s", address_text(&endpoint->dest),
+				 sysfs_refusal("iser", err));
+	}
+	for (size_t i = 0; job->before && i < job->settings.nr; i++) {
+		const char *key = key_of(job->settings.word[i]);
+		json_object *old = field(field(job->before, "settings"), key);
+
+		err = old ? sysfs_write(job->id, key, json_object_get_string(old)) : 0;
+		if (err)
+			complain("cannot restore %s: %s", key, strerror(err));
+	}
+}
+
+static void report(const struct job *job)
+{
+	json_object *status = gather_groups(job->id), *item;
+	json_object *group = at(field(status, "groups"), 0);
+	const struct endpoint *endpoint;
+
+	for_each_endpoint(endpoint, &job->plan) {
+		item = job->args->no_wait ? NULL : group_trouble(group, &endpoint->dest);
+		if (item)
+			complain("no lane yet, and it is retried: %s", text_of(item, "reason"));
+	}
+	if (job->args->json) {
+		render_json(status);
+	} else if (!job->args->no_wait) {
+		for_each(item, field(group, "disks"))
+			puts(json_object_get_string(item));
+	}
+}
+
+int connect_command(const struct arguments *args)
+{
+	struct job job = { .args = args, .timeout_s = DEFAULT_TIMEOUT_S };
+	const struct endpoint *endpoint;
+	json_object *groups;
+
+	/* A core dump would hold the secrets. */
+	prctl(PR_SET_DUMPABLE, 0);
+	take_arguments(&job, args);
+	plan_make(&job.plan, &job.targets, args);
+
+	if (access(CLASS_DIR "/iser", F_OK))
+		die("the module ib_mpath_iser is not loaded");
+	sysfs_need("iser", "add_target");
+	groups = field(gather_status(), "groups");
+	choose_group(&job, groups);
+	check_fit(&job, groups);
+	/* A live group keeps its own, which an admin may have changed. */
+	if (!job.before && job.plan.has_timeout && !has_setting(&job, "no_path_timeout"))
+		add_word(&job.settings, job.plan.timeout == LONG_MAX ? "no_path_timeout=forever" :
+			 format("no_path_timeout=%ld", job.plan.timeout));
+	for_each_endpoint(endpoint, &job.plan)
+		if (strlen(add_target_string(&job, endpoint)) >= (size_t)getpagesize())
+			die("the names, secrets and settings for %s exceed the kernel's %d bytes",
+			    endpoint->target, getpagesize() - 1);
+
+	await_catch_signals();
+	if (!apply(&job)) {
+		undo(&job);
+		return EXIT_TROUBLE;
+	}
+	report(&job);
+	return 0;
+}

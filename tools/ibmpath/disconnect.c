@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ibmpath disconnect: a whole group, or some of its portals. */
+#include "iser.h"
+
+static json_object *find_group(const char *name)
+{
+	json_object *groups = field(gather_status(), "groups"), *group, *found = NULL;
+
+	for_each(group, groups)
+		if (text_is(group, "id", name))
+			return group;
+	for_each(group, groups) {
+		if (!group_is_called(group, name) && !group_has_target(group, name))
+			continue;
+		if (found)
+			die("both %s and %s could be meant; name one of them", text_of(found, "id"),
+			    text_of(group, "id"));
+		found = group;
+	}
+	if (!found)
+		die("no group or connected target is called '%s'; see ibmpath status", name);
+	return found;
+}
+
+static void require_unused(json_object *group, const char *also)
+{
+	char *use = group_use(group);
+
+	if (!use)
+		return;
+	complain("%s is in use%s: %s", text_of(group, "id"), also, use);
+	advise("End that first. With --force, its I/O fails instead.");
+	exit(EXIT_TROUBLE);
+}
+
+static void remove_group(json_object *group, bool force)
+{
+	const char *id = text_of(group, "id");
+	int err;
+
+	sysfs_need(id, "delete");
+	if (!force)
+		require_unused(group, "");
+	err = sysfs_write(id, "delete", "1");
+	if (err)
+		die("cannot disconnect %s: %s", id, strerror(err));
+}
+
+/* Marks the endpoints at a portal: those of one target, or with NULL of all. */
+static void mark_portal(json_object *group, const char *target, const char *text, bool *doomed)
+{
+	json_object *endpoints = field(group, "endpoints");
+	struct portal portal = portal_option(text);
+	struct addresses found = {};
+	const char *trouble = portal_resolve(&portal, &found);
+	bool any = false;
+
+	if (trouble)
+		die("cannot use the portal %s: %s", text, trouble);
+	for (size_t i = 0; i < length(endpoints); i++) {
+		struct endpoint endpoint = endpoint_from_status(at(endpoints, i));
+
+		if (target && strcasecmp(endpoint.target, target))
+			continue;
+		for (size_t n = 0; n < found.nr; n++) {
+			if (address_equal(&endpoint.dest, &found.address[n])) {
+				doomed[i] = true;
+				any = true;
+			}
+		}
+	}
+	if (!any)
+		die("%s has no portal %s; see ibmpath status", target ?: text_of(group, "id"),
+		    text);
+}
+
+static void remove_portals(json_object *group, const char *name, const struct arguments *args)
+{
+	const char *target = group_has_target(group, name) ? name : NULL;
+	json_object *endpoints = field(group, "endpoints");
+	bool doomed[length(endpoints) + 1], any_left = false, any_works = false;
+
+	if (!text_is(group, "protocol", "iser"))
+		die("--portal is for iSER, and %s is %s", text_of(group, "id"),
+		    text_of(group, "protocol"));
+	memset(doomed, 0, sizeof(doomed));
+	for (size_t i = 0; i < args->portals.nr; i++)
+		mark_portal(group, target, args->portals.word[i], doomed);
+	for (size_t i = 0; i < length(endpoints); i++) {
+		struct endpoint endpoint = endpoint_from_status(at(endpoints, i));
+
+		any_left |= !doomed[i];
+		any_works |= !doomed[i] && !group_trouble(group, &endpoint.dest);
+	}
+	if (!any_left)
+		die("%s would have no portal left; without --portal, all of it is disconnected",
+		    text_of(group, "id"));
+	sysfs_need("iser", "remove_target");
+	if (!any_works && !args->force)
+		require_unused(group, ", and none of its other portals works");
+
+	for (size_t i = 0; i < length(endpoints); i++) {
+		struct endpoint endpoint = endpoint_from_status(at(endpoints, i));
+		int err;
+
+		if (!doomed[i])
+			continue;
+		err = sysfs_write("iser", "remove_target", endpoint_name(&endpoint));
+		if (err)
+			die("cannot remove %s of %s: %s", address_text(&endpoint.dest),
+			    endpoint.target, sysfs_refusal("iser", err));
+	}
+}
+
+int disconnect_command(const struct arguments *args)
+{
+	json_object *group;
+
+	if (args->operands.nr != 1)
+		die_usage("disconnect takes one name: a group's or a target's");
+	for (size_t i = 0; i < args->portals.nr; i++)
+		portal_option(args->portals.word[i]);
+	group = find_group(args->operands.word[0]);
+	if (args->portals.nr)
+		remove_portals(group, args->operands.word[0], args);
+	else
+		remove_group(group, args->force);
+	return 0;
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What tells one iSER endpoint from another: its target, initiator, dest and src. */
+#include "iser.h"
+
+/* As remove_target takes it, and as an add_target string begins. */
+char *endpoint_name(const struct endpoint *endpoint)
+{
+	bool bound = endpoint->src.family;
+
+	return format("target=%s,initiator=%s,dest=%s%s%s", endpoint->target, endpoint->initiator,
+		      address_text(&endpoint->dest), bound ? ",src=" : "",
+		      bound ? address_text(&endpoint->src) : "");
+}
+
+/* It lives as long as the status does. */
+struct endpoint endpoint_from_status(json_object *listed)
+{
+	struct endpoint endpoint = {
+		.target = text_of(listed, "target"),
+		.initiator = text_of(listed, "initiator"),
+	};
+
+	address_parse(text_of(listed, "dest"), &endpoint.dest);
+	address_parse(text_of(listed, "src"), &endpoint.src);
+	return endpoint;
+}
+
+bool endpoint_equal(const struct endpoint *a, const struct endpoint *b)
+{
+	return !strcasecmp(a->target, b->target) && !strcasecmp(a->initiator, b->initiator) &&
+	       address_equal(&a->dest, &b->dest) && address_equal(&a->src, &b->src);
+}
+
+bool group_has_endpoint(json_object *group, const struct endpoint *endpoint)
+{
+	json_object *listed;
+
+	for_each(listed, field(group, "endpoints")) {
+		struct endpoint other = endpoint_from_status(listed);
+
+		if (endpoint_equal(endpoint, &other))
+			return true;
+	}
+	return false;
+}

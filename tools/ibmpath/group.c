@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Questions about a group's status. */
+#include "address.h"
+#include "ibmpath.h"
+
+bool group_is_called(json_object *group, const char *name)
+{
+	return text_is(group, "id", name) || text_is(group, "name", name);
+}
+
+bool group_has_target(json_object *group, const char *target)
+{
+	json_object *endpoint;
+
+	for_each(endpoint, field(group, "endpoints"))
+		if (field(endpoint, "target") && !strcasecmp(text_of(endpoint, "target"), target))
+			return true;
+	return false;
+}
+
+bool group_has_lane(json_object *group, const struct address *dest, const char *state)
+{
+	json_object *lane;
+
+	for_each(lane, field(group, "lanes"))
+		if (text_is(lane, "state", state) &&
+		    address_is(dest, text_of(field(lane, "primary"), "endpoint")))
+			return true;
+	return false;
+}
+
+/* Such a reason is "DEST: CAUSE" or "PORT to DEST: CAUSE". */
+bool note_is_about(json_object *note, const struct address *dest)
+{
+	const char *reason = text_of(note, "reason"), *end = strstr(reason, ": "), *start;
+	char *text;
+	bool about;
+
+	if (!end)
+		return false;
+	start = memrchr(reason, ' ', end - reason);
+	start = start ? start + 1 : reason;
+	text = format("%.*s", (int)(end - start), start);
+	about = address_is(dest, text);
+	free(text);
+	return about;
+}
+
+bool note_is_refusal(json_object *note)
+{
+	return text_is(note, "code", "login-refused");
+}
+
+/* Returns a note that says why dest has no lane. One that only says "not yet" does not count. */
+json_object *group_trouble(json_object *group, const struct address *dest)
+{
+	static const char *const codes[] = {
+		"no-route", "no-path", "port-down", "no-login", "login-refused"
+	};
+	json_object *note;
+
+	if (group_has_lane(group, dest, "active"))
+		return NULL;
+	for_each(note, field(group, "notes")) {
+		const char *reason = text_of(note, "reason");
+
+		if (!note_is_about(note, dest) || strstr(reason, ": resolving ") ||
+		    strstr(reason, ": asking "))
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(codes); i++)
+			if (text_is(note, "code", codes[i]))
+				return note;
+	}
+	return NULL;
+}

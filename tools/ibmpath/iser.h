@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From open-iscsi's files to add_target strings. Bad input ends the command, before any write. */
+#ifndef ISER_H
+#define ISER_H
+
+#include "address.h"
+#include "conf.h"
+#include "ibmpath.h"
+
+#define MAX_NAME	223	/* of a target, an initiator or a group */
+#define MAX_ENDPOINTS	16
+#define MAX_TIMEOUT	86400
+
+#define INITIATOR_FILE	"/etc/iscsi/initiatorname.iscsi"
+#define DEFAULTS_FILE	"/etc/iscsi/iscsid.conf"
+
+struct record {
+	const struct conf *conf;
+	struct portal portal;
+	bool iser;
+};
+
+struct records {
+	struct record *record;
+	size_t nr;
+};
+
+struct endpoint {
+	const char *target;
+	const char *initiator;
+	struct address dest;
+	struct address src;
+	const char *chap;		/* options for add_target; they hold the secrets */
+	const struct conf *chap_from;
+	bool known;			/* the group had it before this call */
+	bool written;
+};
+
+struct plan {
+	struct endpoint endpoint[MAX_ENDPOINTS];
+	size_t nr;
+	bool has_timeout;
+	long timeout;			/* LONG_MAX is forever */
+};
+
+static inline struct endpoint *endpoint_at(const struct plan *plan, size_t i)
+{
+	return i < plan->nr ? (struct endpoint *)&plan->endpoint[i] : NULL;
+}
+
+#define for_each_endpoint(each, plan) \
+	for (size_t _e = 0; ((each) = endpoint_at(plan, _e)); _e++)
+
+/* records.c */
+const struct conf *conf_load(const char *path, bool optional);
+char *conf_place(const struct conf *conf, enum conf_key key);
+struct records records_load(const char *target);
+
+/* chap.c */
+const char *chap_options(const struct conf *conf);
+
+/* plan.c */
+void plan_make(struct plan *plan, const struct words *targets, const struct arguments *args);
+
+/* endpoint.c */
+char *endpoint_name(const struct endpoint *endpoint);
+struct endpoint endpoint_from_status(json_object *listed);
+bool endpoint_equal(const struct endpoint *a, const struct endpoint *b);
+bool group_has_endpoint(json_object *group, const struct endpoint *endpoint);
+
+/* await.c */
+void await_catch_signals(void);
+bool await_logins(const char *id, const struct plan *plan, long timeout_s);
+
+#endif /* ISER_H */
