@@ -105,14 +105,16 @@ union ib_mpath_address {
 };
 
 /**
- * struct ib_mpath_endpoint - one way into a target: by GID through ib_cm, or by IP through rdma_cm
+ * struct ib_mpath_endpoint - one way into a target: by GID, or by IP to an rdma_cm listener
  * @gid: the target's port. Beside a @dest, that address as rdma_ip2gid() gives it
  * @service_id: the service that listens there
  * @pkey: the partition
  * @data: what else the consumer needs to log in; the core keeps a copy
  * @data_len: its size
  * @dest: the target's IP address and port, if it goes by one
- * @source: the local address to use for that; without one, the routing table decides
+ * @source: the local address to use for that; without one, every port that reaches it is used
+ * @label: what @data leads to, as printable text. If there is one, it tells endpoints
+ *	apart in place of @data, which can then be changed and may be secret
  */
 struct ib_mpath_endpoint {
 	union ib_gid gid;
@@ -122,10 +124,11 @@ struct ib_mpath_endpoint {
 	size_t data_len;
 	union ib_mpath_address dest;
 	union ib_mpath_address source;
+	char label[2 * IB_MPATH_NAME_SIZE];
 };
 
 /**
- * ib_mpath_by_ip() - whether an endpoint is reached through rdma_cm
+ * ib_mpath_by_ip() - whether an endpoint is an IP address
  * @endpoint: which
  *
  * Return: true if so. Its logins then have 56 bytes of private data.
@@ -148,6 +151,10 @@ static inline bool ib_mpath_by_ip(const struct ib_mpath_endpoint *endpoint)
  * @id: its number in logs and sysfs; never used again
  * @first: the group has no other lane from this port, or has never had one to
  *	this target port; whatever the target has between the two is left over
+ * @envoy: it was opened for &ib_mpath_ops.envoy_due, and will carry no I/O
+ * @hung_up: the target has disconnected it
+ * @peer: stands for the hardware and IP address at its far end. It is known from
+ *	&ib_mpath_ops.connected on; an envoy has its carrier's from the start
  */
 struct ib_mpath_lane {
 	struct ib_device *device;
@@ -159,6 +166,9 @@ struct ib_mpath_lane {
 	unsigned int index;
 	unsigned int id;
 	bool first;
+	bool envoy;
+	bool hung_up;
+	u64 peer;
 	/* private: written by the lane's completion handlers, read by the watchdog */
 	unsigned int replies;
 	unsigned int acks;
@@ -179,10 +189,12 @@ struct ib_mpath_login {
  * struct ib_mpath_ops - what a consumer supplies. Every callback may sleep.
  * @name: the protocol
  * @owner: the module that holds the callbacks
- * @cap: the size of each lane's queues
+ * @cap: the size of each lane's queues. An adapter may give fewer SGEs
  * @tunables: the consumer's own settings
  * @nr_tunables: how many
  * @attrs: more files for the group's directory; the device's drvdata is the context
+ * @sessions: the consumer logs in over the connection, after @connected, and clears
+ *	away its own dead sessions. Lanes then take turns to log in
  * @prepare: a lane has its QP: allocate for it and fill in the login
  * @connected: the target accepted, with this private data: post receives, and
  *	call ib_mpath_lane_ready() once the lane may carry I/O
@@ -197,6 +209,11 @@ struct ib_mpath_login {
  *	all that it had outstanding, and free what hangs on its PD
  * @changed: the stripe set or a setting has changed, or a proof has been given
  * @remove: the admin deleted the group: finish up and call ib_mpath_destroy()
+ * @leave: a lane that still works is about to be closed, and nobody else posts to
+ *	it: take leave of the target, within a bounded time. Optional
+ * @envoy_due: in how many jiffies the consumer wants a short extra lane to the peer
+ *	of this active one, or MAX_JIFFY_OFFSET. ib_mpath_lane_ready() ends an
+ *	envoy; after any other end the next is delayed. Optional
  */
 struct ib_mpath_ops {
 	const char *name;
@@ -205,6 +222,7 @@ struct ib_mpath_ops {
 	const struct ib_mpath_tunable *tunables;
 	unsigned int nr_tunables;
 	const struct attribute_group *attrs;
+	bool sessions;
 
 	int (*prepare)(void *context, struct ib_mpath_lane *lane, struct ib_mpath_login *login,
 		       struct ib_mpath_why *why);
@@ -216,6 +234,8 @@ struct ib_mpath_ops {
 	void (*dead)(struct ib_mpath_lane *lane);
 	void (*changed)(void *context);
 	void (*remove)(void *context);
+	void (*leave)(struct ib_mpath_lane *lane);
+	unsigned long (*envoy_due)(struct ib_mpath_lane *carrier);
 };
 
 /**
@@ -243,6 +263,8 @@ struct ib_mpath_group *ib_mpath_create(const struct ib_mpath_ops *ops, void *con
 void ib_mpath_destroy(struct ib_mpath_group *group);
 int ib_mpath_add_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint,
 			  struct ib_mpath_why *why);
+int ib_mpath_remove_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint,
+			     struct ib_mpath_why *why);
 bool ib_mpath_has_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint);
 void ib_mpath_get_config(struct ib_mpath_group *group, struct ib_mpath_config *config);
 void ib_mpath_set_config(struct ib_mpath_group *group, const struct ib_mpath_config *config);
@@ -260,12 +282,19 @@ void ib_mpath_done(struct ib_mpath_lane *lane, u32 bytes, bool moved);
 void ib_mpath_lane_ready(struct ib_mpath_lane *lane);
 void ib_mpath_lane_limit(struct ib_mpath_lane *lane, bool limited);
 __printf(2, 3) void ib_mpath_lane_fail(struct ib_mpath_lane *lane, const char *fmt, ...);
+void ib_mpath_lane_refused(struct ib_mpath_lane *lane, const struct ib_mpath_why *why);
+void ib_mpath_lane_redirect(struct ib_mpath_lane *lane, const union ib_mpath_address *dest);
+void ib_mpath_lane_renew(struct ib_mpath_lane *lane);
 
 void ib_mpath_lane_provable(struct ib_mpath_lane *lane);
 struct ib_mpath_proof *ib_mpath_proof_get(struct ib_mpath_lane *lane);
 void ib_mpath_proof_put(struct ib_mpath_proof *proof);
 enum ib_mpath_finding ib_mpath_proof_finding(const struct ib_mpath_proof *proof,
 					     unsigned long when);
+struct ib_mpath_proof *ib_mpath_proof_offer(struct ib_mpath_lane *lane, u32 realm);
+bool ib_mpath_proof_wanted(const struct ib_mpath_proof *proof);
+void ib_mpath_proof_report(struct ib_mpath_proof *proof, struct ib_mpath_lane *envoy,
+			   enum ib_mpath_finding finding);
 
 /**
  * ib_mpath_replied() - note a message from the target; from a completion handler

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A group's life, its endpoints and its settings, as the consumer drives them. */
+/* A group's life and its settings, as the consumer drives them. */
 #include <linux/idr.h>
 
 #include "mpath.h"
@@ -25,8 +25,7 @@ static void release_group(struct device *dev)
 {
 	struct ib_mpath_group *group = container_of(dev, struct ib_mpath_group, dev);
 
-	while (group->nr_endpoints)
-		kfree(group->endpoints[--group->nr_endpoints]);
+	mpath_endpoints_free(group);
 	free_percpu(group->cursors);
 	ida_free(&group_ids, dev->id);
 	kfree(group);
@@ -37,6 +36,7 @@ static void stop_worker(struct ib_mpath_group *group)
 {
 	mutex_lock(&group->mutex);
 	group->closing = true;
+	group->closing_since = jiffies;
 	mutex_unlock(&group->mutex);
 	mpath_wake(group);
 	wait_for_completion(&group->closed);
@@ -74,6 +74,7 @@ struct ib_mpath_group *ib_mpath_create(const struct ib_mpath_ops *ops, void *con
 	spin_lock_init(&group->lock);
 	mutex_init(&group->mutex);
 	mutex_init(&group->watch_mutex);
+	INIT_LIST_HEAD(&group->endpoints);
 	INIT_LIST_HEAD(&group->pairs);
 	INIT_LIST_HEAD(&group->lanes);
 	INIT_LIST_HEAD(&group->remains);
@@ -130,83 +131,6 @@ void ib_mpath_destroy(struct ib_mpath_group *group)
 	put_device(&group->dev);
 }
 EXPORT_SYMBOL_GPL(ib_mpath_destroy);
-
-static bool has_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *b)
-{
-	unsigned int i;
-
-	for (i = 0; i < group->nr_endpoints; i++) {
-		const struct ib_mpath_endpoint *a = group->endpoints[i];
-
-		if (!memcmp(&a->gid, &b->gid, sizeof(a->gid)) && a->service_id == b->service_id &&
-		    a->pkey == b->pkey && !memcmp(&a->dest, &b->dest, sizeof(a->dest)) &&
-		    !memcmp(&a->source, &b->source, sizeof(a->source)) &&
-		    a->data_len == b->data_len && !memcmp(a->data, b->data, a->data_len))
-			return true;
-	}
-	return false;
-}
-
-/**
- * ib_mpath_has_endpoint() - whether an equal endpoint has been added
- * @group: to this
- * @endpoint: which
- *
- * Return: true if so.
- */
-bool ib_mpath_has_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint)
-{
-	bool has;
-
-	mutex_lock(&group->mutex);
-	has = has_endpoint(group, endpoint);
-	mutex_unlock(&group->mutex);
-	return has;
-}
-EXPORT_SYMBOL_GPL(ib_mpath_has_endpoint);
-
-static int add_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint,
-			struct ib_mpath_why *why)
-{
-	struct ib_mpath_endpoint *copy;
-
-	if (group->nr_endpoints == IB_MPATH_MAX_ENDPOINTS)
-		return ib_mpath_refuse(why, "a group has at most %d endpoints",
-				       IB_MPATH_MAX_ENDPOINTS);
-	copy = kmalloc(size_add(sizeof(*copy), endpoint->data_len), GFP_NOIO);
-	if (!copy) {
-		ib_mpath_refuse(why, "out of memory");
-		return -ENOMEM;
-	}
-	*copy = *endpoint;
-	copy->data = memcpy(copy + 1, endpoint->data, endpoint->data_len);
-	group->endpoints[group->nr_endpoints++] = copy;
-	group->settled = false;
-	mpath_wake(group);
-	return 0;
-}
-
-/**
- * ib_mpath_add_endpoint() - give a group another way into its target
- * @group: which
- * @endpoint: the way; adding it twice changes nothing
- * @why: the cause, if it is refused
- *
- * Lanes connect in the background.
- *
- * Return: 0 or an errno.
- */
-int ib_mpath_add_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint,
-			  struct ib_mpath_why *why)
-{
-	int err;
-
-	mutex_lock(&group->mutex);
-	err = has_endpoint(group, endpoint) ? 0 : add_endpoint(group, endpoint, why);
-	mutex_unlock(&group->mutex);
-	return err;
-}
-EXPORT_SYMBOL_GPL(ib_mpath_add_endpoint);
 
 /**
  * ib_mpath_get_config() - copy a group's settings

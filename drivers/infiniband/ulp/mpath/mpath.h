@@ -68,8 +68,7 @@ struct ib_mpath_group {
 	struct mutex mutex;		/* all below */
 	struct delayed_work worker;
 	unsigned long next_run;
-	struct ib_mpath_endpoint *endpoints[IB_MPATH_MAX_ENDPOINTS];
-	unsigned int nr_endpoints;
+	struct list_head endpoints;
 	struct list_head pairs;
 	struct list_head lanes;		/* the oldest first */
 	unsigned long indexes;		/* that lanes have */
@@ -96,6 +95,7 @@ struct ib_mpath_group {
 	enum mpath_redundancy logged_redundancy;
 	bool settled;
 	bool closing;
+	unsigned long closing_since;
 	struct completion closed;
 };
 

@@ -5,7 +5,6 @@
 static const char *sa_trouble(int err)
 {
 	switch (err) {
-	case 0:
 	case -ENXIO:
 		return "the SA knows no path";
 	case -ETIMEDOUT:
@@ -45,7 +44,7 @@ static unsigned int listed_paths(const struct mpath_pair *pair)
 	return paths;
 }
 
-/* An address is reached through one port, so one note covers the ports that do not reach it. */
+/* Few ports need reach an address, so one note says that none does. */
 static int emit_unreached(char *page, int at, const struct mpath_pair *pair)
 {
 	const struct mpath_pair *other, *first = NULL;
@@ -63,42 +62,43 @@ static int emit_unreached(char *page, int at, const struct mpath_pair *pair)
 			cause = "its address does not resolve on any RDMA port";
 		else if (other->error == -EADDRNOTAVAIL)
 			cause = "its src is on no RDMA port";
+		else if (other->error && other->error != -ENETDOWN && mpath_port_is_ib(other->port))
+			cause = sa_trouble(other->error);
 	}
 	return pair != first ? at :
 	       at + sysfs_emit_at(page, at, "no-route %s: %s\n", pair->to, cause);
 }
 
-static int emit_ip_notes(char *page, int at, const struct mpath_pair *pair)
+static int emit_sa_notes(char *page, int at, const struct mpath_pair *pair)
 {
-	if (!listed_paths(pair))
-		return emit_unreached(page, at, pair);
-	if (!mpath_port_up(pair->port))
-		return emit_note(page, at, "port-down", pair, "the local port is not active");
-	if (pair->failing)
-		return emit_note(page, at, "no-login", pair, pair->login.why.text);
+	if (pair->error)
+		return emit_note(page, at, "stale", pair, sa_trouble(pair->error));
+	if (pair->trace_error)
+		return emit_note(page, at, "untraced", pair, sa_trouble(pair->trace_error));
 	return at;
 }
 
 static int emit_pair_notes(char *page, int at, const struct mpath_pair *pair, bool lacking)
 {
+	bool is_ib = mpath_port_is_ib(pair->port);
 	unsigned int paths = listed_paths(pair);
 
-	if (ib_mpath_by_ip(pair->endpoint))
-		return emit_ip_notes(page, at, pair);
+	if (mpath_by_ip(pair) && !paths)
+		return emit_unreached(page, at, pair);
 	if (!mpath_port_up(pair->port))
 		return emit_note(page, at, "port-down", pair, "the local port is not active");
 	if (!paths)
 		return emit_note(page, at, "no-path", pair,
-				 pair->surveyed ? sa_trouble(pair->error) : "asking the SA");
-	if (pair->error)
-		at = emit_note(page, at, "stale", pair, sa_trouble(pair->error));
-	else if (pair->trace_error)
-		at = emit_note(page, at, "untraced", pair, sa_trouble(pair->trace_error));
+				 pair->surveyed ? sa_trouble(pair->error ?: -ENXIO) :
+						  "asking the SA");
+	if (is_ib)
+		at = emit_sa_notes(page, at, pair);
 	if (pair->failing)
-		at = emit_note(page, at, "no-login", pair, pair->login.why.text);
+		at = emit_note(page, at, pair->refused ? "login-refused" : "no-login", pair,
+			       pair->login.why.text);
 	if (pair->no_alternate)
 		at = emit_note(page, at, "alternate-refused", pair, pair->alternate.why.text);
-	if (lacking && paths == 1 && !pair->lmc)
+	if (is_ib && lacking && paths == 1 && !pair->lmc)
 		at = emit_note(page, at, "lmc-zero", pair, "LMC is 0, so there is only one path");
 	return at;
 }
@@ -107,15 +107,25 @@ static int emit_pair_notes(char *page, int at, const struct mpath_pair *pair, bo
 static bool found_no_alternate(const struct mpath_lane *lane)
 {
 	return lane->planned && !lane->alternate && !lane->primary->pair->no_alternate &&
-	       mpath_tunable(lane->group, IB_MPATH_APM) && !mpath_by_ip(lane->primary);
+	       mpath_tunable(lane->group, IB_MPATH_APM) && !mpath_on_ethernet(lane->primary);
 }
 
 static bool any_by_ip(const struct ib_mpath_group *group)
 {
-	unsigned int i;
+	const struct mpath_endpoint *endpoint;
 
-	for (i = 0; i < group->nr_endpoints; i++)
-		if (ib_mpath_by_ip(group->endpoints[i]))
+	mpath_for_each_endpoint(endpoint, group)
+		if (ib_mpath_by_ip(&endpoint->given))
+			return true;
+	return false;
+}
+
+static bool any_on_ethernet(const struct ib_mpath_group *group)
+{
+	const struct mpath_pair *pair;
+
+	mpath_for_each_pair(pair, group)
+		if (pair->wanted && listed_paths(pair) && !mpath_port_is_ib(pair->port))
 			return true;
 	return false;
 }
@@ -151,11 +161,13 @@ static const char *timed_hold_cause(struct ib_mpath_group *group, bool *some)
 			continue;
 		if (mpath_proof_lacking(lane))
 			cause = mpath_proof_lacking(lane);
+		else if (provable && provable->realm != lane->realm)
+			cause = "the endpoints are in different portal groups";
 		else
 			provable = lane;
 	}
 	*some = provable;
-	if (!cause && provable && has_stranger(group, provable))
+	if (!cause && provable && !provable->offered && has_stranger(group, provable))
 		cause = "the target's adapters are not known to be on one host";
 	return cause;
 }
@@ -165,7 +177,8 @@ int mpath_show_fence_proof(struct ib_mpath_group *group, char *page)
 	bool some;
 	const char *cause = timed_hold_cause(group, &some);
 
-	return sysfs_emit(page, "%s\n", !some ? "none" : cause ? "partial" : "cm");
+	return sysfs_emit(page, "%s\n", !some ? "none" : cause ? "partial" :
+			  group->ops->sessions ? "session" : "cm");
 }
 
 /* One line for each thing that costs redundancy or time: a code, then the details. */
@@ -188,8 +201,8 @@ int mpath_show_notes(struct ib_mpath_group *group, char *page)
 		at += sysfs_emit_at(page, at, "apm-off no lane gets an alternate\n");
 	if (!mpath_tunable(group, IB_MPATH_TRACE_ROUTES))
 		at += sysfs_emit_at(page, at, "tracing-off routes are not traced\n");
-	if (any_by_ip(group))
-		at += sysfs_emit_at(page, at, "by-ip such lanes have no APM or known route\n");
+	if (any_on_ethernet(group))
+		at += sysfs_emit_at(page, at, "by-ip Ethernet lanes have no APM or known route\n");
 	cause = timed_hold_cause(group, &some);
 	if (cause)
 		at += sysfs_emit_at(page, at, "timed-hold %s\n", cause);

@@ -122,11 +122,11 @@ int mpath_show_path(const struct mpath_path *path, char *page)
 	int at;
 
 	at = sysfs_emit(page, "port %s:%u\n", dev_name(&pair->port->device->dev), pair->port->num);
-	if (mpath_by_ip(path))
+	if (mpath_by_ip(pair))
 		at += sysfs_emit_at(page, at, "endpoint %s\nsource %pISc\n", pair->to,
-				    &pair->source);
+				    &pair->way.source);
 	else
-		at += sysfs_emit_at(page, at, "endpoint %pI6\n", &pair->endpoint->gid);
+		at += sysfs_emit_at(page, at, "endpoint %pI6\n", &pair->way.gid);
 	at += sysfs_emit_at(page, at, "slid %u\ndlid %u\nhealth %s\n", path->slid, path->dlid,
 			    mpath_health_name(mpath_port_up(pair->port) ? path->health :
 									  MPATH_DOWN));

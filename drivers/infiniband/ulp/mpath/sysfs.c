@@ -128,6 +128,7 @@ static ssize_t rescan_store(struct device *dev, struct device_attribute *attr, c
 	mpath_for_each_pair(pair, group) {
 		pair->login.until = jiffies;
 		pair->alternate.until = jiffies;
+		pair->envoys.until = jiffies;
 	}
 	group->scouts.ms = 0;
 	mpath_surveys_repeat(group);
@@ -163,6 +164,7 @@ static DEVICE_ATTR_WO(delete);
 static struct group_file group_files[] = {
 	{ __ATTR(name, 0444, group_file_show, NULL), show_name },
 	{ __ATTR(protocol, 0444, group_file_show, NULL), show_protocol },
+	{ __ATTR(endpoints, 0444, group_file_show, NULL), mpath_show_endpoints },
 	{ __ATTR(redundancy, 0444, group_file_show, NULL), show_redundancy },
 	{ __ATTR(single_points, 0444, group_file_show, NULL), mpath_show_single_points },
 	{ __ATTR(notes, 0444, group_file_show, NULL), mpath_show_notes },
@@ -178,7 +180,7 @@ static struct attribute *group_attrs[] = {
 	&group_files[0].attr.attr, &group_files[1].attr.attr, &group_files[2].attr.attr,
 	&group_files[3].attr.attr, &group_files[4].attr.attr, &group_files[5].attr.attr,
 	&group_files[6].attr.attr, &group_files[7].attr.attr, &group_files[8].attr.attr,
-	&group_files[9].attr.attr, &group_files[10].attr.attr,
+	&group_files[9].attr.attr, &group_files[10].attr.attr, &group_files[11].attr.attr,
 	&dev_attr_rescan.attr, &dev_attr_delete.attr, NULL
 };
 

@@ -54,7 +54,8 @@ bool mpath_may_log_in(struct mpath_pair *pair)
 	struct mpath_lane *lane;
 
 	mpath_for_each_lane(lane, pair->group)
-		if (READ_ONCE(lane->state) == MPATH_CONNECTING &&
+		if ((READ_ONCE(lane->state) == MPATH_CONNECTING ||
+		     (READ_ONCE(lane->cause_pending) && !lane->death_seen)) &&
 		    mpath_same_ports(lane->primary->pair, pair))
 			return false;
 	return !pair->login.ms || mpath_due(pair->group, pair->login.until);
@@ -90,7 +91,7 @@ static struct mpath_path *trial_path(struct mpath_pair *pair)
 		else if (best->health == MPATH_DOWN && get_random_u32() % (++equals + 1) == 0)
 			best = path;
 	}
-	if (!best || best->health != MPATH_DOWN || mpath_by_ip(best))
+	if (!best || best->health != MPATH_DOWN || mpath_on_ethernet(best))
 		return best;
 	return mpath_health_all_down(pair->group) &&
 	       mpath_due(pair->group, best->since + LAST_RESORT) ? best : NULL;
@@ -103,7 +104,7 @@ static bool in_question(struct mpath_pair *pair)
 								 entry);
 
 	return pair->failing || !pair->logged_in ||
-	       (path && mpath_by_ip(path) && path->health == MPATH_DOWN);
+	       (path && mpath_on_ethernet(path) && path->health == MPATH_DOWN);
 }
 
 /* When every lane is late, only one on another pair can show that giving them up would help. */
@@ -237,10 +238,12 @@ static void reconcile(struct ib_mpath_group *group, struct list_head *gone)
 	mpath_remains_update(group);
 	mpath_health_update(group);
 	mpath_plan_update(group);
+	mpath_envoys_send(group);
 
 	group->settled = !mpath_purge_continue(group) && follow_plan(group) &&
 			 !mpath_purge_begin(group);
 	mpath_pairs_prune(group);
+	mpath_endpoints_update(group);
 	if (group->settled)
 		mpath_log_redundancy(group);
 }

@@ -10,6 +10,15 @@
 #define CM_TIMEOUT	18	/* 1 s */
 #define CM_RETRIES	15
 
+/* What a listener on rdma_cm expects at the head of a REQ's private data. */
+struct ip_header {
+	u8 version;
+	u8 ip_version;			/* in the upper half */
+	__be16 source_port;
+	struct in6_addr source;		/* an IPv4 address is the last word */
+	struct in6_addr dest;
+};
+
 static void tell_lane(struct mpath_lane *lane, const struct ib_cm_event *event)
 {
 	switch (event->event) {
@@ -24,7 +33,7 @@ static void tell_lane(struct mpath_lane *lane, const struct ib_cm_event *event)
 		mpath_lane_kill(lane, MPATH_BLAME_PATH, "the target did not answer the login");
 		break;
 	case IB_CM_DREQ_RECEIVED:
-		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "the target disconnected");
+		mpath_lane_hung_up(lane);
 		break;
 	default:
 		break;
@@ -107,8 +116,7 @@ void mpath_connection_end(struct mpath_connection *conn)
 {
 	mpath_connection_drop_id(conn);
 	mpath_connection_assign(conn, NULL);
-	if (refcount_dec_and_test(&conn->proof.users))
-		kfree_rcu(conn, rcu);
+	ib_mpath_proof_put(&conn->proof);
 }
 
 static int create_connection(struct mpath_lane *lane)
@@ -134,18 +142,45 @@ static int create_connection(struct mpath_lane *lane)
 	return 0;
 }
 
+static void put_address(struct in6_addr *field, const union ib_mpath_address *address)
+{
+	if (address->sa.sa_family == AF_INET6)
+		*field = address->in6.sin6_addr;
+	else
+		field->s6_addr32[3] = address->in.sin_addr.s_addr;
+}
+
+/* rdma_cm has no way to give an alternate, so we speak for it. */
+static int add_ip_header(struct mpath_lane *lane)
+{
+	struct ib_mpath_login *login = &lane->login;
+	struct ip_header header = {
+		.ip_version = (lane->dest.sa.sa_family == AF_INET6 ? 6 : 4) << 4,
+		/* Only the target's log shows it. */
+		.source_port = htons(0x8000 | lane->public.id),
+	};
+
+	if (login->len > sizeof(login->data) - sizeof(header))
+		return -EMSGSIZE;
+	put_address(&header.source, &lane->source);
+	put_address(&header.dest, &lane->dest);
+	memmove(login->data + sizeof(header), login->data, login->len);
+	memcpy(login->data, &header, sizeof(header));
+	login->len += sizeof(header);
+	return 0;
+}
+
 static int connect(struct mpath_lane *lane)
 {
 	struct ib_mpath_lane *public = &lane->public;
 	struct sa_path_rec primary = lane->primary->record, alternate;
 	struct ib_cm_req_param req = {
 		.primary_path = &primary,
-		.service_id = public->endpoint->service_id,
+		.service_id = mpath_service_id(lane->primary->pair->endpoint, &lane->dest),
 		.qp_num = lane->qp_num,
 		.qp_type = IB_QPT_RC,
 		.starting_psn = get_random_u32() & 0xffffff,
 		.private_data = lane->login.data,
-		.private_data_len = lane->login.len,
 		.responder_resources = mpath_responder_resources(public->device),
 		.flow_control = 1,
 		.remote_cm_response_timeout = CM_TIMEOUT,
@@ -156,6 +191,11 @@ static int connect(struct mpath_lane *lane)
 	};
 	int err;
 
+	mpath_lane_met(lane, be64_to_cpu(primary.dgid.global.interface_id));
+	err = ib_mpath_by_ip(public->endpoint) ? add_ip_header(lane) : 0;
+	if (err || READ_ONCE(lane->state) != MPATH_CONNECTING)
+		return err;
+	req.private_data_len = lane->login.len;
 	primary.packet_life_time = lane->lifetime;
 	if (lane->alternate) {
 		alternate = lane->alternate->record;
@@ -189,7 +229,7 @@ static bool disconnect(struct mpath_lane *lane)
 
 	if (!conn)
 		return true;
-	conn->proving = conn->scouted_host || refcount_read(&conn->proof.users) > 1;
+	conn->proving = conn->scouted_host || ib_mpath_proof_wanted(&conn->proof);
 	if (!conn->proving && ib_send_cm_dreq(conn->cm_id, NULL, 0))
 		set_bit(MPATH_CM_DEAF, &conn->facts);
 	return true;

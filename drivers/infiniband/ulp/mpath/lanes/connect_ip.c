@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Connecting through rdma_cm, to an IP address. It gives one path and no alternate. */
+/* Connecting through rdma_cm, on RoCE and iWARP. It gives one path and no alternate. */
+#include <linux/etherdevice.h>
+#include <linux/kthread.h>
+#include <linux/sched/mm.h>
 #include <rdma/rdma_cm.h>
 
 #include "mpath.h"
@@ -20,7 +23,7 @@ static int send_login(struct rdma_cm_id *id, struct mpath_lane *lane)
 	};
 
 	WRITE_ONCE(lane->login_sent, true);
-	return rdma_connect_locked(id, &param);
+	return lane->dialler ? rdma_connect(id, &param) : rdma_connect_locked(id, &param);
 }
 
 /* rdma_destroy_id() waits for this. */
@@ -33,24 +36,30 @@ static int cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
+		mpath_lane_met(lane, ether_addr_to_u64(id->route.addr.dev_addr.dst_dev_addr));
 		if (id->device != port->device || id->port_num != port->num)
 			mpath_lane_kill(lane, MPATH_BLAME_PATH, "its address is on another port");
 		else
 			err = rdma_resolve_route(id, MPATH_RESOLVE_MS);
 		break;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
-		if (READ_ONCE(lane->state) == MPATH_CONNECTING)
+		if (READ_ONCE(lane->state) != MPATH_CONNECTING)
+			break;
+		if (lane->dialler)
+			wake_up_process(lane->dialler);
+		else
 			err = send_login(id, lane);
 		break;
 	case RDMA_CM_EVENT_CONNECT_RESPONSE:
+	case RDMA_CM_EVENT_ESTABLISHED:
 		mpath_lane_accepted(lane, param->private_data, param->private_data_len);
 		break;
 	case RDMA_CM_EVENT_REJECTED:
-		mpath_lane_refused(lane, event->status, param->private_data,
-				   param->private_data_len);
+		mpath_lane_refused(lane, lane->dialler ? IB_CM_REJ_CONSUMER_DEFINED : event->status,
+				   param->private_data, param->private_data_len);
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
-		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "the target disconnected");
+		mpath_lane_hung_up(lane);
 		mpath_lane_record(lane, event->status ? MPATH_FACT_CM_OVER : MPATH_FACT_CM_FREED);
 		break;
 	case RDMA_CM_EVENT_ADDR_ERROR:
@@ -72,14 +81,13 @@ static int cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 
 static int connect(struct mpath_lane *lane)
 {
-	union ib_mpath_address source = lane->primary->pair->source;
 	struct rdma_cm_id *id = rdma_create_id(&init_net, cm_event, lane, RDMA_PS_TCP, IB_QPT_RC);
 
 	if (IS_ERR(id))
 		return PTR_ERR(id);
 	lane->rdma_id = id;
 	return rdma_set_ack_timeout(id, lane->lifetime + 1) ?:
-	       rdma_resolve_addr(id, &source.sa, &lane->public.endpoint->dest.sa, MPATH_RESOLVE_MS);
+	       rdma_resolve_addr(id, &lane->source.sa, &lane->dest.sa, MPATH_RESOLVE_MS);
 }
 
 static int qp_attr(struct mpath_lane *lane, struct ib_qp_attr *attr, int *mask)
@@ -127,10 +135,70 @@ static void close(struct mpath_lane *lane)
 		mpath_note_litter(lane);
 }
 
-const struct mpath_connector mpath_ip_connector = {
+const struct mpath_connector mpath_roce_connector = {
 	.connect = connect,
 	.qp_attr = qp_attr,
 	.confirm = confirm,
 	.disconnect = disconnect,
+	.close = close,
+};
+
+/* siw connects its socket there and then, and only a signal or kthread_stop() ends that wait. */
+static int dial(void *data)
+{
+	struct mpath_lane *lane = data;
+	int err;
+
+	memalloc_noio_save();
+	err = send_login(lane->rdma_id, lane);
+	if (err == -ECONNREFUSED)
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "nothing listens at that address");
+	else if (err)
+		mpath_lane_kill(lane, MPATH_BLAME_PATH, "the target does not answer: error %d", err);
+	return 0;
+}
+
+/* The driver takes the QP on from here. */
+static int connect_iwarp(struct mpath_lane *lane)
+{
+	struct ib_qp_attr attr = {
+		.qp_state = IB_QPS_INIT,
+		.qp_access_flags = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE,
+		.port_num = lane->primary->pair->port->num,
+	};
+	struct task_struct *dialler;
+	int err;
+
+	err = ib_modify_qp(lane->public.qp, &attr, IB_QP_STATE | IB_QP_ACCESS_FLAGS | IB_QP_PORT);
+	if (err)
+		return err;
+	dialler = kthread_create(dial, lane, "ib_mpath_dial");
+	if (IS_ERR(dialler))
+		return PTR_ERR(dialler);
+	lane->dialler = get_task_struct(dialler);
+	return connect(lane);
+}
+
+/* The connection holds a reference to the QP, and so must go first. */
+static void release_iwarp_qp(struct mpath_lane *lane)
+{
+	if (!lane->dialler)
+		return;
+	kthread_stop(lane->dialler);
+	if (lane->rdma_id)
+		rdma_destroy_id(lane->rdma_id);
+	lane->rdma_id = NULL;
+	put_task_struct(lane->dialler);
+}
+
+static bool disconnected_already(struct mpath_lane *lane)
+{
+	return true;
+}
+
+const struct mpath_connector mpath_iwarp_connector = {
+	.connect = connect_iwarp,
+	.release_qp = release_iwarp_qp,
+	.disconnect = disconnected_already,
 	.close = close,
 };

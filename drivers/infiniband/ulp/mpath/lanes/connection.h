@@ -11,9 +11,12 @@
 struct mpath_lane;
 
 struct ib_mpath_proof {
-	refcount_t users;		/* the core, and the consumer's records */
+	refcount_t users;		/* whoever seeks it, and the consumer's records */
+	struct rcu_head rcu;
 	bool given;
+	bool asking;			/* a consumer that seeks it says so */
 	bool left_busy;			/* we can ask no more, and that was its last word */
+	unsigned long wanted_since;
 	/* In jiffies; long ago at first. */
 	unsigned long asked_at;
 	unsigned long busy_at;		/* the target last showed that it still has the lane */
@@ -39,8 +42,7 @@ struct mpath_carrier {
 };
 
 struct mpath_connection {
-	struct ib_mpath_proof proof;
-	struct rcu_head rcu;
+	struct ib_mpath_proof proof;	/* first, since its last user frees it all */
 	struct ib_cm_id *cm_id;
 	struct mpath_port *port;	/* held for as long as the cm_id */
 	unsigned long facts;
@@ -92,6 +94,7 @@ struct mpath_lane *mpath_find_carrier(struct ib_mpath_group *group, u64 target_g
 
 /* proof.c */
 void mpath_proof_carry(struct mpath_connection *conn, struct mpath_lane *lane);
+void mpath_proof_count(struct ib_mpath_group *group, unsigned long since);
 void mpath_proof_abandon(struct mpath_connection *conn);
 bool mpath_proof_advance(struct mpath_connection *conn);
 const char *mpath_proof_lacking(const struct mpath_lane *lane);

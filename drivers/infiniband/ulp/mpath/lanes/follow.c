@@ -3,10 +3,13 @@
 #include "mpath.h"
 
 #define FIRST_LOGIN_PAUSE_MS		100
+#define FIRST_REFUSAL_PAUSE_MS		2000
 #define LAST_LOGIN_PAUSE_MS		10000
 #define FIRST_ALTERNATE_PAUSE_MS	30000
 #define LAST_ALTERNATE_PAUSE_MS		3600000
 #define IP_LOGIN_PATIENCE		(10 * HZ)
+#define LOGIN_TURN			HZ
+#define PROOF_QUIET			(10 * HZ)
 
 static void forgo_alternates(struct mpath_pair *pair, const char *cause)
 {
@@ -19,6 +22,15 @@ static void forgo_alternates(struct mpath_pair *pair, const char *cause)
 		mpath_warn(pair->group, "giving up alternates from %s: %s\n", pair->name, cause);
 }
 
+/* Of several lanes that were sent the same way, the first moves the endpoint. */
+static bool follow_redirect(struct mpath_lane *lane)
+{
+	struct mpath_endpoint *endpoint = lane->primary->pair->endpoint;
+
+	return !mpath_same_address(&lane->dest, &endpoint->dest) ||
+	       mpath_endpoint_redirect(lane->group, endpoint, &lane->redirect);
+}
+
 static void note_death(struct mpath_lane *lane)
 {
 	struct mpath_pair *pair = lane->primary->pair;
@@ -26,9 +38,15 @@ static void note_death(struct mpath_lane *lane)
 	bool served = test_bit(MPATH_FACT_READY, &lane->facts);
 
 	lane->death_seen = true;
+	lane->died_at = jiffies;
+	if (lane->public.envoy) {
+		mpath_envoy_died(lane);
+		return;
+	}
 	group->orphan_migrations += lane->migrations;
 	lane->migrations = 0;
-	if (lane->blame == MPATH_BLAME_NOBODY)
+	if (lane->blame == MPATH_BLAME_NOBODY ||
+	    (lane->blame == MPATH_BLAME_REDIRECT && follow_redirect(lane)))
 		return;
 	group->replan = true;
 	if (lane->blame == MPATH_BLAME_ALTERNATE) {
@@ -45,8 +63,12 @@ static void note_death(struct mpath_lane *lane)
 	if (lane->blame == MPATH_BLAME_PATH && served)
 		pair->login.ms = 0;
 	pair->failing |= !served || !mpath_pair_lanes(pair, MPATH_WORKING);
-	if (mpath_back_off(&pair->login, FIRST_LOGIN_PAUSE_MS, LAST_LOGIN_PAUSE_MS,
-			   lane->cause.text) || served)
+	pair->refused = lane->blame == MPATH_BLAME_REFUSAL || lane->blame == MPATH_BLAME_REDIRECT;
+	/* The address may have moved to another port. */
+	pair->survey_wanted |= !served && mpath_by_ip(pair) && mpath_port_is_ib(pair->port);
+	if (mpath_back_off(&pair->login,
+			   pair->refused ? FIRST_REFUSAL_PAUSE_MS : FIRST_LOGIN_PAUSE_MS,
+			   LAST_LOGIN_PAUSE_MS, lane->cause.text) || served)
 		mpath_warn(group, "lane%u %s from %s: %s\n", lane->public.id,
 			   served ? "lost" : "cannot connect", pair->name, lane->cause.text);
 
@@ -68,10 +90,11 @@ static void note_ready(struct mpath_lane *lane)
 	mpath_health_proven(primary);
 	lane->group->replan |= pair->failing;
 	pair->failing = false;
+	pair->endpoint->redirects = 0;
 	if (alternate)
 		snprintf(detail, sizeof(detail), ": LIDs %u-%u, alternate %u-%u", primary->slid,
 			 primary->dlid, alternate->slid, alternate->dlid);
-	else if (!mpath_by_ip(primary))
+	else if (!mpath_on_ethernet(primary))
 		snprintf(detail, sizeof(detail), ": LIDs %u-%u, no alternate", primary->slid,
 			 primary->dlid);
 	mpath_info(lane->group, "lane%u up from %s%s\n", lane->public.id, pair->name, detail);
@@ -93,18 +116,46 @@ static void follow_ip_login(struct mpath_lane *lane)
 	if (pair->failing || !mpath_due(lane->group, lane->opened + IP_LOGIN_PATIENCE))
 		return;
 	pair->failing = true;
+	pair->refused = false;
 	ib_mpath_refuse(&pair->login.why, "the target does not answer");
 	mpath_health_blame(lane->primary);
 }
 
+static bool mid_login(struct mpath_lane *lane)
+{
+	return lane->group->ops->sessions && READ_ONCE(lane->state) == MPATH_CHECKING &&
+	       !test_bit(MPATH_FACT_READY, &lane->facts);
+}
+
+/*
+ * LIO takes one login at a time, and waits long for one whose path has died. So a
+ * lane confirms its connection only when no other is part of the way through.
+ */
+static bool must_wait_turn(struct mpath_lane *lane)
+{
+	struct mpath_lane *other;
+
+	if (lane->public.envoy || !lane->connector->confirm)
+		return false;
+	mpath_for_each_lane(other, lane->group)
+		if (mid_login(other) && !mpath_due(lane->group, other->connected_at + LOGIN_TURN))
+			return true;
+	return false;
+}
+
 static void follow_login(struct mpath_lane *lane)
 {
-	if (test_bit_acquire(MPATH_FACT_REP, &lane->facts) ||
-	    test_bit_acquire(MPATH_FACT_REJ, &lane->facts)) {
+	if (test_bit_acquire(MPATH_FACT_REJ, &lane->facts)) {
 		mpath_lane_answered(lane);
+	} else if (test_bit_acquire(MPATH_FACT_REP, &lane->facts)) {
+		if (!must_wait_turn(lane))
+			mpath_lane_answered(lane);
 	} else if (!mpath_path_offered(lane->primary)) {
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its path has gone");
-	} else if (mpath_by_ip(lane->primary)) {
+	} else if (lane->public.envoy) {
+		if (!mpath_carries_active_lane(lane->primary))
+			mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its carrier has gone");
+	} else if (mpath_on_ethernet(lane->primary)) {
 		follow_ip_login(lane);
 	} else if (lane->primary->health == MPATH_DOWN && !mpath_health_all_down(lane->group)) {
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its path is down");
@@ -123,7 +174,8 @@ static bool follow_lane(struct mpath_lane *lane)
 	struct ib_mpath_group *group = lane->group;
 	enum mpath_lane_state state;
 
-	if (group->closing)
+	if (group->closing && (!mid_login(lane) ||
+			       mpath_due(group, group->closing_since + LOGIN_TURN)))
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "disconnecting");
 	else if (READ_ONCE(pair->port->leaving))
 		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "its adapter is being removed");
@@ -133,9 +185,13 @@ static bool follow_lane(struct mpath_lane *lane)
 	if (READ_ONCE(lane->state) == MPATH_CHECKING && test_bit(MPATH_FACT_READY, &lane->facts)) {
 		if (lane->scouted_host)
 			dismiss_scout(lane);
+		else if (lane->public.envoy)
+			mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "it was an envoy");
 		else
 			note_ready(lane);
 	}
+	if (test_and_clear_bit(MPATH_FACT_PROVED, &lane->facts))
+		mpath_proof_count(group, lane->proved_since);
 	if (test_and_clear_bit(MPATH_FACT_UNARMABLE, &lane->facts))
 		forgo_alternates(pair, "the QP took the alternate and did not arm");
 
@@ -147,13 +203,17 @@ static bool follow_lane(struct mpath_lane *lane)
 		mpath_health_blame(lane->primary);
 		mpath_health_sweep(group);
 	}
-	if (state >= MPATH_DEAD && !lane->death_seen)
+	if (state >= MPATH_DEAD && !lane->death_seen &&
+	    (state == MPATH_CLOSED || !lane->cause_pending))
 		note_death(lane);
 	if (state != MPATH_CLOSED)
 		return false;
 
 	if (lane->has_index)
 		mpath_lane_release_index(lane);
+	/* A target that hears of the death closes the session, and then has no proof to give. */
+	if (lane->awaited && pair->wanted && !mpath_due(group, lane->died_at + PROOF_QUIET))
+		return false;
 	return lane->connector->disconnect(lane) || !pair->wanted;
 }
 

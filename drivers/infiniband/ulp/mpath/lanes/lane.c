@@ -52,6 +52,13 @@ void mpath_lane_record(struct mpath_lane *lane, unsigned int fact)
 	mpath_wake(lane->group);
 }
 
+/* A target that refuses a login hangs up at once, and we may see that before its reason. */
+static bool overrules(const struct mpath_lane *lane, enum mpath_blame blame)
+{
+	return lane->state == MPATH_DEAD && lane->cause_pending &&
+	       (blame == MPATH_BLAME_REFUSAL || blame == MPATH_BLAME_REDIRECT);
+}
+
 /* From any context. The first cause is the one that is kept. */
 void mpath_lane_kill(struct mpath_lane *lane, enum mpath_blame blame, const char *fmt, ...)
 {
@@ -59,11 +66,13 @@ void mpath_lane_kill(struct mpath_lane *lane, enum mpath_blame blame, const char
 	va_list args;
 
 	spin_lock_irqsave(&lane->group->lock, flags);
-	if (lane->state < MPATH_DEAD) {
+	if (lane->state < MPATH_DEAD || overrules(lane, blame)) {
 		va_start(args, fmt);
 		vsnprintf(lane->cause.text, sizeof(lane->cause.text), fmt, args);
 		va_end(args);
-		lane->blame = blame;
+		if (lane->state == MPATH_CHECKING && blame != MPATH_BLAME_NOBODY)
+			WRITE_ONCE(lane->cause_pending, lane->group->ops->sessions);
+		WRITE_ONCE(lane->blame, blame);
 		change_state(lane, MPATH_KILL);
 	}
 	spin_unlock_irqrestore(&lane->group->lock, flags);
@@ -84,6 +93,39 @@ void ib_mpath_lane_fail(struct ib_mpath_lane *public, const char *fmt, ...)
 	va_end(args);
 }
 EXPORT_SYMBOL_GPL(ib_mpath_lane_fail);
+
+/**
+ * ib_mpath_lane_refused() - kill a lane whose login the target will go on refusing
+ * @public: the lane
+ * @why: the cause, which the status shows
+ */
+void ib_mpath_lane_refused(struct ib_mpath_lane *public, const struct ib_mpath_why *why)
+{
+	mpath_lane_kill(to_lane(public), MPATH_BLAME_REFUSAL, "%s", why->text);
+}
+EXPORT_SYMBOL_GPL(ib_mpath_lane_refused);
+
+/**
+ * ib_mpath_lane_redirect() - kill a lane whose target says to log in elsewhere
+ * @public: the lane, to an endpoint by IP
+ * @dest: serves in place of the endpoint's own for as long as it has lanes
+ */
+void ib_mpath_lane_redirect(struct ib_mpath_lane *public, const union ib_mpath_address *dest)
+{
+	to_lane(public)->redirect = *dest;
+	mpath_lane_kill(to_lane(public), MPATH_BLAME_REDIRECT, "the target redirects in circles");
+}
+EXPORT_SYMBOL_GPL(ib_mpath_lane_redirect);
+
+/**
+ * ib_mpath_lane_renew() - have a lane replaced, make-before-break; from any context
+ * @public: the lane
+ */
+void ib_mpath_lane_renew(struct ib_mpath_lane *public)
+{
+	mpath_lane_record(to_lane(public), MPATH_FACT_SPENT);
+}
+EXPORT_SYMBOL_GPL(ib_mpath_lane_renew);
 
 /**
  * ib_mpath_lane_ready() - let a connected lane join the stripe set
@@ -149,6 +191,8 @@ static int create_qp(struct mpath_lane *lane)
 	/* For ib_drain_qp(). */
 	attr.cap.max_send_wr++;
 	attr.cap.max_recv_wr++;
+	attr.cap.max_send_sge = min_t(u32, attr.cap.max_send_sge,
+				      public->device->attrs.max_send_sge);
 
 	pd = ib_alloc_pd(public->device, 0);
 	if (IS_ERR(pd))
@@ -190,6 +234,10 @@ static void reap(struct work_struct *work)
 	synchronize_rcu();
 
 	mutex_lock(&lane->setup);
+	if (lane->posted && READ_ONCE(lane->blame) == MPATH_BLAME_NOBODY && group->ops->leave)
+		group->ops->leave(public);
+	if (lane->connector->release_qp)
+		lane->connector->release_qp(lane);
 	if (lane->posted)
 		ib_drain_qp(public->qp);
 	if (public->qp)
@@ -208,18 +256,28 @@ static void reap(struct work_struct *work)
 
 static void connect(struct mpath_lane *lane)
 {
-	int err = kobject_add(&lane->kobj, &lane->group->dev.kobj, "lane%u", lane->public.id) ?:
-		  create_qp(lane);
+	int err;
 
+	mutex_lock(&lane->setup);
+	err = kobject_add(&lane->kobj, &lane->group->dev.kobj, "lane%u", lane->public.id) ?:
+	      create_qp(lane);
 	if (err)
 		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "cannot make a QP: error %d", err);
 	else
 		mpath_lane_log_in(lane);
+	mutex_unlock(&lane->setup);
 }
 
-/* Starts a lane. Failure shows as its death, or, without memory, as its absence. */
-struct mpath_lane *mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
-				   struct mpath_path *alternate)
+static const struct mpath_connector *connector_for(const struct mpath_port *port)
+{
+	if (mpath_port_is_ib(port))
+		return &mpath_ib_connector;
+	return rdma_protocol_iwarp(port->device, port->num) ? &mpath_iwarp_connector :
+							      &mpath_roce_connector;
+}
+
+static struct mpath_lane *make_lane(struct ib_mpath_group *group, struct mpath_path *primary,
+				    struct mpath_path *alternate)
 {
 	unsigned int index = find_first_zero_bit(&group->indexes, IB_MPATH_LANE_INDEXES);
 	int mbps = max(primary->mbps, SLOWEST_MBPS);
@@ -234,7 +292,7 @@ struct mpath_lane *mpath_lane_open(struct ib_mpath_group *group, struct mpath_pa
 
 	lane->public = (struct ib_mpath_lane){
 		.device = pair->port->device,
-		.endpoint = pair->endpoint,
+		.endpoint = &pair->endpoint->given,
 		.sgid = primary->record.sgid,
 		.index = index,
 		.id = group->next_lane_id++,
@@ -243,7 +301,9 @@ struct mpath_lane *mpath_lane_open(struct ib_mpath_group *group, struct mpath_pa
 	lane->group = group;
 	lane->primary = primary;
 	lane->alternate = alternate;
-	lane->connector = mpath_by_ip(primary) ? &mpath_ip_connector : &mpath_ib_connector;
+	lane->source = pair->way.source;
+	lane->dest = pair->way.dest;
+	lane->connector = connector_for(pair->port);
 	lane->lifetime = mpath_lifetime(primary, alternate);
 	lane->apm = alternate ? MPATH_APM_LOADED : MPATH_APM_NONE;
 	lane->opened = jiffies;
@@ -263,12 +323,33 @@ struct mpath_lane *mpath_lane_open(struct ib_mpath_group *group, struct mpath_pa
 	list_add_tail(&lane->entry, &group->lanes);
 	rcu_assign_pointer(group->by_index[index], lane);
 	trace_mpath_lane_state(lane, mpath_lane_state_name(lane->state));
-
-	mutex_lock(&lane->setup);
-	connect(lane);
-	mutex_unlock(&lane->setup);
 	mpath_wake_at(group, lane->next_doubt);
 	return lane;
+}
+
+/* Starts a lane. Failure shows as its death, or, without memory, as its absence. */
+struct mpath_lane *mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
+				   struct mpath_path *alternate)
+{
+	struct mpath_lane *lane = make_lane(group, primary, alternate);
+
+	if (lane)
+		connect(lane);
+	return lane;
+}
+
+/* To where the carrier leads, by the path that it takes. */
+void mpath_lane_open_envoy(const struct mpath_lane *carrier)
+{
+	struct mpath_lane *lane = make_lane(carrier->group, mpath_lane_path(carrier), NULL);
+
+	if (!lane)
+		return;
+	lane->public.envoy = true;
+	lane->public.peer = carrier->public.peer;
+	lane->source = carrier->source;
+	lane->dest = carrier->dest;
+	connect(lane);
 }
 
 /* For a closed lane. */

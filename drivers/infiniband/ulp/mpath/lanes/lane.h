@@ -17,6 +17,8 @@ enum {
 	MPATH_FACT_LIMITED,	/* the consumer cannot use it for everything */
 	MPATH_FACT_UNARMABLE,
 	MPATH_FACT_PROVABLE,
+	MPATH_FACT_PROVED,	/* by this envoy */
+	MPATH_FACT_SPENT,	/* the consumer wants it replaced */
 	MPATH_FACT_CM_OVER,	/* no DREP will come */
 	MPATH_FACT_CM_FREED,	/* the target has let go */
 	MPATH_FACT_PATH_MIG,	/* for the watchdog */
@@ -28,6 +30,8 @@ enum mpath_blame {
 	MPATH_BLAME_NOBODY,	/* we had no more use for it */
 	MPATH_BLAME_PATH,
 	MPATH_BLAME_ALTERNATE,	/* the login might work without it */
+	MPATH_BLAME_REFUSAL,	/* the target would say the same again */
+	MPATH_BLAME_REDIRECT,
 	MPATH_BLAME_OTHER,
 };
 
@@ -35,16 +39,17 @@ enum mpath_blame {
 
 struct mpath_lane;
 
-/* The steps in which ib_cm and rdma_cm differ. */
+/* The steps in which ib_cm and rdma_cm differ. Those that iWARP alone has or lacks may be NULL. */
 struct mpath_connector {
 	int (*connect)(struct mpath_lane *lane);
 	int (*qp_attr)(struct mpath_lane *lane, struct ib_qp_attr *attr, int *mask);
 	int (*confirm)(struct mpath_lane *lane);
+	void (*release_qp)(struct mpath_lane *lane);	/* it is about to be destroyed */
 	bool (*disconnect)(struct mpath_lane *lane);	/* once closed, until it returns true */
 	void (*close)(struct mpath_lane *lane);		/* no event comes after this */
 };
 
-extern const struct mpath_connector mpath_ib_connector, mpath_ip_connector;
+extern const struct mpath_connector mpath_ib_connector, mpath_roce_connector, mpath_iwarp_connector;
 
 struct mpath_lane {
 	struct ib_mpath_lane public;
@@ -52,6 +57,8 @@ struct mpath_lane {
 	struct ib_mpath_group *group;
 	struct mpath_path *primary;	/* as at the login */
 	struct mpath_path *alternate;
+	union ib_mpath_address source;	/* these two for an endpoint by IP */
+	union ib_mpath_address dest;
 	u8 lifetime;			/* its packet lifetime on the primary */
 	bool has_grh;			/* on the alternate */
 	unsigned long facts;
@@ -60,6 +67,14 @@ struct mpath_lane {
 	/* Set as it dies, under group->lock. */
 	enum mpath_blame blame;
 	struct ib_mpath_why cause;
+	union ib_mpath_address redirect;
+	bool cause_pending;		/* it may change until the lane is closed */
+
+	/* For a consumer that seeks its own proofs. It owns the reference. */
+	struct ib_mpath_proof *offered;
+	u32 realm;
+	unsigned long proved_since;	/* an envoy's proof was wanted since then */
+	bool awaited;			/* it died with its proof wanted */
 
 	struct mutex setup;		/* keeps the reaper out while the worker connects */
 	struct work_struct reap;
@@ -68,6 +83,7 @@ struct mpath_lane {
 	const struct mpath_connector *connector;
 	struct mpath_connection *conn;	/* through ib_cm */
 	struct rdma_cm_id *rdma_id;	/* or through rdma_cm */
+	struct task_struct *dialler;
 	struct ib_mpath_login login;
 	bool prepared;
 	bool login_sent;
@@ -90,6 +106,8 @@ struct mpath_lane {
 	/* The worker's. */
 	struct list_head entry;
 	unsigned long opened;
+	unsigned long connected_at;
+	unsigned long died_at;
 	unsigned long next_doubt;
 	unsigned long needed_until;	/* as a carrier; the watchdog reads it */
 	u64 scouted_host;		/* if it is a scout */
@@ -141,7 +159,8 @@ static inline struct mpath_path *mpath_lane_reserve(const struct mpath_lane *lan
 static inline bool mpath_lane_has_future(const struct mpath_lane *lane)
 {
 	return READ_ONCE(lane->state) < MPATH_DRAINING && !READ_ONCE(lane->stuck) &&
-	       READ_ONCE(lane->apm) != MPATH_APM_MIGRATED && !lane->scouted_host;
+	       READ_ONCE(lane->apm) != MPATH_APM_MIGRATED && !lane->scouted_host &&
+	       !lane->public.envoy && !test_bit(MPATH_FACT_SPENT, &lane->facts);
 }
 
 static inline u8 mpath_responder_resources(const struct ib_device *device)
@@ -152,6 +171,7 @@ static inline u8 mpath_responder_resources(const struct ib_device *device)
 /* lane.c */
 struct mpath_lane *mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
 				   struct mpath_path *alternate);
+void mpath_lane_open_envoy(const struct mpath_lane *carrier);
 void mpath_lane_record(struct mpath_lane *lane, unsigned int fact);
 bool mpath_lane_event(struct mpath_lane *lane, enum mpath_lane_event event);
 __printf(3, 4) void mpath_lane_kill(struct mpath_lane *lane, enum mpath_blame blame,
@@ -168,9 +188,15 @@ u8 mpath_lifetime(const struct mpath_path *path, bool armed);
 u8 mpath_alternate_lifetime(const struct mpath_path *path);
 bool mpath_first_login(const struct mpath_pair *pair);
 void mpath_lane_log_in(struct mpath_lane *lane);
+void mpath_lane_met(struct mpath_lane *lane, u64 hardware);
 void mpath_lane_accepted(struct mpath_lane *lane, const void *data, size_t len);
 void mpath_lane_refused(struct mpath_lane *lane, int reason, const void *data, size_t len);
+void mpath_lane_hung_up(struct mpath_lane *lane);
 void mpath_lane_answered(struct mpath_lane *lane);
+
+/* envoy.c */
+void mpath_envoys_send(struct ib_mpath_group *group);
+void mpath_envoy_died(struct mpath_lane *envoy);
 
 /* purge.c */
 void mpath_purge_init(struct ib_mpath_group *group);

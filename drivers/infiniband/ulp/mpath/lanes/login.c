@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A lane's login, through either connector. */
+/* A lane's login, through any connector. */
+#include <linux/hash.h>
+#include <linux/jhash.h>
+
 #include "mpath.h"
 
 /*
@@ -8,7 +11,7 @@
  * only when that timer fires, so on an armed path it should fire within
  * stall_ms. Running out of retries there only migrates the QP; anywhere else it
  * breaks it, so congestion is given longer. But the primary's lifetime is also the
- * target's timewait, which a proof must sit out.
+ * target's timewait, which a proof through the CM must sit out.
  */
 #define PATIENCE		6	/* doublings */
 #define PATIENCE_WITH_PROOF	4
@@ -23,7 +26,9 @@ static u8 lifetime(const struct mpath_path *path, unsigned int doublings)
 
 u8 mpath_lifetime(const struct mpath_path *path, bool armed)
 {
-	return lifetime(path, armed ? 0 : mpath_by_ip(path) ? PATIENCE : PATIENCE_WITH_PROOF);
+	if (armed)
+		return lifetime(path, 0);
+	return lifetime(path, mpath_by_ip(path->pair) ? PATIENCE : PATIENCE_WITH_PROOF);
 }
 
 u8 mpath_alternate_lifetime(const struct mpath_path *path)
@@ -66,6 +71,17 @@ void mpath_lane_log_in(struct mpath_lane *lane)
 		mpath_lane_kill(lane, blame_for(lane, err), "cannot send the login: error %d", err);
 }
 
+/* From a connector, which has found the GUID or MAC address that the lane leads to. */
+void mpath_lane_met(struct mpath_lane *lane, u64 hardware)
+{
+	u64 peer = hardware + jhash(&lane->dest, sizeof(lane->dest), 0) * GOLDEN_RATIO_64;
+
+	if (!lane->public.envoy)
+		lane->public.peer = peer;
+	else if (peer != lane->public.peer)
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "the target's address has moved");
+}
+
 /* From a connector's handler. */
 void mpath_lane_accepted(struct mpath_lane *lane, const void *data, size_t len)
 {
@@ -84,6 +100,13 @@ void mpath_lane_refused(struct mpath_lane *lane, int reason, const void *data, s
 	lane->reject_reason = reason;
 	memcpy(lane->answer, data, min(len, sizeof(lane->answer)));
 	mpath_lane_record(lane, MPATH_FACT_REJ);
+}
+
+/* And this. */
+void mpath_lane_hung_up(struct mpath_lane *lane)
+{
+	WRITE_ONCE(lane->public.hung_up, true);
+	mpath_lane_kill(lane, MPATH_BLAME_OTHER, "the target disconnected");
 }
 
 /* Targets do not say when it is the alternate that they dislike, so suspect it of most things. */
@@ -116,16 +139,18 @@ static int move_qp(struct mpath_lane *lane, enum ib_qp_state state)
 static void take_accept(struct mpath_lane *lane)
 {
 	struct ib_mpath_why why;
-	int err;
+	int err = 0;
 
-	err = move_qp(lane, IB_QPS_INIT) ?: move_qp(lane, IB_QPS_RTR) ?:
-	      move_qp(lane, IB_QPS_RTS) ?: lane->connector->confirm(lane);
+	if (lane->connector->confirm)
+		err = move_qp(lane, IB_QPS_INIT) ?: move_qp(lane, IB_QPS_RTR) ?:
+		      move_qp(lane, IB_QPS_RTS) ?: lane->connector->confirm(lane);
 	if (err) {
 		mpath_lane_kill(lane, blame_for(lane, err),
 				"this host's adapter refused the path: error %d", err);
 		return;
 	}
 	lane->posted = true;
+	lane->connected_at = jiffies;
 	mpath_note_login(lane);
 	if (lane->group->ops->connected(&lane->public, lane->answer, sizeof(lane->answer), &why)) {
 		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "%s", why.text);

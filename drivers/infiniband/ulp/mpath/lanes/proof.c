@@ -40,13 +40,13 @@ EXPORT_SYMBOL_GPL(ib_mpath_lane_provable);
 /* Returns NULL, or why this lane's death would have no proof. */
 const char *mpath_proof_lacking(const struct mpath_lane *lane)
 {
-	if (lane->connector != &mpath_ib_connector)
-		return "rdma_cm hides the connection's IDs";
+	static const char unknown[] = "the target is not known to give a proof";
+
+	if (mpath_on_ethernet(lane->primary) && !lane->offered)
+		return lane->group->ops->sessions ? unknown : "rdma_cm hides the connection's IDs";
 	if (!mpath_tunable(lane->group, IB_MPATH_PROVE))
 		return "prove is off";
-	if (!test_bit(MPATH_FACT_PROVABLE, &lane->facts))
-		return "the target is not known to give a proof";
-	return NULL;
+	return test_bit_acquire(MPATH_FACT_PROVABLE, &lane->facts) ? NULL : unknown;
 }
 
 /**
@@ -65,8 +65,10 @@ struct ib_mpath_proof *ib_mpath_proof_get(struct ib_mpath_lane *public)
 
 	if (mpath_proof_lacking(lane))
 		return NULL;
-	proof = &lane->conn->proof;
-	if (refcount_read(&proof->users) == 1) {
+	proof = lane->offered ?: &lane->conn->proof;
+	lane->awaited = lane->offered;
+	if (!ib_mpath_proof_wanted(proof)) {
+		proof->wanted_since = jiffies;
 		proof->asked_at = jiffies - FRESH;
 		proof->busy_at = jiffies - FRESH;
 	}
@@ -81,16 +83,26 @@ EXPORT_SYMBOL_GPL(ib_mpath_proof_get);
  */
 void ib_mpath_proof_put(struct ib_mpath_proof *proof)
 {
-	struct mpath_connection *conn = container_of(proof, struct mpath_connection, proof);
-
 	if (!proof)
 		return;
 	if (refcount_dec_and_test(&proof->users))
-		kfree_rcu(conn, rcu);
+		kfree_rcu(proof, rcu);
 	else
 		mpath_orphans_sweep();
 }
 EXPORT_SYMBOL_GPL(ib_mpath_proof_put);
+
+/**
+ * ib_mpath_proof_wanted() - whether anyone but its seeker holds a proof; from any context
+ * @proof: may be NULL
+ *
+ * Return: true if so.
+ */
+bool ib_mpath_proof_wanted(const struct ib_mpath_proof *proof)
+{
+	return proof && refcount_read(&proof->users) > 1;
+}
+EXPORT_SYMBOL_GPL(ib_mpath_proof_wanted);
 
 /**
  * ib_mpath_proof_finding() - what the search for a proof has shown; from any context
@@ -108,8 +120,9 @@ enum ib_mpath_finding ib_mpath_proof_finding(const struct ib_mpath_proof *proof,
 		return IB_MPATH_FINISHED;
 	if (READ_ONCE(proof->left_busy) || time_after(READ_ONCE(proof->busy_at), when - FRESH))
 		return IB_MPATH_BUSY;
-	return time_after(READ_ONCE(proof->asked_at), jiffies - FRESH) ? IB_MPATH_ASKING :
-									 IB_MPATH_UNKNOWN;
+	if (READ_ONCE(proof->asking) || time_after(READ_ONCE(proof->asked_at), jiffies - FRESH))
+		return IB_MPATH_ASKING;
+	return IB_MPATH_UNKNOWN;
 }
 EXPORT_SYMBOL_GPL(ib_mpath_proof_finding);
 
@@ -206,6 +219,13 @@ static void poll(struct mpath_connection *conn)
 	conn->next_round = jiffies + clamp_t(unsigned long, age, 1, HZ);
 }
 
+void mpath_proof_count(struct ib_mpath_group *group, unsigned long since)
+{
+	group->proofs++;
+	mpath_info(group, "the target has finished with a dead lane, after %u ms\n",
+		   jiffies_to_msecs(jiffies - since));
+}
+
 static void give(struct mpath_connection *conn)
 {
 	struct ib_mpath_group *group = conn->group;
@@ -215,10 +235,8 @@ static void give(struct mpath_connection *conn)
 		mpath_scout_succeeded(conn);
 		return;
 	}
-	group->proofs++;
 	group->ops->changed(group->context);
-	mpath_info(group, "the target has finished with a dead lane, after %u ms\n",
-		   jiffies_to_msecs(jiffies - conn->closed_at));
+	mpath_proof_count(group, conn->closed_at);
 }
 
 /* For a proof that is still wanted, and can no longer be had. */

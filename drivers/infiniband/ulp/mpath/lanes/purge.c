@@ -33,7 +33,8 @@ void mpath_note_litter(const struct mpath_lane *lane)
 {
 	struct mpath_pair *pair = lane->primary->pair;
 
-	pair->litter_below = max(pair->litter_below, lane->public.id + 1);
+	if (!lane->group->ops->sessions)
+		pair->litter_below = max(pair->litter_below, lane->public.id + 1);
 }
 
 void mpath_note_login(const struct mpath_lane *lane)

@@ -32,7 +32,7 @@ struct mpath_lane *mpath_find_carrier(struct ib_mpath_group *group, u64 target_g
 
 static bool wanted(const struct mpath_connection *conn)
 {
-	return refcount_read(&conn->proof.users) > 1;
+	return ib_mpath_proof_wanted(&conn->proof);
 }
 
 static void discard(struct mpath_connection *conn)

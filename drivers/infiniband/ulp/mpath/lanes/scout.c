@@ -83,7 +83,7 @@ static struct mpath_lane *any_lane(struct ib_mpath_group *group, u64 but_host)
 
 	mpath_for_each_lane(lane, group)
 		if (lane->planned && READ_ONCE(lane->state) == MPATH_ACTIVE &&
-		    !mpath_proof_lacking(lane) && lane->conn->target_guid &&
+		    !mpath_proof_lacking(lane) && !lane->offered && lane->conn->target_guid &&
 		    lane->conn->host != but_host && get_random_u32() % ++seen == 0)
 			chosen = lane;
 	return chosen;

@@ -6,7 +6,7 @@
  *
  *   up -> down -> held (for failback_ms, doubled by each flap) -> up
  *
- * A path by IP cannot be pinged. It is down until a lane works on it.
+ * A path on Ethernet cannot be pinged. It is down until a lane works on it.
  */
 #include <rdma/ib_pma.h>
 
@@ -120,7 +120,7 @@ void mpath_health_blame(struct mpath_path *path)
 /* A lane has come up on it. */
 void mpath_health_proven(struct mpath_path *path)
 {
-	if (mpath_by_ip(path) && path->health == MPATH_DOWN)
+	if (mpath_on_ethernet(path) && path->health == MPATH_DOWN)
 		set_health(path, MPATH_HELD);
 }
 
@@ -132,7 +132,7 @@ void mpath_health_sweep(struct ib_mpath_group *group)
 
 	mpath_for_each_pair(pair, group) {
 		list_for_each_entry(path, &pair->paths, entry) {
-			if (path->health == MPATH_DOWN || mpath_by_ip(path))
+			if (path->health == MPATH_DOWN || mpath_on_ethernet(path))
 				continue;
 			path->in_sweep = true;
 			ping_at(path, jiffies);
@@ -141,7 +141,7 @@ void mpath_health_sweep(struct ib_mpath_group *group)
 	mpath_surveys_hasten(group);
 }
 
-static bool carries_active_lane(const struct mpath_path *path)
+bool mpath_carries_active_lane(const struct mpath_path *path)
 {
 	struct mpath_lane *lane;
 
@@ -159,7 +159,7 @@ static void ping_down_paths(struct ib_mpath_group *group)
 
 	mpath_for_each_pair(pair, group) {
 		list_for_each_entry(path, &pair->paths, entry) {
-			if (path->health != MPATH_DOWN || mpath_by_ip(path))
+			if (path->health != MPATH_DOWN || mpath_on_ethernet(path))
 				continue;
 			if (path->ping)
 				ib_cancel_mad(path->ping);
@@ -180,7 +180,7 @@ static void take_result(struct mpath_path *path, bool answered)
 	path->in_sweep = false;
 
 	/* Silence means nothing from a target that never answers, or against a lane's word. */
-	if (!answered && pair->answers_pings && !carries_active_lane(path)) {
+	if (!answered && pair->answers_pings && !mpath_carries_active_lane(path)) {
 		if (path->health != MPATH_DOWN) {
 			set_health(path, MPATH_DOWN);
 			if (!expected && !mpath_health_sweeping(pair->group))
@@ -206,14 +206,14 @@ static void take_result(struct mpath_path *path, bool answered)
 		ping_at(path, jiffies + min_t(long, end_of_hold(path) - jiffies, PING_INTERVAL));
 }
 
-static void update_ip_path(struct mpath_path *path)
+static void update_unpinged(struct mpath_path *path)
 {
 	struct ib_mpath_group *group = path->pair->group;
 	/* Even an idle lane would be suspect by then. */
 	unsigned long doubt = 2 * HZ + msecs_to_jiffies(mpath_tunable(group, IB_MPATH_STALL_MS));
 
 	path->ping_wanted = false;
-	if (path->health == MPATH_DOWN && carries_active_lane(path) &&
+	if (path->health == MPATH_DOWN && mpath_carries_active_lane(path) &&
 	    mpath_due(group, path->since + doubt))
 		set_health(path, MPATH_HELD);
 	if (path->health == MPATH_HELD && mpath_due(group, end_of_hold(path)))
@@ -225,8 +225,8 @@ static void update_path(struct mpath_path *path)
 	struct ib_mpath_group *group = path->pair->group;
 	bool over;
 
-	if (mpath_by_ip(path)) {
-		update_ip_path(path);
+	if (mpath_on_ethernet(path)) {
+		update_unpinged(path);
 		return;
 	}
 

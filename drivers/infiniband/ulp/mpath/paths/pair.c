@@ -49,10 +49,10 @@ void mpath_surveys_repeat(struct ib_mpath_group *group)
 void mpath_path_parts(const struct mpath_path *path, struct mpath_parts *parts)
 {
 	const struct mpath_pair *pair = path->pair;
-	const union ib_gid *gid = &pair->endpoint->gid;
+	const union ib_gid *gid = &pair->way.gid;
 	/* IPv6 addresses may differ in their prefixes alone. */
 	u64 target_port = be64_to_cpu(gid->global.interface_id ^
-				      (mpath_by_ip(path) ? gid->global.subnet_prefix : 0));
+				      (mpath_on_ethernet(path) ? gid->global.subnet_prefix : 0));
 	/* Until the SA says otherwise, each endpoint counts as an adapter of its own. */
 	struct mpath_ends ends = {
 		.adapter = { be64_to_cpu(pair->port->device->node_guid),
@@ -124,7 +124,7 @@ static void take_findings(struct mpath_pair *pair, struct mpath_findings *found)
 	pair->trace_error = found->trace_error;
 	pair->lmc = found->lmc;
 	if (found->nr)
-		pair->source = found->source;
+		pair->way = found->way;
 	pair->group->replan = true;
 
 	if (rerouted) {
@@ -139,7 +139,7 @@ static void collect_survey(struct mpath_pair *pair)
 	bool over = smp_load_acquire(&pair->survey.over);
 	struct mpath_findings *found = xchg(&pair->survey.findings, NULL);
 
-	if (found)
+	if (found && mpath_same_address(&found->way.dest, &pair->way.dest))
 		take_findings(pair, found);
 	mpath_findings_free(found);
 	if (!over)
@@ -149,7 +149,7 @@ static void collect_survey(struct mpath_pair *pair)
 	pair->survey.running = false;
 	pair->error = pair->survey.error;
 	pair->outdated &= pair->survey_wanted;
-	if (pair->surveyed)
+	if (pair->surveyed || !mpath_same_address(&pair->survey.way.dest, &pair->way.dest))
 		return;
 	if (pair->error || pair->trace_error || list_empty(&pair->paths))
 		mpath_surveys_hasten(pair->group);
@@ -165,23 +165,49 @@ static void start_survey(struct mpath_pair *pair)
 	pair->survey.running = true;
 	pair->survey.over = false;
 	pair->survey.stop = false;
+	pair->survey.resolving = mpath_by_ip(pair);
+	pair->survey.way = pair->way;
+	pair->survey.began = jiffies;
 	pair->survey.not_before = group->not_before;
 	pair->survey.trace = mpath_tunable(group, IB_MPATH_TRACE_ROUTES);
 	pair->survey.hurry = list_empty(&pair->paths);
 	queue_work(mpath_wq, &pair->survey.work);
 }
 
+/* Turns a pair, new or redirected, towards its endpoint. */
+static void aim(struct mpath_pair *pair)
+{
+	const struct mpath_endpoint *endpoint = pair->endpoint;
+	struct mpath_path *path;
+
+	pair->way = (struct mpath_way){ .dest = endpoint->dest };
+	if (mpath_by_ip(pair)) {
+		snprintf(pair->to, sizeof(pair->to), "%pISpc", &endpoint->dest);
+	} else {
+		snprintf(pair->to, sizeof(pair->to), "%pI6c", &endpoint->given.gid);
+		pair->way.gid = endpoint->given.gid;
+		pair->way.pkey = endpoint->given.pkey;
+	}
+	list_for_each_entry(path, &pair->paths, entry)
+		path->listed = false;
+	pair->surveyed = false;
+}
+
 static void update_pair(struct mpath_pair *pair)
 {
 	struct ib_mpath_group *group = pair->group;
 	int changes = atomic_read(&pair->port->changes);
+	bool moved = !mpath_same_address(&pair->way.dest, &pair->endpoint->dest);
 	bool wanted = !group->closing && !READ_ONCE(pair->port->leaving) &&
+		      !pair->endpoint->removed &&
 		      mpath_port_allowed(pair->port, group->config.ports);
 
+	if (moved)
+		aim(pair);
 	/* udev renames adapters. */
 	snprintf(pair->name, sizeof(pair->name), "%s:%u to %s", dev_name(&pair->port->device->dev),
 		 pair->port->num, pair->to);
-	if (wanted != pair->wanted || changes != pair->port_changes) {
+	if (moved || wanted != pair->wanted || changes != pair->port_changes) {
 		if (changes != pair->port_changes)
 			mpath_surveys_hasten(group);
 		pair->wanted = wanted;
@@ -201,11 +227,11 @@ static void update_pair(struct mpath_pair *pair)
 }
 
 static void find_or_add_pair(struct ib_mpath_group *group, struct mpath_port *port,
-			     const struct ib_mpath_endpoint *endpoint)
+			     struct mpath_endpoint *endpoint)
 {
 	struct mpath_pair *pair;
 
-	if (!port->sa_agent && !ib_mpath_by_ip(endpoint))
+	if (endpoint->removed || !(mpath_port_is_ib(port) || ib_mpath_by_ip(&endpoint->given)))
 		return;
 	mpath_for_each_pair(pair, group)
 		if (pair->port == port && pair->endpoint == endpoint)
@@ -216,10 +242,6 @@ static void find_or_add_pair(struct ib_mpath_group *group, struct mpath_port *po
 		mpath_wake_at(group, jiffies + HZ);
 		return;
 	}
-	if (ib_mpath_by_ip(endpoint))
-		snprintf(pair->to, sizeof(pair->to), "%pISpc", &endpoint->dest);
-	else
-		snprintf(pair->to, sizeof(pair->to), "%pI6c", &endpoint->gid);
 	mpath_port_get(port);
 	pair->group = group;
 	pair->port = port;
@@ -227,6 +249,7 @@ static void find_or_add_pair(struct ib_mpath_group *group, struct mpath_port *po
 	pair->port_changes = atomic_read(&port->changes);
 	INIT_LIST_HEAD(&pair->paths);
 	INIT_WORK(&pair->survey.work, mpath_survey);
+	aim(pair);
 	list_add_tail(&pair->entry, &group->pairs);
 }
 
@@ -250,15 +273,15 @@ static void survey_all(struct ib_mpath_group *group)
 
 void mpath_pairs_update(struct ib_mpath_group *group)
 {
+	struct mpath_endpoint *endpoint;
 	struct mpath_pair *pair;
 	struct mpath_port *port;
-	unsigned int i;
 
 	mutex_lock(&mpath_ports_mutex);
 	list_for_each_entry(port, &mpath_ports, entry)
 		if (!group->closing && mpath_port_allowed(port, group->config.ports))
-			for (i = 0; i < group->nr_endpoints; i++)
-				find_or_add_pair(group, port, group->endpoints[i]);
+			mpath_for_each_endpoint(endpoint, group)
+				find_or_add_pair(group, port, endpoint);
 	mutex_unlock(&mpath_ports_mutex);
 
 	if (time_after_eq(jiffies, group->survey_due))

@@ -3,8 +3,10 @@
 #ifndef MPATH_PAIR_H
 #define MPATH_PAIR_H
 
+#include <rdma/ib_cache.h>
 #include <rdma/ib_sa.h>
 
+#include "endpoint.h"
 #include "port.h"
 #include "route.h"
 
@@ -18,12 +20,20 @@ struct mpath_backoff {
 	struct ib_mpath_why why;
 };
 
+/* Where an endpoint is, seen from one port. */
+struct mpath_way {
+	union ib_mpath_address dest;
+	union ib_mpath_address source;
+	union ib_gid gid;		/* zero until an address has been resolved */
+	u16 pkey;
+};
+
 /* What a survey learnt from the SA, or from the routing table. */
 struct mpath_findings {
 	struct mpath_map *map;		/* that the routes point into, or NULL */
 	u64 target_guid;		/* of its adapter; 0 if unknown */
 	u8 lmc;
-	union ib_mpath_address source;
+	struct mpath_way way;
 	int trace_error;
 	unsigned int nr;
 	struct {
@@ -38,7 +48,8 @@ struct mpath_pair {
 	struct list_head entry;
 	struct ib_mpath_group *group;
 	struct mpath_port *port;
-	const struct ib_mpath_endpoint *endpoint;
+	struct mpath_endpoint *endpoint;
+	struct mpath_way way;
 	char to[64];			/* the endpoint, for printing */
 	char name[IB_DEVICE_NAME_MAX + 80];	/* the port and that */
 	struct list_head paths;
@@ -49,11 +60,14 @@ struct mpath_pair {
 		struct work_struct work;
 		bool running;
 		/* Set before it starts. */
+		struct mpath_way way;
+		unsigned long began;
 		unsigned long not_before;
 		bool trace;
 		bool hurry;		/* hand over the path records before tracing */
 		/* Shared with it. */
 		bool stop;
+		bool resolving;
 		bool over;
 		int error;
 		struct mpath_findings *findings;
@@ -66,12 +80,13 @@ struct mpath_pair {
 	struct mpath_map *map;
 	u64 target_guid;
 	u8 lmc;
-	union ib_mpath_address source;	/* for an endpoint by IP */
 
 	bool answers_pings;
 	bool logged_in;			/* ever */
 	struct mpath_backoff login;
 	bool failing;			/* no lane has come up since one last failed */
+	bool refused;			/* and the target said no to that one */
+	struct mpath_backoff envoys;
 	struct mpath_backoff alternate;	/* the target will not take one */
 	bool no_alternate;		/* that pause is running */
 
@@ -112,17 +127,26 @@ struct mpath_path {
 
 #define mpath_for_each_pair(pair, group) list_for_each_entry(pair, &(group)->pairs, entry)
 
-/* Such a path has no LIDs, route or alternate, and only a login shows whether it works. */
-static inline bool mpath_by_ip(const struct mpath_path *path)
+/* RoCE or iWARP. It has no LIDs, route or alternate, and only a login shows whether it works. */
+static inline bool mpath_on_ethernet(const struct mpath_path *path)
 {
-	return ib_mpath_by_ip(path->pair->endpoint);
+	return !mpath_port_is_ib(path->pair->port);
+}
+
+static inline bool mpath_by_ip(const struct mpath_pair *pair)
+{
+	return ib_mpath_by_ip(&pair->endpoint->given);
+}
+
+static inline bool mpath_way_known(const struct mpath_way *way)
+{
+	return !rdma_is_zero_gid(&way->gid);
 }
 
 /* Endpoints that differ only in partition or service may be one and the same to the target. */
 static inline bool mpath_same_ports(const struct mpath_pair *a, const struct mpath_pair *b)
 {
-	return a->port == b->port &&
-	       !memcmp(&a->endpoint->gid, &b->endpoint->gid, sizeof(a->endpoint->gid));
+	return a->port == b->port && !memcmp(&a->way.gid, &b->way.gid, sizeof(a->way.gid));
 }
 
 static inline bool mpath_path_offered(const struct mpath_path *path)
@@ -132,12 +156,13 @@ static inline bool mpath_path_offered(const struct mpath_path *path)
 
 /* survey.c */
 void mpath_survey(struct work_struct *work);
-bool mpath_record_usable(const struct sa_path_rec *record, const union ib_gid *sgid,
-			 const struct ib_mpath_endpoint *endpoint, u16 lid, u8 lmc);
+bool mpath_record_usable(const struct sa_path_rec *record, const struct sa_path_rec *want, u16 lid,
+			 u8 lmc);
+__be64 mpath_service_id(const struct mpath_endpoint *endpoint, const union ib_mpath_address *dest);
 void mpath_findings_free(struct mpath_findings *findings);
 
 /* resolve.c */
-struct mpath_findings *mpath_resolve(struct mpath_pair *pair, const struct ib_port_attr *attr);
+int mpath_resolve(struct mpath_pair *pair, struct mpath_way *way);
 
 /* pair.c */
 void mpath_pairs_update(struct ib_mpath_group *group);
@@ -154,6 +179,7 @@ void mpath_health_proven(struct mpath_path *path);
 void mpath_health_doubt(struct mpath_path *path);
 void mpath_health_sweep(struct ib_mpath_group *group);
 unsigned int mpath_health_count(struct ib_mpath_group *group, enum mpath_health health);
+bool mpath_carries_active_lane(const struct mpath_path *path);
 bool mpath_health_all_down(struct ib_mpath_group *group);
 bool mpath_health_releasing(struct ib_mpath_group *group);
 bool mpath_health_sweeping(struct ib_mpath_group *group);

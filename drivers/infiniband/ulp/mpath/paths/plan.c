@@ -46,7 +46,7 @@ static void offer_pair(struct planner *p, struct mpath_pair *pair, unsigned int 
 		c->hash = jhash_3words(path->slid << 16 | path->dlid, pair->port->guid,
 				       pair->port->guid >> 32, 0);
 		c->alternate_only = path->health == MPATH_HELD;
-		c->no_alternate = !apm || mpath_by_ip(path);
+		c->no_alternate = !apm || mpath_on_ethernet(path);
 	}
 }
 
@@ -108,13 +108,22 @@ static void drop_plan(struct ib_mpath_group *group)
 	}
 }
 
+/* An address that is slow to resolve may be unreachable, and holds nothing up. */
+static bool surveying(struct mpath_pair *pair)
+{
+	if (!pair->wanted || pair->surveyed)
+		return false;
+	return !READ_ONCE(pair->survey.resolving) ||
+	       !mpath_due(pair->group, pair->survey.began + HZ / 4);
+}
+
 /* A plan made now would be outdated within moments, and cost a round of logins. */
 static bool news_expected(struct ib_mpath_group *group)
 {
 	struct mpath_pair *pair;
 
 	mpath_for_each_pair(pair, group)
-		if (pair->wanted && !pair->surveyed)
+		if (surveying(pair))
 			return true;
 	return mpath_health_sweeping(group) || mpath_health_releasing(group);
 }

@@ -218,8 +218,8 @@ static int add_port(struct ib_device *device, u32 num)
 		return -ENOMEM;
 	port->device = device;
 	port->num = num;
-	/* A RoCE port in a bond may have no GID. */
-	if (rdma_query_gid(device, num, 0, &gid))
+	/* A RoCE port in a bond may have no GID, and an iWARP port's has no GUID in it. */
+	if (rdma_protocol_iwarp(device, num) || rdma_query_gid(device, num, 0, &gid))
 		port->guid = be64_to_cpu(device->node_guid) + num;
 	else
 		port->guid = be64_to_cpu(gid.global.interface_id);
@@ -245,8 +245,8 @@ static int add_adapter(struct ib_device *device)
 	int err;
 
 	rdma_for_each_port(device, num) {
-		if (!rdma_ib_or_roce(device, num) || rdma_cap_opa_mad(device, num) ||
-		    rdma_cap_ib_switch(device))
+		if (!(rdma_ib_or_roce(device, num) || rdma_protocol_iwarp(device, num)) ||
+		    rdma_cap_opa_mad(device, num) || rdma_cap_ib_switch(device))
 			continue;
 		err = add_port(device, num);
 		if (err)

@@ -6,7 +6,7 @@
 #include <rdma/ib_mpath.h>
 #include <rdma/ib_sa.h>
 
-/* A local InfiniBand or RoCE port. Its adapter cannot leave while it has users. */
+/* A local InfiniBand, RoCE or iWARP port. Its adapter cannot leave while it has users. */
 struct mpath_port {
 	struct list_head entry;		/* in mpath_ports */
 	struct ib_device *device;
@@ -42,6 +42,11 @@ void mpath_port_free_mad(struct ib_mad_send_buf *msg);
 static inline void mpath_port_get(struct mpath_port *port)
 {
 	atomic_inc(&port->users);
+}
+
+static inline bool mpath_port_is_ib(const struct mpath_port *port)
+{
+	return port->sa_agent;
 }
 
 static inline bool mpath_port_up(const struct mpath_port *port)

@@ -4,6 +4,7 @@
  * work item of its own, so that the worker never waits for the SA.
  */
 #include <linux/sched/mm.h>
+#include <rdma/rdma_cm.h>
 
 #include "mpath.h"
 #include "sa.h"
@@ -18,26 +19,34 @@ void mpath_findings_free(struct mpath_findings *findings)
 }
 
 /* The SA is untrusted: a record must be one that we asked for, and one that a QP can take. */
-bool mpath_record_usable(const struct sa_path_rec *record, const union ib_gid *sgid,
-			 const struct ib_mpath_endpoint *endpoint, u16 lid, u8 lmc)
+bool mpath_record_usable(const struct sa_path_rec *record, const struct sa_path_rec *want, u16 lid,
+			 u8 lmc)
 {
 	u16 slid = be16_to_cpu(record->ib.slid), dlid = be16_to_cpu(record->ib.dlid);
 
-	return !memcmp(&record->sgid, sgid, sizeof(*sgid)) &&
-	       !memcmp(&record->dgid, &endpoint->gid, sizeof(*sgid)) &&
-	       !((be16_to_cpu(record->pkey) ^ endpoint->pkey) & 0x7fff) &&
+	return !memcmp(&record->sgid, &want->sgid, sizeof(want->sgid)) &&
+	       !memcmp(&record->dgid, &want->dgid, sizeof(want->dgid)) &&
+	       !(be16_to_cpu(record->pkey ^ want->pkey) & 0x7fff) &&
 	       slid >> lmc == lid >> lmc && dlid && dlid < be16_to_cpu(IB_MULTICAST_LID_BASE) &&
 	       record->reversible && ib_mtu_enum_to_int(record->mtu) > 0;
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_record_usable);
 
-static struct mpath_findings *get_paths(const struct mpath_sa *sa,
-					const struct ib_mpath_endpoint *endpoint)
+__be64 mpath_service_id(const struct mpath_endpoint *endpoint, const union ib_mpath_address *dest)
+{
+	/* Both families have the port here. */
+	return ib_mpath_by_ip(&endpoint->given) ?
+	       cpu_to_be64(RDMA_IB_IP_PS_TCP + ntohs(dest->in.sin_port)) :
+	       endpoint->given.service_id;
+}
+
+static struct mpath_findings *get_paths(const struct mpath_sa *sa, const struct mpath_way *way,
+					__be64 service_id)
 {
 	struct sa_path_rec want = {
-		.dgid = endpoint->gid,
-		.service_id = endpoint->service_id,
-		.pkey = cpu_to_be16(endpoint->pkey),
+		.dgid = way->gid,
+		.service_id = service_id,
+		.pkey = cpu_to_be16(way->pkey),
 		.reversible = 1,
 		.numb_path = MPATH_PATHS_PER_PAIR,
 	};
@@ -67,13 +76,14 @@ static struct mpath_findings *get_paths(const struct mpath_sa *sa,
 		struct sa_path_rec *record = &found->paths[found->nr].record;
 
 		ib_sa_unpack_path(table.records + i * table.stride, record);
-		if (mpath_record_usable(record, &want.sgid, endpoint, sa->attr.lid, sa->attr.lmc))
+		if (mpath_record_usable(record, &want, sa->attr.lid, sa->attr.lmc))
 			found->paths[found->nr++].mbps = ib_rate_to_mbps(record->rate);
 	}
 	kvfree(table.records);
 	if (!found)
 		return ERR_PTR(-ENOMEM);
 	found->lmc = sa->attr.lmc;
+	found->way = *way;
 	return found;
 }
 
@@ -116,10 +126,37 @@ static void hand_over(struct mpath_pair *pair, struct mpath_findings *found)
 	mpath_findings_free(xchg(&pair->survey.findings, found));
 }
 
+static int port_mbps(const struct ib_port_attr *attr)
+{
+	/* By the bit of enum ib_port_speed. */
+	static const int per_lane[] = { 2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000 };
+	unsigned int speed = min_t(unsigned int, __fls(attr->active_speed | 1),
+				   ARRAY_SIZE(per_lane) - 1);
+
+	return per_lane[speed] * ib_width_enum_to_int(attr->active_width);
+}
+
+/* With no SA to ask: the one path of an Ethernet port, or none if this port is not the way. */
+static int hand_over_plain(struct mpath_pair *pair, const struct ib_port_attr *attr,
+			   const struct mpath_way *way, bool reached)
+{
+	struct mpath_findings *found = kvzalloc(struct_size(found, paths, 1), GFP_KERNEL);
+
+	if (!found)
+		return -ENOMEM;
+	found->way = *way;
+	found->paths[0].record.sgid.global.interface_id = cpu_to_be64(pair->port->guid);
+	found->paths[0].mbps = port_mbps(attr);
+	found->nr = reached;
+	hand_over(pair, found);
+	return 0;
+}
+
 static int survey(struct mpath_pair *pair)
 {
 	struct mpath_sa sa = { .port = pair->port, .stop = &pair->survey.stop };
-	bool by_ip = ib_mpath_by_ip(pair->endpoint);
+	bool is_ib = mpath_port_is_ib(pair->port);
+	struct mpath_way way = pair->survey.way;
 	struct mpath_findings *found, *early;
 	size_t size;
 	int err;
@@ -127,19 +164,27 @@ static int survey(struct mpath_pair *pair)
 	err = ib_query_port(pair->port->device, pair->port->num, &sa.attr);
 	if (err)
 		return err;
-	if (sa.attr.state != IB_PORT_ACTIVE || !(by_ip || sa.attr.sm_lid))
+	if (sa.attr.state != IB_PORT_ACTIVE || (is_ib && !sa.attr.sm_lid))
 		return -ENETDOWN;
 
-	found = by_ip ? mpath_resolve(pair, &sa.attr) : get_paths(&sa, pair->endpoint);
+	err = mpath_by_ip(pair) ? mpath_resolve(pair, &way) : 0;
+	WRITE_ONCE(pair->survey.resolving, false);
+	if (err == -ENETUNREACH || (!err && !is_ib))
+		return hand_over_plain(pair, &sa.attr, &way, !err);
+	/* IPoIB has one route, and it may cross the switch that died. The last answer serves. */
+	if (err && !(is_ib && mpath_way_known(&way)))
+		return err;
+
+	found = get_paths(&sa, &way, mpath_service_id(pair->endpoint, &way.dest));
 	if (IS_ERR(found))
 		return PTR_ERR(found);
 	/* The old paths stay: pings will notice the target's return, even with the SA away. */
-	if (!found->nr && !by_ip) {
+	if (!found->nr) {
 		mpath_findings_free(found);
 		return -ENXIO;
 	}
 
-	if (pair->survey.trace && !by_ip) {
+	if (pair->survey.trace) {
 		size = struct_size(found, paths, found->nr);
 		early = pair->survey.hurry ? kvmalloc(size, GFP_KERNEL) : NULL;
 		if (early) {

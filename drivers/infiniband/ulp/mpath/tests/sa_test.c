@@ -110,22 +110,23 @@ static void test_path_records(struct kunit *test)
 {
 	for_each_seed(200) {
 		struct sa_path_rec good = { .reversible = 1, .mtu = between(1, 5) }, bad;
-		struct ib_mpath_endpoint to = { .pkey = between(1, 0xffff) };
+		struct sa_path_rec want = { .pkey = cpu_to_be16(between(1, 0xffff)) };
 		u8 lmc = between(0, 7), fault;
 		u16 lid = between(1, 300) << lmc;
 
 		any_bytes(&good.sgid, sizeof(good.sgid));
 		any_bytes(&good.dgid, sizeof(good.dgid));
-		to.gid = good.dgid;
+		want.sgid = good.sgid;
+		want.dgid = good.dgid;
 		/* Membership, the top bit, is the SA's to say. */
-		good.pkey = cpu_to_be16(to.pkey ^ one_in(2) << 15);
+		good.pkey = want.pkey ^ cpu_to_be16(one_in(2) << 15);
 		good.ib.slid = cpu_to_be16(lid + between(0, (1 << lmc) - 1));
 		good.ib.dlid = cpu_to_be16(one_in(4) ? 0xbfff : between(1, 0xbfff));
-		KUNIT_ASSERT_TRUE(test, mpath_record_usable(&good, &good.sgid, &to, lid, lmc));
+		KUNIT_ASSERT_TRUE(test, mpath_record_usable(&good, &want, lid, lmc));
 
 		for (fault = 0, bad = good; spoil(&bad, fault, lid, lmc); fault++, bad = good)
-			KUNIT_ASSERT_FALSE_MSG(test, mpath_record_usable(&bad, &good.sgid, &to,
-									 lid, lmc), "%u", fault);
+			KUNIT_ASSERT_FALSE_MSG(test, mpath_record_usable(&bad, &want, lid, lmc),
+					       "%u", fault);
 	}
 }
 

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A group's endpoints: the consumer adds and removes them, and a target may redirect one. */
+#include "mpath.h"
+
+#define MAX_REDIRECTS		4
+#define REDIRECT_PATIENCE	(3 * HZ)	/* without a lane; then the given address is asked */
+
+static bool same_data(const struct ib_mpath_endpoint *a, const struct ib_mpath_endpoint *b)
+{
+	return a->data_len == b->data_len && !memcmp(a->data, b->data, a->data_len);
+}
+
+static struct mpath_endpoint *find(struct ib_mpath_group *group, const struct ib_mpath_endpoint *b)
+{
+	struct mpath_endpoint *endpoint;
+
+	mpath_for_each_endpoint(endpoint, group) {
+		const struct ib_mpath_endpoint *a = &endpoint->given;
+
+		if (!endpoint->removed && !memcmp(&a->gid, &b->gid, sizeof(a->gid)) &&
+		    a->service_id == b->service_id && a->pkey == b->pkey &&
+		    mpath_same_address(&a->dest, &b->dest) &&
+		    mpath_same_address(&a->source, &b->source) && !strcmp(a->label, b->label) &&
+		    (*a->label || same_data(a, b)))
+			return endpoint;
+	}
+	return NULL;
+}
+
+static unsigned int count(struct ib_mpath_group *group)
+{
+	struct mpath_endpoint *endpoint;
+	unsigned int nr = 0;
+
+	mpath_for_each_endpoint(endpoint, group)
+		nr += !endpoint->removed;
+	return nr;
+}
+
+/**
+ * ib_mpath_has_endpoint() - whether an equal endpoint has been added
+ * @group: to this
+ * @endpoint: which
+ *
+ * Return: true if so.
+ */
+bool ib_mpath_has_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint)
+{
+	bool has;
+
+	mutex_lock(&group->mutex);
+	has = find(group, endpoint);
+	mutex_unlock(&group->mutex);
+	return has;
+}
+EXPORT_SYMBOL_GPL(ib_mpath_has_endpoint);
+
+static int add(struct ib_mpath_group *group, const struct ib_mpath_endpoint *given,
+	       struct ib_mpath_why *why)
+{
+	struct mpath_endpoint *endpoint, *old = find(group, given);
+
+	if (old && same_data(&old->given, given))
+		return 0;
+	if (!old && count(group) == IB_MPATH_MAX_ENDPOINTS)
+		return ib_mpath_refuse(why, "a group has at most %d endpoints",
+				       IB_MPATH_MAX_ENDPOINTS);
+	endpoint = kzalloc(struct_size(endpoint, data, given->data_len), GFP_NOIO);
+	if (!endpoint) {
+		ib_mpath_refuse(why, "out of memory");
+		return -ENOMEM;
+	}
+	endpoint->given = *given;
+	endpoint->given.data = memcpy(endpoint->data, given->data, given->data_len);
+	endpoint->dest = given->dest;
+	list_add_tail(&endpoint->entry, &group->endpoints);
+	if (old)
+		old->removed = true;
+	group->settled = false;
+	mpath_wake(group);
+	return 0;
+}
+
+/**
+ * ib_mpath_add_endpoint() - give a group another way into its target
+ * @group: which
+ * @endpoint: the way. Adding it twice changes nothing, except that it may bring other
+ *	data under the same label; its lanes are then replaced
+ * @why: the cause, if it is refused
+ *
+ * Lanes connect in the background.
+ *
+ * Return: 0 or an errno.
+ */
+int ib_mpath_add_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint,
+			  struct ib_mpath_why *why)
+{
+	int err;
+
+	mutex_lock(&group->mutex);
+	err = add(group, endpoint, why);
+	mutex_unlock(&group->mutex);
+	return err;
+}
+EXPORT_SYMBOL_GPL(ib_mpath_add_endpoint);
+
+/**
+ * ib_mpath_remove_endpoint() - stop using one way into a target
+ * @group: whose
+ * @endpoint: equal to one that was added, and not the only one
+ * @why: the cause, if it is refused
+ *
+ * Its lanes go in the background, once others have taken their place.
+ *
+ * Return: 0 or -EINVAL.
+ */
+int ib_mpath_remove_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint,
+			     struct ib_mpath_why *why)
+{
+	struct mpath_endpoint *found;
+	int err = 0;
+
+	mutex_lock(&group->mutex);
+	found = find(group, endpoint);
+	if (!found) {
+		err = ib_mpath_refuse(why, "%s has no such endpoint", dev_name(&group->dev));
+	} else if (count(group) == 1) {
+		err = ib_mpath_refuse(why, "that is the last endpoint of %s: delete the group",
+				      dev_name(&group->dev));
+	} else {
+		found->removed = true;
+		group->settled = false;
+		mpath_wake(group);
+	}
+	mutex_unlock(&group->mutex);
+	return err;
+}
+EXPORT_SYMBOL_GPL(ib_mpath_remove_endpoint);
+
+static void move(struct ib_mpath_group *group, struct mpath_endpoint *endpoint,
+		 const union ib_mpath_address *dest)
+{
+	endpoint->dest = *dest;
+	endpoint->last_used = jiffies;
+	mpath_wake(group);
+}
+
+/* Returns false if the target sends us round in circles. */
+bool mpath_endpoint_redirect(struct ib_mpath_group *group, struct mpath_endpoint *endpoint,
+			     const union ib_mpath_address *dest)
+{
+	if (++endpoint->redirects > MAX_REDIRECTS) {
+		move(group, endpoint, &endpoint->given.dest);
+		endpoint->redirects = 0;
+		return false;
+	}
+	dev_info_ratelimited(&group->dev, "%pISpc redirects to %pISpc\n", &endpoint->dest, dest);
+	move(group, endpoint, dest);
+	return true;
+}
+
+static void follow_redirect(struct ib_mpath_group *group, struct mpath_endpoint *endpoint)
+{
+	struct mpath_lane *lane;
+
+	mpath_for_each_lane(lane, group) {
+		if (lane->primary->pair->endpoint == endpoint && lane->has_index &&
+		    lane->blame == MPATH_BLAME_NOBODY && !lane->primary->pair->failing) {
+			endpoint->last_used = jiffies;
+			mpath_wake_at(group, jiffies + REDIRECT_PATIENCE / 2);
+			return;
+		}
+	}
+	if (mpath_due(group, endpoint->last_used + REDIRECT_PATIENCE)) {
+		move(group, endpoint, &endpoint->given.dest);
+		endpoint->redirects = 0;
+	}
+}
+
+static bool has_pair(struct ib_mpath_group *group, const struct mpath_endpoint *endpoint)
+{
+	struct mpath_pair *pair;
+
+	mpath_for_each_pair(pair, group)
+		if (pair->endpoint == endpoint)
+			return true;
+	return false;
+}
+
+static void free_endpoint(struct mpath_endpoint *endpoint)
+{
+	list_del(&endpoint->entry);
+	kfree_sensitive(endpoint);
+}
+
+void mpath_endpoints_update(struct ib_mpath_group *group)
+{
+	struct mpath_endpoint *endpoint, *next;
+
+	list_for_each_entry_safe(endpoint, next, &group->endpoints, entry) {
+		if (endpoint->removed && !has_pair(group, endpoint))
+			free_endpoint(endpoint);
+		else if (!mpath_same_address(&endpoint->dest, &endpoint->given.dest))
+			follow_redirect(group, endpoint);
+	}
+}
+
+void mpath_endpoints_free(struct ib_mpath_group *group)
+{
+	struct mpath_endpoint *endpoint, *next;
+
+	list_for_each_entry_safe(endpoint, next, &group->endpoints, entry)
+		free_endpoint(endpoint);
+}
+
+int mpath_show_endpoints(struct ib_mpath_group *group, char *page)
+{
+	struct mpath_endpoint *endpoint;
+	int at = 0;
+
+	mpath_for_each_endpoint(endpoint, group) {
+		const struct ib_mpath_endpoint *given = &endpoint->given;
+
+		if (endpoint->removed)
+			continue;
+		if (ib_mpath_by_ip(given))
+			at += sysfs_emit_at(page, at, "%pISpc ", &given->dest);
+		else
+			at += sysfs_emit_at(page, at, "%pI6 ", &given->gid);
+		if (given->source.sa.sa_family)
+			at += sysfs_emit_at(page, at, "%pISc ", &given->source);
+		else
+			at += sysfs_emit_at(page, at, "- ");
+		at += sysfs_emit_at(page, at, "%s\n", *given->label ? given->label : "-");
+	}
+	return at;
+}
