@@ -14,10 +14,16 @@
 
 #define MPATH_SCSI_DEPTH	64	/* commands on a lane */
 #define MPATH_SCSI_RESERVED	3	/* requests of the library's own, on top */
+#define MPATH_SCSI_SLOTS	(MPATH_SCSI_RESERVED + MPATH_SCSI_DEPTH)
 #define MPATH_SCSI_CONTROLS	8	/* messages of the wire's own, on top */
+#define MPATH_SCSI_MAX_PARTS	4	/* messages that one request may take ... */
+#define MPATH_SCSI_MAX_PART	SZ_8K	/* ... and the data in each */
 #define MPATH_SCSI_MAX_CDB	16
 #define MPATH_SCSI_MAX_OPTIONS	32
 #define MPATH_SCSI_WIRE_TAG	BIT(31)	/* no request's tag has this bit */
+
+/* No two requests on a lane have the same. It is below MPATH_SCSI_SLOTS for a tag of ours. */
+#define MPATH_SCSI_SLOT(tag)	((tag) % 256)
 
 struct mpath_scsi_lane;
 
@@ -40,6 +46,7 @@ enum mpath_scsi_function {
  * @len: of its data
  * @addr: where the data is registered
  * @rkey: its key
+ * @part: if not 0, the data is not registered: this much follows each of its messages
  */
 struct mpath_scsi_request {
 	enum mpath_scsi_function function;
@@ -53,6 +60,7 @@ struct mpath_scsi_request {
 	u32 len;
 	u64 addr;
 	u32 rkey;
+	u32 part;
 };
 
 /**
@@ -95,7 +103,7 @@ struct mpath_scsi_options {
 struct mpath_scsi_target {
 	struct ib_mpath_endpoint endpoint;
 	char name[IB_MPATH_NAME_SIZE];
-	u8 data[64] __aligned(8);
+	u8 data[2048] __aligned(8);
 };
 
 /**
@@ -104,22 +112,37 @@ struct mpath_scsi_target {
  * @owner: its module
  * @lane_size: of its state for each lane, which starts zeroed
  * @message_size: of the largest message that it sends
+ * @greeting_size: of the largest message of @greet, either way
+ * @invalidates: its targets may invalidate a request's key with their reply
  * @parse: take its own options from an add_target string
  * @login: fill in a lane's login
  * @connected: read the target's accept, and say how large its messages may be
  * @rejected: as &ib_mpath_ops.rejected
  * @encode: write a request's message and return its length, or -EBUSY if the
- *	target has no room. Called with the lane locked
+ *	target has no room. Called with the lane locked. A request in several
+ *	parts has as many messages, one after the other and each of that length
  * @probe: as &ib_mpath_ops.probe, but called with the lane locked
  * @receive: a message has arrived; softirq context, one at a time on a lane
  * @provable: say, from the protocol and name that VPD page 0x83 gives for the
  *	target port, whether ib_mpath_lane_provable() applies. Optional
+ * @part: say whether this much data may travel to the target inside messages: how
+ *	much in each, or 0. Called with the lane locked. Optional
+ * @open: a lane begins. Optional, like the rest, which are for a protocol that logs
+ *	in over the connection. All may sleep
+ * @greet: log in, with mpath_scsi_say() and mpath_scsi_hear(). An error ends the
+ *	lane; so does any return from an envoy
+ * @leave: log out of a lane that has no request left
+ * @close: follows each @open that succeeded, and all else. Writes that the lane left in
+ *	doubt have their timed hold for this many jiffies; 0 if there are none
+ * @envoy_due: as &ib_mpath_ops.envoy_due
  */
 struct mpath_scsi_wire {
 	const char *name;
 	struct module *owner;
 	size_t lane_size;
 	size_t message_size;
+	size_t greeting_size;
+	bool invalidates;
 
 	int (*parse)(struct mpath_scsi_options *options, struct mpath_scsi_target *target,
 		     struct ib_mpath_why *why);
@@ -132,11 +155,18 @@ struct mpath_scsi_wire {
 	int (*probe)(struct mpath_scsi_lane *lane, void *state, bool urgent);
 	void (*receive)(struct mpath_scsi_lane *lane, void *state, const void *message, size_t len);
 	bool (*provable)(const struct ib_mpath_endpoint *endpoint, u8 protocol, const char *name);
+	u32 (*part)(void *state, u32 len);
+	int (*open)(struct ib_mpath_lane *lane, void *state, struct ib_mpath_why *why);
+	int (*greet)(struct mpath_scsi_lane *lane, void *state, struct ib_mpath_why *why);
+	void (*leave)(struct mpath_scsi_lane *lane, void *state);
+	void (*close)(void *state, unsigned long doubt);
+	unsigned long (*envoy_due)(struct ib_mpath_lane *carrier);
 
 	/* private: the library's */
 	struct ib_mpath_ops ops;
 	struct scsi_host_template template;
 	struct device *front_end;
+	struct ib_mpath_why last_error;
 };
 
 int mpath_scsi_register(struct mpath_scsi_wire *wire);
@@ -145,6 +175,9 @@ void mpath_scsi_unregister(struct mpath_scsi_wire *wire);
 int mpath_scsi_split_options(char *text, struct mpath_scsi_options *options,
 			     struct ib_mpath_why *why);
 const char *mpath_scsi_take_option(struct mpath_scsi_options *options, const char *key);
+bool mpath_scsi_parse_address(const char *text, union ib_mpath_address *address);
+int mpath_scsi_take_switch(struct mpath_scsi_options *options, const char *key, int *value,
+			   struct ib_mpath_why *why);
 int mpath_scsi_take_addresses(struct mpath_scsi_options *options,
 			      struct ib_mpath_endpoint *endpoint, struct ib_mpath_why *why);
 
@@ -153,5 +186,9 @@ int mpath_scsi_send_control(struct mpath_scsi_lane *lane, const void *message, s
 			    bool is_probe);
 void mpath_scsi_probe_answered(struct mpath_scsi_lane *lane);
 void mpath_scsi_lane_fail(struct mpath_scsi_lane *lane, const char *cause);
+unsigned long mpath_scsi_round_trip(const struct mpath_scsi_lane *lane);
+
+int mpath_scsi_say(struct mpath_scsi_lane *lane, const void *message, size_t len);
+int mpath_scsi_hear(struct mpath_scsi_lane *lane, const void **message, unsigned long timeout);
 
 #endif /* IB_MPATH_SCSI_H */

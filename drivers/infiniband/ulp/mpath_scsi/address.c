@@ -52,6 +52,19 @@ static const char *fault(const union ib_mpath_address *address)
 	       "is link-local, and needs a %INTERFACE" : NULL;
 }
 
+/**
+ * mpath_scsi_parse_address() - read the address of a host
+ * @text: A.B.C.D or [IPV6], and then perhaps :PORT
+ * @address: its port is 0 if none is given
+ *
+ * Return: true if it is one.
+ */
+bool mpath_scsi_parse_address(const char *text, union ib_mpath_address *address)
+{
+	return parse(text, address) && !fault(address);
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_parse_address);
+
 static int take(struct mpath_scsi_options *options, const char *key,
 		union ib_mpath_address *address, struct ib_mpath_why *why)
 {

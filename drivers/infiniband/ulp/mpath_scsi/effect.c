@@ -107,3 +107,13 @@ struct mpath_effect mpath_effect_of(const u8 *cdb, bool is_disk, const u8 *data,
 	}
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_effect_of);
+
+/* Whether the command leaves the LUN as it was, for every host. */
+bool mpath_only_reads(const u8 *cdb, bool is_disk)
+{
+	struct mpath_effect effect = mpath_effect_of(cdb, is_disk, NULL, 0);
+
+	return effect.replayable && !effect.writes && cdb[0] != START_STOP &&
+	       cdb[0] != ALLOW_MEDIUM_REMOVAL;
+}
+EXPORT_SYMBOL_IF_KUNIT(mpath_only_reads);

@@ -16,5 +16,6 @@ struct mpath_effect {
 };
 
 struct mpath_effect mpath_effect_of(const u8 *cdb, bool is_disk, const u8 *data, size_t data_len);
+bool mpath_only_reads(const u8 *cdb, bool is_disk);
 
 #endif /* MPATH_EFFECT_H */

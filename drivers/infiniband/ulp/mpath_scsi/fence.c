@@ -125,12 +125,10 @@ static struct mpath_effect effect_of(const struct mpath_task *task)
 {
 	struct scsi_cmnd *scmd = task->scmd;
 	u8 list[MPATH_UNMAP_LIST_SIZE] = {};
-	char type = scmd->device->type;
-	bool is_disk = type == TYPE_DISK || type == TYPE_RBC || type == TYPE_ROM;
 
 	if (scmd->cmnd[0] == UNMAP)
 		sg_copy_to_buffer(task->sg, task->nents, list, sizeof(list));
-	return mpath_effect_of(scmd->cmnd, is_disk, list, task->request.len);
+	return mpath_effect_of(scmd->cmnd, mpath_is_disk(scmd->device), list, task->request.len);
 }
 
 /* Would this command, which has not been sent, write where one in doubt might? */

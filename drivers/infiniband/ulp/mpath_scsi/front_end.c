@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* add_target: each write is one endpoint, and joins the group of its name. */
+/* add_target and remove_target: each write is one endpoint. It joins the group of its name. */
 #include <linux/module.h>
 
 #include "mpath_scsi.h"
@@ -7,11 +7,13 @@
 static LIST_HEAD(hosts);
 /* Also held through a removal: a new group's first login would end the old one's lanes. */
 static DEFINE_MUTEX(hosts_mutex);
+static DEFINE_MUTEX(last_error_mutex);
 
 struct wish {
 	struct mpath_scsi_options options;
 	struct mpath_scsi_target target;
 	struct ib_mpath_config config;
+	int readonly;			/* -1 if it is not said */
 	struct ib_mpath_why why;
 	char text[];
 };
@@ -24,7 +26,8 @@ static int parse(struct mpath_scsi_wire *wire, struct wish *wish)
 
 	target->endpoint.data = target->data;
 	err = mpath_scsi_split_options(wish->text, &wish->options, &wish->why) ?:
-	      wire->parse(&wish->options, target, &wish->why);
+	      wire->parse(&wish->options, target, &wish->why) ?:
+	      mpath_scsi_take_switch(&wish->options, "readonly", &wish->readonly, &wish->why);
 	if (err)
 		return err;
 
@@ -69,13 +72,17 @@ static int add_target(struct mpath_scsi_wire *wire, struct wish *wish)
 			return ib_mpath_refuse(&wish->why, "%s has this endpoint already",
 					       dev_name(ib_mpath_device(other->group)));
 	}
+	if (host && wish->readonly >= 0 && wish->readonly != host->readonly)
+		return ib_mpath_refuse(&wish->why, "readonly is %s for %s, and cannot be changed",
+				       host->readonly ? "on" : "off",
+				       dev_name(ib_mpath_device(host->group)));
 	err = configure(wire, host, wish);
 	if (err)
 		return err;
 
 	fresh = !host;
 	if (fresh)
-		host = mpath_host_add(wire, wish->target.name, &wish->config);
+		host = mpath_host_add(wire, wish->target.name, &wish->config, wish->readonly > 0);
 	if (IS_ERR(host)) {
 		ib_mpath_refuse(&wish->why, "cannot make a SCSI host: error %ld", PTR_ERR(host));
 		return PTR_ERR(host);
@@ -95,8 +102,20 @@ static int add_target(struct mpath_scsi_wire *wire, struct wish *wish)
 	return 0;
 }
 
-static ssize_t add_target_store(struct device *dev, struct device_attribute *attr, const char *text,
-				size_t len)
+static int remove_target(struct mpath_scsi_wire *wire, struct wish *wish)
+{
+	const struct ib_mpath_endpoint *endpoint = &wish->target.endpoint;
+	struct mpath_scsi_host *host;
+
+	list_for_each_entry(host, &hosts, entry)
+		if (host->wire == wire && ib_mpath_has_endpoint(host->group, endpoint))
+			return configure(wire, host, wish) ?:
+			       ib_mpath_remove_endpoint(host->group, endpoint, &wish->why);
+	return ib_mpath_refuse(&wish->why, "no group has this endpoint");
+}
+
+static ssize_t grant(struct device *dev, struct device_attribute *attr, const char *text,
+		     size_t len, int (*act)(struct mpath_scsi_wire *wire, struct wish *wish))
 {
 	struct mpath_scsi_wire *wire = dev_get_drvdata(dev);
 	struct wish *wish = kzalloc(struct_size(wish, text, len + 1), GFP_KERNEL);
@@ -115,18 +134,49 @@ static ssize_t add_target_store(struct device *dev, struct device_attribute *att
 		err = parse(wire, wish);
 	if (!err) {
 		mutex_lock(&hosts_mutex);
-		err = add_target(wire, wish);
+		err = act(wire, wish);
 		mutex_unlock(&hosts_mutex);
 	}
-	if (err)
-		dev_err(dev, "add_target: %s\n", wish->why.text);
-	kfree(wish);
+	if (err) {
+		dev_err(dev, "%s: %s\n", attr->attr.name, wish->why.text);
+		mutex_lock(&last_error_mutex);
+		wire->last_error = wish->why;
+		mutex_unlock(&last_error_mutex);
+	}
+	kfree_sensitive(wish);
 	return err ?: len;
 }
 
-static DEVICE_ATTR_WO(add_target);
+static ssize_t add_target_store(struct device *dev, struct device_attribute *attr, const char *text,
+				size_t len)
+{
+	return grant(dev, attr, text, len, add_target);
+}
 
-static struct attribute *front_end_attrs[] = { &dev_attr_add_target.attr, NULL };
+static ssize_t remove_target_store(struct device *dev, struct device_attribute *attr,
+				   const char *text, size_t len)
+{
+	return grant(dev, attr, text, len, remove_target);
+}
+
+static ssize_t last_error_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct mpath_scsi_wire *wire = dev_get_drvdata(dev);
+	int len;
+
+	mutex_lock(&last_error_mutex);
+	len = sysfs_emit(page, "%s\n", wire->last_error.text);
+	mutex_unlock(&last_error_mutex);
+	return len;
+}
+
+static DEVICE_ATTR_WO(add_target);
+static DEVICE_ATTR_WO(remove_target);
+static DEVICE_ATTR_ADMIN_RO(last_error);
+
+static struct attribute *front_end_attrs[] = {
+	&dev_attr_add_target.attr, &dev_attr_remove_target.attr, &dev_attr_last_error.attr, NULL
+};
 ATTRIBUTE_GROUPS(front_end);
 
 /* Only the list says that a host exists: its creation may have failed since the admin saw it. */

@@ -103,20 +103,24 @@ void mpath_host_describe(struct mpath_scsi_wire *wire)
 		.name = wire->name,
 		.owner = wire->owner,
 		.cap = {
-			.max_send_wr = 3 * MPATH_SLOTS + MPATH_SCSI_CONTROLS,
+			.max_send_wr = (wire->part ? MPATH_SCSI_MAX_PARTS : 3) * MPATH_SCSI_SLOTS +
+				       MPATH_SCSI_CONTROLS + 1,
 			.max_recv_wr = MPATH_RECEIVES,
-			.max_send_sge = 1,
+			.max_send_sge = wire->part ? MPATH_PART_SGES : 1,
 			.max_recv_sge = 1,
 		},
 		.tunables = mpath_scsi_tunables,
 		.nr_tunables = ARRAY_SIZE(mpath_scsi_tunables),
 		.attrs = &mpath_scsi_attrs,
+		.sessions = wire->greet,
 		.prepare = mpath_lane_prepare,
 		.connected = mpath_lane_connected,
 		.rejected = wire->rejected,
 		.probe = mpath_lane_probe,
 		.dead = mpath_lane_dead,
 		.changed = mpath_host_changed,
+		.leave = wire->leave ? mpath_lane_leave : NULL,
+		.envoy_due = wire->envoy_due,
 	};
 }
 
@@ -143,7 +147,7 @@ static void destroy(struct mpath_scsi_host *host)
 }
 
 struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char *name,
-				       const struct ib_mpath_config *config)
+				       const struct ib_mpath_config *config, bool readonly)
 {
 	size_t max_bytes = min_t(size_t, MAX_TRANSFER, ib_mpath_transfer_limit(config));
 	struct ib_mpath_group *group;
@@ -164,6 +168,7 @@ struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char 
 	host = shost_priv(shost);
 	host->shost = shost;
 	host->wire = wire;
+	host->readonly = readonly;
 	strscpy(host->name, name, sizeof(host->name));
 	spin_lock_init(&host->lock);
 	INIT_LIST_HEAD(&host->parked);

@@ -2,15 +2,23 @@
 /*
  * The fast path, in the order in which a command takes it.
  *
- * A slot's work requests are REG_MR and SEND, and LOCAL_INV after the reply.
- * Only the last is signalled. The command completes when that one has, so its
- * key is dead before anyone can use its memory again.
+ * A slot's work requests are REG_MR and SEND, and LOCAL_INV after the reply unless
+ * the target has done that; a small write may be SENDs alone. The last is signalled.
+ * The command completes when that one has, so its key is dead, and the adapter has
+ * finished with its memory, before anyone can use that again.
  */
 #include "mpath_scsi.h"
 
-#define SLOT_BITS 8
+#define GENERATION (MPATH_SCSI_SLOT(U32_MAX) + 1)
 
-static_assert(!(MPATH_SLOTS >> SLOT_BITS));
+static_assert(MPATH_SCSI_SLOTS < GENERATION);
+
+/* The work requests that send one request. */
+struct chain {
+	struct ib_reg_wr reg;
+	struct ib_send_wr sends[MPATH_SCSI_MAX_PARTS];
+	struct ib_sge sges[MPATH_SCSI_MAX_PARTS * MPATH_PART_SGES];
+};
 
 int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 {
@@ -32,10 +40,15 @@ int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 		.ours = true,
 	};
 
-	if (unlikely(mpath_fence_check(task) != MPATH_PASS))
+	if (unlikely(mpath_task_host(task)->readonly) && mpath_readonly_refuses(scmd)) {
+		task->result = scmd->result;
+		task->resid = len;
+		mpath_complete(task);
+	} else if (unlikely(mpath_fence_check(task) != MPATH_PASS)) {
 		mpath_withhold(task);
-	else if (unlikely(mpath_dispatch(task)))
+	} else if (unlikely(mpath_dispatch(task))) {
 		mpath_park(task);
+	}
 	return 0;
 }
 
@@ -89,6 +102,8 @@ static int map_data(struct mpath_scsi_lane *lane, struct mpath_slot *slot, struc
 	if (nents <= 0)
 		return -EBUSY;
 	slot->mapped = true;
+	if (request->part)
+		return 0;
 
 	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
 	if (ib_map_mr_sg(mr, task->sg, nents, NULL, SZ_4K) != nents || mr->length < request->len)
@@ -106,16 +121,74 @@ static int map_data(struct mpath_scsi_lane *lane, struct mpath_slot *slot, struc
 	return 0;
 }
 
+/* The block layer sees to this; a part's SGEs would overflow if it ever did not. */
+static bool in_whole_pages(const struct mpath_task *task)
+{
+	struct scatterlist *sg;
+	int i;
+
+	if (task->request.len > MPATH_SCSI_MAX_PARTS * MPATH_SCSI_MAX_PART)
+		return false;
+	for_each_sg(task->sg, sg, task->nents - 1, i)
+		if (i && sg->length < SZ_4K)
+			return false;
+	return true;
+}
+
+static u32 part_size(struct mpath_scsi_lane *lane, const struct mpath_task *task)
+{
+	const struct mpath_scsi_wire *wire = lane->host->wire;
+
+	if (!wire->part || task->request.dir != DMA_TO_DEVICE ||
+	    lane->core->device->attrs.max_send_sge < MPATH_PART_SGES || !in_whole_pages(task))
+		return 0;
+	return wire->part(lane->state, task->request.len);
+}
+
+/* A SEND for each message of @len bytes, with its part of the data. Returns the last. */
+static struct ib_send_wr *chain_sends(struct mpath_scsi_lane *lane, const struct mpath_slot *slot,
+				      size_t len, struct chain *chain)
+{
+	const struct mpath_scsi_request *request = &slot->task->request;
+	u32 left = request->part ? request->len : 0, offset = 0, room, step;
+	u32 lkey = lane->core->pd->local_dma_lkey;
+	struct ib_send_wr *send = chain->sends;
+	struct scatterlist *sg = slot->task->sg;
+	struct ib_sge *sge = chain->sges;
+	u64 message = slot->message.dma;
+
+	for (;; send->next = send + 1, send++, message += len) {
+		*send = (struct ib_send_wr){
+			.opcode = IB_WR_SEND,
+			.wr_cqe = &lane->unsignalled,
+			.sg_list = sge,
+		};
+		*sge++ = (struct ib_sge){ message, len, lkey };
+		for (room = min(left, request->part); room; room -= step, left -= step) {
+			if (offset == sg_dma_len(sg)) {
+				sg = sg_next(sg);
+				offset = 0;
+			}
+			step = min(room, sg_dma_len(sg) - offset);
+			*sge++ = (struct ib_sge){ sg_dma_address(sg) + offset, step, lkey };
+			offset += step;
+		}
+		send->num_sge = sge - send->sg_list;
+		if (!left)
+			return send;
+	}
+}
+
 /* Sends a task that has been counted against the lane. Returns as mpath_dispatch() does. */
 int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number)
 {
 	const struct mpath_scsi_wire *wire = lane->host->wire;
 	struct ib_device *device = lane->core->device;
-	bool has_data = task->request.dir != DMA_NONE;
-	struct ib_sge sge = { .lkey = lane->core->pd->local_dma_lkey };
-	struct ib_send_wr send = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = 1 };
+	bool has_data = task->request.dir != DMA_NONE, has_key;
+	size_t size = mpath_slot_size(wire);
+	struct ib_send_wr *last;
 	struct mpath_slot *slot;
-	struct ib_reg_wr reg;
+	struct chain chain;
 	int len;
 
 	lockdep_assert_held(&lane->lock);
@@ -126,52 +199,60 @@ int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number
 		return -EBUSY;
 
 	/* Above the slot's number is a generation, so that no old reply fits a new command. */
-	slot->tag = (slot->tag + BIT(SLOT_BITS)) & ~MPATH_SCSI_WIRE_TAG;
+	slot->tag = (slot->tag + GENERATION) & ~MPATH_SCSI_WIRE_TAG;
 	task->request.tag = slot->tag;
 	task->request.reserved = number != MPATH_SLOT_ANY;
+	task->request.part = part_size(lane, task);
+	has_key = has_data && !task->request.part;
 
-	ib_dma_sync_single_for_cpu(device, slot->message.dma, wire->message_size, DMA_TO_DEVICE);
-	len = has_data ? map_data(lane, slot, task, &reg) : 0;
+	ib_dma_sync_single_for_cpu(device, slot->message.dma, size, DMA_TO_DEVICE);
+	len = has_data ? map_data(lane, slot, task, &chain.reg) : 0;
 	len = len ?: wire->encode(lane->state, &task->request, slot->message.data);
 	if (unlikely(len < 0)) {
 		unmap_data(lane, slot, task);
 		return len;
 	}
-	ib_dma_sync_single_for_device(device, slot->message.dma, wire->message_size, DMA_TO_DEVICE);
+	ib_dma_sync_single_for_device(device, slot->message.dma, size, DMA_TO_DEVICE);
 
 	list_del_init(&slot->entry);
 	slot->task = task;
 	slot->answered = false;
-	slot->sent = false;
+	slot->sending = !has_key || wire->invalidates;
 	slot->abort_sent = false;
 	task->sent = jiffies;
 	WRITE_ONCE(task->lane, lane);
 
-	sge.addr = slot->message.dma;
-	sge.length = len;
-	send.wr_cqe = has_data ? &lane->unsignalled : &slot->message.cqe;
-	send.send_flags = has_data ? 0 : IB_SEND_SIGNALED;
-	reg.wr.next = &send;
+	last = chain_sends(lane, slot, len, &chain);
+	if (slot->sending) {
+		last->wr_cqe = &slot->message.cqe;
+		last->send_flags = IB_SEND_SIGNALED;
+	}
+	chain.reg.wr.next = chain.sends;
 	/* If this fails the lane dies, and gives the task back like any other. */
-	mpath_lane_send(lane, has_data ? &reg.wr : &send);
+	mpath_lane_send(lane, has_key ? &chain.reg.wr : chain.sends);
 	return 0;
 }
 
 /* The slot whose request has this tag and no answer yet, if there is one. */
 struct mpath_slot *mpath_slot_of(struct mpath_scsi_lane *lane, u32 tag)
 {
-	unsigned int number = tag % BIT(SLOT_BITS);
+	unsigned int number = MPATH_SCSI_SLOT(tag);
 	struct mpath_slot *slot;
 
 	lockdep_assert_held(&lane->lock);
-	if (number >= MPATH_SLOTS)
+	if (number >= MPATH_SCSI_SLOTS)
 		return NULL;
 	slot = &lane->slots[number];
 	return slot->task && slot->tag == tag && !slot->answered ? slot : NULL;
 }
 
+static bool has_live_key(const struct mpath_slot *slot)
+{
+	return slot->mapped && !slot->task->request.part;
+}
+
 /* Its task has a result. Says whether the slot can be released at once. */
-bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
+bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot, bool key_is_dead)
 {
 	struct ib_send_wr invalidate = {
 		.opcode = IB_WR_LOCAL_INV,
@@ -181,11 +262,12 @@ bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 
 	lockdep_assert_held(&lane->lock);
 	slot->answered = true;
-	if (slot->mapped) {
+	if (has_live_key(slot) && !key_is_dead) {
+		slot->sending++;
 		invalidate.ex.invalidate_rkey = slot->mr->rkey;
 		mpath_lane_send(lane, &invalidate);
 	}
-	return slot->sent;
+	return !slot->sending;
 }
 
 static void take_reply(struct mpath_task *task, const struct mpath_scsi_reply *reply)
@@ -205,6 +287,7 @@ static void take_reply(struct mpath_task *task, const struct mpath_scsi_reply *r
  */
 void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_reply *reply)
 {
+	const struct ib_wc *invalidation = lane->invalidation;
 	struct mpath_slot *slot;
 	bool release = false;
 	unsigned long flags;
@@ -215,9 +298,13 @@ void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_re
 		ib_mpath_lane_fail(lane->core, "a reply has the unknown tag %#x", reply->tag);
 	} else if (unlikely(reply->resid > slot->task->request.len)) {
 		ib_mpath_lane_fail(lane->core, "a reply's residual is larger than its request");
+	} else if (invalidation && unlikely(!lane->host->wire->invalidates || !has_live_key(slot) ||
+					    invalidation->ex.invalidate_rkey != slot->mr->rkey)) {
+		ib_mpath_lane_fail(lane->core, "a reply invalidated a key that is not its own");
 	} else {
+		lane->invalidation = NULL;
 		take_reply(slot->task, reply);
-		release = mpath_slot_answered(lane, slot);
+		release = mpath_slot_answered(lane, slot, invalidation);
 	}
 	spin_unlock_irqrestore(&lane->lock, flags);
 
@@ -230,13 +317,9 @@ EXPORT_SYMBOL_GPL(mpath_scsi_replied);
 void mpath_slot_sent(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct mpath_slot *slot = container_of(wc->wr_cqe, struct mpath_slot, message.cqe);
-	struct ib_mpath_lane *core = cq->cq_context;
-	struct mpath_scsi_lane *lane = core->context;
+	struct mpath_scsi_lane *lane = mpath_cq_lane(cq);
 
-	if (mpath_wc_failed(lane, wc))
-		return;
-	slot->sent = true;
-	if (!slot->answered)
+	if (mpath_wc_failed(lane, wc) || --slot->sending || !slot->answered)
 		return;
 	mpath_finish(mpath_slot_release(lane, slot));
 	mpath_unpark(lane->host);
@@ -281,6 +364,8 @@ void mpath_complete(struct mpath_task *task)
 
 	scmd->result = task->result;
 	scsi_set_resid(scmd, task->resid);
+	if (unlikely(mpath_task_host(task)->readonly))
+		mpath_readonly_show(scmd);
 	/* Lets mpath_eh_abort() wait until we have really let go. */
 	rcu_read_lock();
 	WRITE_ONCE(task->ours, false);

@@ -1,204 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A lane's buffers, its messages other than requests, and what its death does to its commands. */
+/* A lane's life: its buffers, and what its death does to its commands. */
 #include "mpath_scsi.h"
 
 /* A command that kills every lane that it is sent on must end some time. */
 #define MAX_REPLAYS 32
 
-/* Any failed work request is the end of the lane. */
-bool mpath_wc_failed(struct mpath_scsi_lane *lane, const struct ib_wc *wc)
-{
-	if (likely(wc->status == IB_WC_SUCCESS))
-		return false;
-	ib_mpath_lane_fail(lane->core, "its QP failed: %s", ib_wc_status_msg(wc->status));
-	return true;
-}
-
-int mpath_lane_send(struct mpath_scsi_lane *lane, const struct ib_send_wr *wr)
-{
-	int err = ib_post_send(lane->core->qp, wr, NULL);
-
-	if (unlikely(err))
-		ib_mpath_lane_fail(lane->core, "cannot post a send: error %d", err);
-	return err;
-}
-
-/**
- * mpath_scsi_lane_fail() - kill a lane, because the target broke the protocol or left
- * @lane: which
- * @cause: for the log
- */
-void mpath_scsi_lane_fail(struct mpath_scsi_lane *lane, const char *cause)
-{
-	ib_mpath_lane_fail(lane->core, "%s", cause);
-}
-EXPORT_SYMBOL_GPL(mpath_scsi_lane_fail);
-
-static struct mpath_scsi_lane *lane_of(struct ib_cq *cq)
-{
-	struct ib_mpath_lane *core = cq->cq_context;
-
-	return core->context;
-}
-
-static void unsignalled_done(struct ib_cq *cq, struct ib_wc *wc)
-{
-	mpath_wc_failed(lane_of(cq), wc);
-}
-
-static void post_receive(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer)
-{
-	struct ib_sge sge = { buffer->dma, lane->receive_size, lane->core->pd->local_dma_lkey };
-	struct ib_recv_wr wr = { .wr_cqe = &buffer->cqe, .sg_list = &sge, .num_sge = 1 };
-	int err = ib_post_recv(lane->core->qp, &wr, NULL);
-
-	if (unlikely(err))
-		ib_mpath_lane_fail(lane->core, "cannot post a receive: error %d", err);
-}
-
-static void received(struct ib_cq *cq, struct ib_wc *wc)
-{
-	struct mpath_buffer *buffer = container_of(wc->wr_cqe, struct mpath_buffer, cqe);
-	struct mpath_scsi_lane *lane = lane_of(cq);
-	struct ib_device *device = lane->core->device;
-
-	if (mpath_wc_failed(lane, wc))
-		return;
-	ib_mpath_replied(lane->core);
-	ib_dma_sync_single_for_cpu(device, buffer->dma, lane->receive_size, DMA_FROM_DEVICE);
-	lane->host->wire->receive(lane, lane->state, buffer->data, wc->byte_len);
-	ib_dma_sync_single_for_device(device, buffer->dma, lane->receive_size, DMA_FROM_DEVICE);
-	post_receive(lane, buffer);
-	/* Any message may have brought credit. */
-	mpath_unpark(lane->host);
-}
-
-static void control_sent(struct ib_cq *cq, struct ib_wc *wc)
-{
-	struct mpath_control *control = container_of(wc->wr_cqe, struct mpath_control, message.cqe);
-	struct mpath_scsi_lane *lane = lane_of(cq);
-	unsigned long flags;
-
-	if (mpath_wc_failed(lane, wc))
-		return;
-	spin_lock_irqsave(&lane->lock, flags);
-	if (control->is_probe)
-		ib_mpath_acked(lane->core);
-	lane->controls_done++;
-	spin_unlock_irqrestore(&lane->lock, flags);
-}
-
-static int send_control(struct mpath_scsi_lane *lane, const void *message, size_t len,
-			bool is_probe)
-{
-	struct mpath_control *control = &lane->controls[lane->controls_sent % MPATH_SCSI_CONTROLS];
-	struct ib_sge sge = { control->message.dma, len, lane->core->pd->local_dma_lkey };
-	struct ib_send_wr wr = {
-		.opcode = IB_WR_SEND,
-		.wr_cqe = &control->message.cqe,
-		.sg_list = &sge,
-		.num_sge = 1,
-		.send_flags = IB_SEND_SIGNALED,
-	};
-
-	lockdep_assert_held(&lane->lock);
-	if (lane->controls_sent - lane->controls_done == MPATH_SCSI_CONTROLS)
-		return -EBUSY;
-	lane->controls_sent++;
-	control->is_probe = is_probe;
-	ib_dma_sync_single_for_cpu(lane->core->device, sge.addr, len, DMA_TO_DEVICE);
-	memcpy(control->message.data, message, len);
-	ib_dma_sync_single_for_device(lane->core->device, sge.addr, len, DMA_TO_DEVICE);
-	return mpath_lane_send(lane, &wr);
-}
-
-/**
- * mpath_scsi_send_control() - send a message of the wire's own
- * @lane: on which
- * @message: it is copied
- * @len: at most &mpath_scsi_wire.message_size
- * @is_probe: true from &mpath_scsi_wire.probe, false from &mpath_scsi_wire.receive
- *
- * Return: 0; -EBUSY if MPATH_SCSI_CONTROLS are unacknowledged; or another errno.
- */
-int mpath_scsi_send_control(struct mpath_scsi_lane *lane, const void *message, size_t len,
-			    bool is_probe)
-{
-	unsigned long flags;
-	int err;
-
-	if (is_probe)
-		return send_control(lane, message, len, true);
-	spin_lock_irqsave(&lane->lock, flags);
-	err = send_control(lane, message, len, false);
-	spin_unlock_irqrestore(&lane->lock, flags);
-	return err;
-}
-EXPORT_SYMBOL_GPL(mpath_scsi_send_control);
-
-/**
- * mpath_scsi_probe_answered() - a probe has its reply; from &mpath_scsi_wire.receive
- * @lane: where it arrived
- */
-void mpath_scsi_probe_answered(struct mpath_scsi_lane *lane)
-{
-	ib_mpath_answered(lane->core);
-}
-EXPORT_SYMBOL_GPL(mpath_scsi_probe_answered);
-
-int mpath_lane_probe(struct ib_mpath_lane *core, bool urgent)
-{
-	struct mpath_scsi_lane *lane = core->context;
-	int err;
-
-	spin_lock_irq(&lane->lock);
-	err = lane->host->wire->probe(lane, lane->state, urgent);
-	spin_unlock_irq(&lane->lock);
-	return err;
-}
-
-static int alloc_buffer(struct ib_device *device, struct mpath_buffer *buffer, size_t size,
-			enum dma_data_direction dir,
-			void (*done)(struct ib_cq *cq, struct ib_wc *wc))
-{
-	void *data = kzalloc(size, GFP_KERNEL);
-
-	if (!data)
-		return -ENOMEM;
-	buffer->dma = ib_dma_map_single(device, data, size, dir);
-	if (ib_dma_mapping_error(device, buffer->dma)) {
-		kfree(data);
-		return -ENOMEM;
-	}
-	buffer->data = data;
-	buffer->cqe.done = done;
-	return 0;
-}
-
-static void free_buffer(struct ib_device *device, struct mpath_buffer *buffer, size_t size,
-			enum dma_data_direction dir)
-{
-	if (buffer->data)
-		ib_dma_unmap_single(device, buffer->dma, size, dir);
-	kfree(buffer->data);
-}
-
 static void free_lane(struct mpath_scsi_lane *lane)
 {
-	size_t size = lane->host->wire->message_size;
-	struct ib_device *device = lane->core->device;
+	const struct mpath_scsi_wire *wire = lane->host->wire;
 	unsigned int i;
 
-	for (i = 0; i < MPATH_SLOTS; i++) {
+	for (i = 0; i < MPATH_SCSI_SLOTS; i++) {
 		if (lane->slots[i].mr)
 			ib_dereg_mr(lane->slots[i].mr);
 		kfree(lane->slots[i].hold);
-		free_buffer(device, &lane->slots[i].message, size, DMA_TO_DEVICE);
+		mpath_buffer_free(lane, &lane->slots[i].message, mpath_slot_size(wire),
+				  DMA_TO_DEVICE);
 	}
 	for (i = 0; i < MPATH_SCSI_CONTROLS; i++)
-		free_buffer(device, &lane->controls[i].message, size, DMA_TO_DEVICE);
+		mpath_buffer_free(lane, &lane->controls[i].message, wire->message_size,
+				  DMA_TO_DEVICE);
 	for (i = 0; i < MPATH_RECEIVES; i++)
-		free_buffer(device, &lane->receives[i], lane->receive_size, DMA_FROM_DEVICE);
+		mpath_buffer_free(lane, &lane->receives[i], lane->receive_size, DMA_FROM_DEVICE);
 	kfree_rcu(lane, rcu);
 }
 
@@ -221,8 +44,22 @@ static int alloc_slot(struct mpath_scsi_lane *lane, unsigned int number, size_t 
 	slot->hold = kmalloc(sizeof(*slot->hold), GFP_KERNEL);
 	if (!slot->hold)
 		return -ENOMEM;
-	return alloc_buffer(lane->core->device, &slot->message, lane->host->wire->message_size,
-			    DMA_TO_DEVICE, mpath_slot_sent);
+	return mpath_buffer_alloc(lane, &slot->message, mpath_slot_size(lane->host->wire),
+				  DMA_TO_DEVICE, mpath_slot_sent);
+}
+
+static int alloc_sends(struct mpath_scsi_lane *lane, size_t max_bytes, struct ib_mpath_why *why)
+{
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; !err && !lane->core->envoy && i < MPATH_SCSI_SLOTS; i++)
+		err = alloc_slot(lane, i, max_bytes);
+	for (i = 0; !err && i < MPATH_SCSI_CONTROLS; i++)
+		err = mpath_buffer_alloc(lane, &lane->controls[i].message,
+					 lane->host->wire->message_size, DMA_TO_DEVICE,
+					 mpath_control_sent);
+	return err ? ib_mpath_refuse(why, "cannot allocate its buffers: error %d", err) : 0;
 }
 
 int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpath_login *login,
@@ -232,8 +69,7 @@ int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpat
 	size_t max_bytes = host->shost->max_sectors << SECTOR_SHIFT;
 	const struct mpath_scsi_wire *wire = host->wire;
 	struct mpath_scsi_lane *lane;
-	unsigned int i;
-	int err = 0;
+	int err;
 
 	/* The queue's limits are fixed, and any command may be replayed on any lane. */
 	if (ib_mpath_adapter_limit(core->device) < max_bytes)
@@ -246,23 +82,45 @@ int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpat
 		return ib_mpath_refuse(why, "out of memory");
 	lane->core = core;
 	lane->host = host;
-	lane->unsignalled.done = unsignalled_done;
+	lane->unsignalled.done = mpath_unsignalled_done;
 	spin_lock_init(&lane->lock);
 	INIT_LIST_HEAD(&lane->free);
 	INIT_DELAYED_WORK(&lane->check, mpath_luns_check);
+	mpath_greeting_init(lane);
 
-	for (i = 0; !err && i < MPATH_SLOTS; i++)
-		err = alloc_slot(lane, i, max_bytes);
-	for (i = 0; !err && i < MPATH_SCSI_CONTROLS; i++)
-		err = alloc_buffer(core->device, &lane->controls[i].message, wire->message_size,
-				   DMA_TO_DEVICE, control_sent);
+	err = alloc_sends(lane, max_bytes, why);
+	if (!err && wire->open)
+		err = wire->open(core, lane->state, why);
 	if (err) {
 		free_lane(lane);
-		return ib_mpath_refuse(why, "cannot allocate its buffers: error %d", err);
+		return err;
 	}
-
 	core->context = lane;
 	wire->login(core, login);
+	return 0;
+}
+
+/* The target is ready for requests. */
+int mpath_lane_start(struct mpath_scsi_lane *lane, struct ib_mpath_why *why)
+{
+	unsigned int i;
+	bool alive;
+
+	for (i = 0; i < MPATH_RECEIVES; i++)
+		if (mpath_buffer_alloc(lane, &lane->receives[i], lane->receive_size,
+				       DMA_FROM_DEVICE, mpath_received))
+			return ib_mpath_refuse(why, "out of memory");
+
+	alive = mpath_lane_pin(lane);
+	for (i = 0; alive && i < MPATH_RECEIVES; i++)
+		mpath_buffer_post(lane, &lane->receives[i], lane->receive_size);
+	spin_lock_irq(&lane->lock);
+	lane->greeted = alive;
+	spin_unlock_irq(&lane->lock);
+	mpath_lane_unpin();
+
+	if (alive)
+		mpath_luns_join(lane);
 	return 0;
 }
 
@@ -270,20 +128,29 @@ int mpath_lane_connected(struct ib_mpath_lane *core, const void *data, size_t le
 			 struct ib_mpath_why *why)
 {
 	struct mpath_scsi_lane *lane = core->context;
-	unsigned int i;
-	int err;
+	const struct mpath_scsi_wire *wire = lane->host->wire;
+	int err = wire->connected(lane->state, data, len, &lane->receive_size, why);
 
-	err = lane->host->wire->connected(lane->state, data, len, &lane->receive_size, why);
-	if (err)
-		return err;
-	for (i = 0; i < MPATH_RECEIVES; i++)
-		if (alloc_buffer(core->device, &lane->receives[i], lane->receive_size,
-				 DMA_FROM_DEVICE, received))
-			return ib_mpath_refuse(why, "out of memory");
-	for (i = 0; i < MPATH_RECEIVES; i++)
-		post_receive(lane, &lane->receives[i]);
-	mpath_luns_join(lane);
+	if (err || !wire->greet)
+		return err ?: mpath_lane_start(lane, why);
+	queue_work(mpath_check_wq, &lane->greeting.work);
 	return 0;
+}
+
+/* After a logout, the target would give no proof for the writes that the lane still has. */
+void mpath_lane_leave(struct ib_mpath_lane *core)
+{
+	struct mpath_scsi_lane *lane = core->context;
+	unsigned int i;
+	bool idle;
+
+	spin_lock_irq(&lane->lock);
+	idle = lane->greeted;
+	for (i = 0; i < MPATH_SCSI_SLOTS; i++)
+		idle &= !lane->slots[i].task;
+	spin_unlock_irq(&lane->lock);
+	if (idle)
+		lane->host->wire->leave(lane, lane->state);
 }
 
 /* The one verdict on each task that a dead lane had. Says whether it was replayed. */
@@ -292,7 +159,7 @@ static bool recover(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 	struct mpath_task *task = slot->task;
 	bool answered = slot->answered, expired = READ_ONCE(task->expired);
 	/* An abort that was never acknowledged says nothing about the target. */
-	bool ignored = expired && lane->aborting && lane->slots[MPATH_SLOT_ABORT].sent;
+	bool ignored = expired && lane->aborting && !lane->slots[MPATH_SLOT_ABORT].sending;
 	bool replayable = !answered && task->scmd && mpath_fence_doubt(slot, lane->core, ignored);
 
 	mpath_slot_release(lane, slot);
@@ -330,10 +197,12 @@ void mpath_lane_dead(struct ib_mpath_lane *core)
 {
 	struct mpath_scsi_lane *lane = core->context;
 	struct mpath_scsi_host *host = lane->host;
+	unsigned long hold = ib_mpath_tunable(host->group, MPATH_FENCE_TIMEOUT);
 	unsigned int i, replayed = 0, doubted = 0;
 
+	mpath_greeting_end(lane);
 	/* Backwards, so that an abort's end finds its command gone. */
-	for (i = MPATH_SLOTS; i--;) {
+	for (i = MPATH_SCSI_SLOTS; i--;) {
 		if (!lane->slots[i].task)
 			continue;
 		replayed += recover(lane, &lane->slots[i]);
@@ -345,5 +214,7 @@ void mpath_lane_dead(struct ib_mpath_lane *core)
 		mpath_warn(host, "lane%u: %u commands replayed\n", core->id, replayed);
 
 	mpath_luns_leave(lane);
+	if (host->wire->close)
+		host->wire->close(lane->state, doubted ? hold * HZ : 0);
 	free_lane(lane);
 }

@@ -5,6 +5,7 @@
  * identity as the first lane did.
  */
 #include <linux/delay.h>
+#include <linux/jhash.h>
 #include <scsi/scsi_common.h>
 
 #include "mpath_scsi.h"
@@ -120,6 +121,7 @@ static int inquire(struct mpath_scsi_lane *lane, u64 number, struct inquiry *inq
 /* Any answer that is neither an identity nor a clear "none" must not pass for one. */
 static int identify(struct mpath_scsi_lane *lane, u64 number, struct inquiry *inq)
 {
+	const char *label = lane->core->endpoint->label;
 	const union ib_gid *gid = &lane->core->endpoint->gid;
 	int err, tries = 0;
 
@@ -130,9 +132,11 @@ static int identify(struct mpath_scsi_lane *lane, u64 number, struct inquiry *in
 
 	/* With nothing to compare, only lanes to this same endpoint will match. */
 	inq->id.type = MPATH_BY_ADDRESS;
-	inq->id.len = sizeof(*gid) + sizeof(number);
+	inq->id.len = sizeof(number) + sizeof(*gid) + sizeof(u32);
 	put_unaligned_be64(number, inq->id.bytes);
 	memcpy(inq->id.bytes + sizeof(number), gid, sizeof(*gid));
+	put_unaligned_be32(jhash(label, strlen(label), 0),
+			   inq->id.bytes + sizeof(number) + sizeof(*gid));
 	return 0;
 }
 

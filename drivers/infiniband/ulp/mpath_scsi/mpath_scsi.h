@@ -16,10 +16,10 @@
 #include "effect.h"
 #include "identity.h"
 
+#define MPATH_PART_SGES	(1 + MPATH_SCSI_MAX_PART / SZ_4K + 1)	/* a header, and pages */
 #define MPATH_FOREVER	U32_MAX
-#define MPATH_SLOTS	(MPATH_SCSI_RESERVED + MPATH_SCSI_DEPTH)
 /* One for each request and control, and some for what the target sends unasked. */
-#define MPATH_RECEIVES	(MPATH_SLOTS + MPATH_SCSI_CONTROLS + 4)
+#define MPATH_RECEIVES	(MPATH_SCSI_SLOTS + MPATH_SCSI_CONTROLS + 4)
 
 enum {
 	MPATH_FENCE = IB_MPATH_CORE_TUNABLES,
@@ -107,7 +107,7 @@ struct mpath_buffer {
 };
 
 struct mpath_slot {
-	struct mpath_buffer message;	/* its cqe is for the slot's last work request */
+	struct mpath_buffer message;	/* its cqe is for the slot's signalled work requests */
 	struct list_head entry;
 	struct mpath_task *task;
 	u32 tag;
@@ -115,13 +115,25 @@ struct mpath_slot {
 	struct mpath_hold *hold;	/* ready, so that a lane's death needs no memory */
 	bool mapped;
 	bool answered;
-	bool sent;			/* the send queue has finished with it */
+	u8 sending;			/* signalled work requests that have yet to complete */
 	bool abort_sent;
 };
 
 struct mpath_control {
 	struct mpath_buffer message;
 	bool is_probe;
+};
+
+/* The exchange of messages that comes before any request. The flags are the handlers'. */
+struct mpath_greeting {
+	struct work_struct work;
+	wait_queue_head_t wait;
+	struct mpath_buffer out;
+	struct mpath_buffer in;
+	bool listening;			/* the work's own */
+	bool sending;
+	int heard;			/* a length, or -1 */
+	bool stop;
 };
 
 struct mpath_scsi_lane {
@@ -131,12 +143,15 @@ struct mpath_scsi_lane {
 	spinlock_t lock;		/* slots, controls and the send queue */
 	struct list_head free;
 	struct ib_cqe unsignalled;
-	struct mpath_slot slots[MPATH_SLOTS];
+	struct mpath_slot slots[MPATH_SCSI_SLOTS];
 	struct mpath_control controls[MPATH_SCSI_CONTROLS];
 	unsigned int controls_sent;
 	unsigned int controls_done;
 	struct mpath_buffer receives[MPATH_RECEIVES];
 	size_t receive_size;
+	const struct ib_wc *invalidation;	/* came with the message in hand */
+	bool greeted;			/* written under the lock */
+	struct mpath_greeting greeting;
 	struct mpath_task abort;
 	bool aborting;
 	struct delayed_work check;
@@ -149,6 +164,7 @@ struct mpath_scsi_host {
 	struct Scsi_Host *shost;
 	struct list_head entry;		/* the front end's */
 	char name[IB_MPATH_NAME_SIZE];
+	bool readonly;
 
 	spinlock_t lock;		/* the lists, the lanes and the flags below */
 	struct list_head parked;
@@ -183,6 +199,40 @@ static inline struct mpath_scsi_host *mpath_task_host(const struct mpath_task *t
 	return shost_priv(task->scmd->device->host);
 }
 
+static inline bool mpath_is_disk(const struct scsi_device *sdev)
+{
+	return sdev->type == TYPE_DISK || sdev->type == TYPE_RBC || sdev->type == TYPE_ROM;
+}
+
+static inline struct mpath_scsi_lane *mpath_cq_lane(const struct ib_cq *cq)
+{
+	const struct ib_mpath_lane *core = cq->cq_context;
+
+	return core->context;
+}
+
+/* Until mpath_lane_unpin(), the lane's QP exists. Returns false if the lane is dead. */
+static inline bool mpath_lane_pin(struct mpath_scsi_lane *lane)
+{
+	bool alive;
+
+	rcu_read_lock();
+	alive = ib_mpath_claim(lane->core, 0);
+	if (alive)
+		ib_mpath_done(lane->core, 0, false);
+	return alive;
+}
+
+static inline void mpath_lane_unpin(void)
+{
+	rcu_read_unlock();
+}
+
+static inline size_t mpath_slot_size(const struct mpath_scsi_wire *wire)
+{
+	return wire->message_size * (wire->part ? MPATH_SCSI_MAX_PARTS : 1);
+}
+
 /* main.c */
 extern struct ib_mpath_tunable mpath_scsi_tunables[MPATH_TUNABLES_END - MPATH_FENCE];
 extern struct workqueue_struct *mpath_timer_wq;	/* never waits for the network */
@@ -194,7 +244,7 @@ extern const struct attribute_group mpath_scsi_attrs;
 /* host.c */
 void mpath_host_describe(struct mpath_scsi_wire *wire);
 struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char *name,
-				       const struct ib_mpath_config *config);
+				       const struct ib_mpath_config *config, bool readonly);
 void mpath_host_remove(struct mpath_scsi_host *host);
 void mpath_host_changed(void *context);
 void mpath_host_rescan(struct mpath_scsi_host *host);
@@ -204,7 +254,7 @@ int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd);
 int mpath_dispatch(struct mpath_task *task);
 int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int slot);
 struct mpath_slot *mpath_slot_of(struct mpath_scsi_lane *lane, u32 tag);
-bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot);
+bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot, bool key_is_dead);
 struct mpath_task *mpath_slot_release(struct mpath_scsi_lane *lane, struct mpath_slot *slot);
 void mpath_slot_sent(struct ib_cq *cq, struct ib_wc *wc);
 void mpath_finish(struct mpath_task *task);
@@ -218,15 +268,38 @@ bool mpath_recall(struct scsi_cmnd *scmd, bool held_too);
 void mpath_fail(struct mpath_task *task);
 void mpath_timer(struct work_struct *work);
 
+/* readonly.c */
+bool mpath_readonly_refuses(struct scsi_cmnd *scmd);
+void mpath_readonly_show(struct scsi_cmnd *scmd);
+
 /* lane.c */
 int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpath_login *login,
 		       struct ib_mpath_why *why);
 int mpath_lane_connected(struct ib_mpath_lane *core, const void *data, size_t len,
 			 struct ib_mpath_why *why);
-int mpath_lane_probe(struct ib_mpath_lane *core, bool urgent);
+int mpath_lane_start(struct mpath_scsi_lane *lane, struct ib_mpath_why *why);
+void mpath_lane_leave(struct ib_mpath_lane *core);
 void mpath_lane_dead(struct ib_mpath_lane *core);
+
+/* message.c */
+int mpath_buffer_alloc(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
+		       enum dma_data_direction dir,
+		       void (*done)(struct ib_cq *cq, struct ib_wc *wc));
+void mpath_buffer_free(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
+		       enum dma_data_direction dir);
 bool mpath_wc_failed(struct mpath_scsi_lane *lane, const struct ib_wc *wc);
 int mpath_lane_send(struct mpath_scsi_lane *lane, const struct ib_send_wr *wr);
+int mpath_buffer_send(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer,
+		      const void *message, size_t len);
+void mpath_buffer_post(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size);
+void mpath_unsignalled_done(struct ib_cq *cq, struct ib_wc *wc);
+void mpath_received(struct ib_cq *cq, struct ib_wc *wc);
+void mpath_control_sent(struct ib_cq *cq, struct ib_wc *wc);
+int mpath_lane_probe(struct ib_mpath_lane *core, bool urgent);
+
+/* greeting.c */
+void mpath_greeting_init(struct mpath_scsi_lane *lane);
+void mpath_greeting_end(struct mpath_scsi_lane *lane);
 
 /* timeout.c */
 enum scsi_timeout_action mpath_timed_out(struct scsi_cmnd *scmd);

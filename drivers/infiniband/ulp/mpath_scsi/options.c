@@ -14,6 +14,7 @@
 int mpath_scsi_split_options(char *text, struct mpath_scsi_options *options,
 			     struct ib_mpath_why *why)
 {
+	bool after_secret = false;
 	char *key, *value;
 	unsigned int i;
 
@@ -29,8 +30,11 @@ int mpath_scsi_split_options(char *text, struct mpath_scsi_options *options,
 
 		value = strchr(key, '=');
 		if (!value || value == key || !value[1])
-			return ib_mpath_refuse(why, "\"%.32s\" is not KEY=VALUE", key);
+			return ib_mpath_refuse(why, "\"%.32s\" is not KEY=VALUE",
+					       after_secret ? "..." : key);
 		*value++ = '\0';
+		/* What follows may be the rest of one that has a comma in it. */
+		after_secret |= !!strstr(key, "secret");
 		for (i = 0; i < options->nr; i++)
 			if (!strcmp(options->option[i].key, key))
 				return ib_mpath_refuse(why, "%.32s is given twice", key);
@@ -64,3 +68,24 @@ const char *mpath_scsi_take_option(struct mpath_scsi_options *options, const cha
 	return NULL;
 }
 EXPORT_SYMBOL_GPL(mpath_scsi_take_option);
+
+/**
+ * mpath_scsi_take_switch() - take out an option that is on or off
+ * @options: of these
+ * @key: which
+ * @value: 1, 0, or -1 if it is not there
+ * @why: the cause, if it is refused
+ *
+ * Return: 0 or -EINVAL.
+ */
+int mpath_scsi_take_switch(struct mpath_scsi_options *options, const char *key, int *value,
+			   struct ib_mpath_why *why)
+{
+	const char *text = mpath_scsi_take_option(options, key);
+
+	*value = text ? !strcmp(text, "on") : -1;
+	if (!*value && strcmp(text, "off"))
+		return ib_mpath_refuse(why, "%s takes on or off, not \"%.32s\"", key, text);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_take_switch);

@@ -2,6 +2,13 @@
 /* What this library adds to a group's directory. Documentation/ABI describes it. */
 #include "mpath_scsi.h"
 
+static ssize_t readonly_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct mpath_scsi_host *host = dev_get_drvdata(dev);
+
+	return sysfs_emit(page, "%s\n", host->readonly ? "on" : "off");
+}
+
 static ssize_t replays_show(struct device *dev, struct device_attribute *attr, char *page)
 {
 	struct mpath_scsi_host *host = dev_get_drvdata(dev);
@@ -40,6 +47,7 @@ static ssize_t release_holds_store(struct device *dev, struct device_attribute *
 	return len;
 }
 
+static DEVICE_ATTR_RO(readonly);
 static DEVICE_ATTR_RO(replays);
 static DEVICE_ATTR_RO(holds);
 static DEVICE_ATTR_RO(failures);
@@ -47,6 +55,7 @@ static DEVICE_ATTR_RO(lasting_holds);
 static DEVICE_ATTR_WO(release_holds);
 
 static struct attribute *attrs[] = {
+	&dev_attr_readonly.attr,
 	&dev_attr_replays.attr,
 	&dev_attr_holds.attr,
 	&dev_attr_failures.attr,

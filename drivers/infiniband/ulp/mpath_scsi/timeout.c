@@ -90,7 +90,7 @@ static void abort_next(struct mpath_scsi_lane *lane)
 {
 	struct mpath_slot *slot;
 
-	for (slot = lane->slots; !lane->aborting && slot < lane->slots + MPATH_SLOTS; slot++) {
+	for (slot = lane->slots; !lane->aborting && slot < lane->slots + MPATH_SCSI_SLOTS; slot++) {
 		if (!slot->task || !slot->task->expired || slot->answered || slot->abort_sent)
 			continue;
 		slot->abort_sent = true;
@@ -124,7 +124,7 @@ static bool end_aborted(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 	slot->task->result = mpath_timeout_result(slot->task, replayable);
 	kfree(slot->hold);
 	slot->hold = spare;
-	return mpath_slot_answered(lane, slot);
+	return mpath_slot_answered(lane, slot, false);
 }
 
 static void abort_done(struct mpath_task *abort)
@@ -214,6 +214,9 @@ int mpath_eh_reset_lun(struct scsi_cmnd *scmd)
 	struct ib_mpath_lane *core;
 	int err = -ENODEV;
 
+	/* It would abort other hosts' commands. */
+	if (host->readonly)
+		return FAILED;
 	rcu_read_lock();
 	core = ib_mpath_pick(host->group, READ_ONCE(lun->allowed), 0);
 	if (core) {

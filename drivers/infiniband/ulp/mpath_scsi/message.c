@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Buffers, and the messages on a lane that are not requests: receives, controls and probes. */
+#include "mpath_scsi.h"
+
+int mpath_buffer_alloc(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
+		       enum dma_data_direction dir,
+		       void (*done)(struct ib_cq *cq, struct ib_wc *wc))
+{
+	struct ib_device *device = lane->core->device;
+	void *data = kzalloc(size, GFP_KERNEL);
+
+	if (!data)
+		return -ENOMEM;
+	buffer->dma = ib_dma_map_single(device, data, size, dir);
+	if (ib_dma_mapping_error(device, buffer->dma)) {
+		kfree(data);
+		return -ENOMEM;
+	}
+	buffer->data = data;
+	buffer->cqe.done = done;
+	return 0;
+}
+
+void mpath_buffer_free(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
+		       enum dma_data_direction dir)
+{
+	if (buffer->data)
+		ib_dma_unmap_single(lane->core->device, buffer->dma, size, dir);
+	kfree(buffer->data);
+	buffer->data = NULL;
+}
+
+/* Any failed work request is the end of the lane. */
+bool mpath_wc_failed(struct mpath_scsi_lane *lane, const struct ib_wc *wc)
+{
+	if (likely(wc->status == IB_WC_SUCCESS))
+		return false;
+	ib_mpath_lane_fail(lane->core, "its QP failed: %s", ib_wc_status_msg(wc->status));
+	return true;
+}
+
+int mpath_lane_send(struct mpath_scsi_lane *lane, const struct ib_send_wr *wr)
+{
+	int err = ib_post_send(lane->core->qp, wr, NULL);
+
+	if (unlikely(err))
+		ib_mpath_lane_fail(lane->core, "cannot post a send: error %d", err);
+	return err;
+}
+
+int mpath_buffer_send(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer,
+		      const void *message, size_t len)
+{
+	struct ib_sge sge = { buffer->dma, len, lane->core->pd->local_dma_lkey };
+	struct ib_send_wr wr = {
+		.opcode = IB_WR_SEND,
+		.wr_cqe = &buffer->cqe,
+		.sg_list = &sge,
+		.num_sge = 1,
+		.send_flags = IB_SEND_SIGNALED,
+	};
+
+	ib_dma_sync_single_for_cpu(lane->core->device, sge.addr, len, DMA_TO_DEVICE);
+	memcpy(buffer->data, message, len);
+	ib_dma_sync_single_for_device(lane->core->device, sge.addr, len, DMA_TO_DEVICE);
+	return mpath_lane_send(lane, &wr);
+}
+
+void mpath_buffer_post(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size)
+{
+	struct ib_sge sge = { buffer->dma, size, lane->core->pd->local_dma_lkey };
+	struct ib_recv_wr wr = { .wr_cqe = &buffer->cqe, .sg_list = &sge, .num_sge = 1 };
+	int err;
+
+	ib_dma_sync_single_for_device(lane->core->device, buffer->dma, size, DMA_FROM_DEVICE);
+	err = ib_post_recv(lane->core->qp, &wr, NULL);
+	if (unlikely(err))
+		ib_mpath_lane_fail(lane->core, "cannot post a receive: error %d", err);
+}
+
+/**
+ * mpath_scsi_lane_fail() - kill a lane, because the target broke the protocol or left
+ * @lane: which
+ * @cause: for the log
+ */
+void mpath_scsi_lane_fail(struct mpath_scsi_lane *lane, const char *cause)
+{
+	ib_mpath_lane_fail(lane->core, "%s", cause);
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_lane_fail);
+
+/**
+ * mpath_scsi_round_trip() - long enough for a message and its answer, by the group's settings
+ * @lane: on which
+ *
+ * Return: jiffies.
+ */
+unsigned long mpath_scsi_round_trip(const struct mpath_scsi_lane *lane)
+{
+	return msecs_to_jiffies(ib_mpath_tunable(lane->host->group, IB_MPATH_STALL_MS) +
+				ib_mpath_tunable(lane->host->group, IB_MPATH_REPLAY_MS));
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_round_trip);
+
+void mpath_unsignalled_done(struct ib_cq *cq, struct ib_wc *wc)
+{
+	mpath_wc_failed(mpath_cq_lane(cq), wc);
+}
+
+void mpath_received(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct mpath_buffer *buffer = container_of(wc->wr_cqe, struct mpath_buffer, cqe);
+	struct mpath_scsi_lane *lane = mpath_cq_lane(cq);
+
+	if (mpath_wc_failed(lane, wc))
+		return;
+	ib_mpath_replied(lane->core);
+	ib_dma_sync_single_for_cpu(lane->core->device, buffer->dma, lane->receive_size,
+				   DMA_FROM_DEVICE);
+	lane->invalidation = wc->wc_flags & IB_WC_WITH_INVALIDATE ? wc : NULL;
+	lane->host->wire->receive(lane, lane->state, buffer->data, wc->byte_len);
+	if (unlikely(lane->invalidation))
+		mpath_scsi_lane_fail(lane, "the target invalidated a key out of turn");
+	mpath_buffer_post(lane, buffer, lane->receive_size);
+	/* Any message may have brought credit. */
+	mpath_unpark(lane->host);
+}
+
+/* On iWARP a send may complete as soon as TCP has taken it, so only a reply shows life. */
+static bool sends_are_acknowledged(const struct mpath_scsi_lane *lane)
+{
+	return lane->core->device->node_type != RDMA_NODE_RNIC;
+}
+
+void mpath_control_sent(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct mpath_control *control = container_of(wc->wr_cqe, struct mpath_control, message.cqe);
+	struct mpath_scsi_lane *lane = mpath_cq_lane(cq);
+	unsigned long flags;
+
+	if (mpath_wc_failed(lane, wc))
+		return;
+	spin_lock_irqsave(&lane->lock, flags);
+	if (control->is_probe && sends_are_acknowledged(lane))
+		ib_mpath_acked(lane->core);
+	if (wc->opcode == IB_WC_RDMA_WRITE)
+		ib_mpath_answered(lane->core);
+	lane->controls_done++;
+	spin_unlock_irqrestore(&lane->lock, flags);
+}
+
+static struct mpath_buffer *take_control(struct mpath_scsi_lane *lane, bool is_probe)
+{
+	struct mpath_control *control = &lane->controls[lane->controls_sent % MPATH_SCSI_CONTROLS];
+
+	lockdep_assert_held(&lane->lock);
+	if (lane->controls_sent - lane->controls_done == MPATH_SCSI_CONTROLS)
+		return NULL;
+	lane->controls_sent++;
+	control->is_probe = is_probe;
+	return &control->message;
+}
+
+static int send_control(struct mpath_scsi_lane *lane, const void *message, size_t len,
+			bool is_probe)
+{
+	struct mpath_buffer *buffer = take_control(lane, is_probe);
+
+	return buffer ? mpath_buffer_send(lane, buffer, message, len) : -EBUSY;
+}
+
+/**
+ * mpath_scsi_send_control() - send a message of the wire's own
+ * @lane: on which
+ * @message: it is copied
+ * @len: at most &mpath_scsi_wire.message_size
+ * @is_probe: true from &mpath_scsi_wire.probe; false from its receive and leave
+ *
+ * Return: 0; -EBUSY if MPATH_SCSI_CONTROLS are unacknowledged; or another errno.
+ */
+int mpath_scsi_send_control(struct mpath_scsi_lane *lane, const void *message, size_t len,
+			    bool is_probe)
+{
+	unsigned long flags;
+	int err;
+
+	if (is_probe)
+		return send_control(lane, message, len, true);
+	spin_lock_irqsave(&lane->lock, flags);
+	err = send_control(lane, message, len, false);
+	spin_unlock_irqrestore(&lane->lock, flags);
+	return err;
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_send_control);
+
+/**
+ * mpath_scsi_probe_answered() - a probe has its reply; from &mpath_scsi_wire.receive
+ * @lane: where it arrived
+ */
+void mpath_scsi_probe_answered(struct mpath_scsi_lane *lane)
+{
+	if (!sends_are_acknowledged(lane))
+		ib_mpath_acked(lane->core);
+	ib_mpath_answered(lane->core);
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_probe_answered);
+
+/* A target takes no message in the middle of a login. An empty write tests the path alone. */
+static int probe_path(struct mpath_scsi_lane *lane)
+{
+	struct mpath_buffer *buffer = sends_are_acknowledged(lane) ? take_control(lane, true) : NULL;
+	struct ib_rdma_wr write = {
+		.wr = { .opcode = IB_WR_RDMA_WRITE, .send_flags = IB_SEND_SIGNALED },
+	};
+
+	if (!buffer)
+		return -EBUSY;
+	write.wr.wr_cqe = &buffer->cqe;
+	return mpath_lane_send(lane, &write.wr);
+}
+
+int mpath_lane_probe(struct ib_mpath_lane *core, bool urgent)
+{
+	struct mpath_scsi_lane *lane = core->context;
+	int err;
+
+	spin_lock_irq(&lane->lock);
+	err = lane->greeted ? lane->host->wire->probe(lane, lane->state, urgent) : probe_path(lane);
+	spin_unlock_irq(&lane->lock);
+	return err;
+}
