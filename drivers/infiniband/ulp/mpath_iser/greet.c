@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A lane's login; and the two by which envoys prove that a dead session is over.
+ *
+ *   this host                              the target
+ *   adds a connection to the dead session  "too many": it has it, and is not closing it
+ *   logs in with its ISID, to that peer    closes it, and waits for its commands
+ *                                          accepts the login
+ *   sends a command                        answers
+ *
+ * The second alone would prove nothing. An HA partner accepts it, as does another
+ * portal group, and LIO passes over a session that it is closing already.
+ */
+#include <linux/jhash.h>
+#include <scsi/scsi_proto.h>
+
+#include "login.h"
+#include "session.h"
+
+#define LOGIN_TIMEOUT	(15 * HZ)
+#define BUSY_AFTER	(3 * HZ)
+#define MAX_UNANSWERED	4		/* questions; then the answer is taken to be no */
+#define MAX_UNASKED	16		/* PDUs that an envoy sits through */
+
+static bool reinstates(const struct iser_lane *iser)
+{
+	return iser->core->envoy && !iser->asks;
+}
+
+static void report(struct iser_lane *iser, enum ib_mpath_finding finding)
+{
+	ib_mpath_proof_report(iser->session->proof, iser->core, finding);
+}
+
+/*
+ * A reinstatement takes as long as the old commands do, and we wait while the lane lives.
+ * Silence shows a busy target only if the path has been seen to work meanwhile.
+ */
+static int hear_patiently(struct mpath_scsi_lane *lane, struct iser_lane *iser, const void **pdu)
+{
+	unsigned long round_trip = mpath_scsi_round_trip(lane);
+	bool no_acks = iser->core->device->node_type == RDMA_NODE_RNIC;
+	int len = mpath_scsi_hear(lane, pdu, round_trip);
+	unsigned int acks = READ_ONCE(iser->core->acks);
+
+	while (len == -ETIMEDOUT) {
+		len = mpath_scsi_hear(lane, pdu, BUSY_AFTER + round_trip);
+		if (len == -ETIMEDOUT && (no_acks || READ_ONCE(iser->core->acks) != acks))
+			report(iser, IB_MPATH_BUSY);
+	}
+	return len;
+}
+
+/* Returns the length of the target's next PDU, or an errno. @message may be NULL. */
+static int exchange(struct mpath_scsi_lane *lane, struct iser_lane *iser, const void *message,
+		    size_t len, const void **pdu, struct ib_mpath_why *why)
+{
+	int ret = message ? mpath_scsi_say(lane, message, len) : 0;
+
+	if (!ret && reinstates(iser) && !iser->leaving)
+		ret = hear_patiently(lane, iser, pdu);
+	else if (!ret)
+		ret = mpath_scsi_hear(lane, pdu, LOGIN_TIMEOUT + mpath_scsi_round_trip(lane));
+	if (ret < 0)
+		ib_mpath_refuse(why, "the target does not answer the login");
+	return ret;
+}
+
+static enum iser_login_step log_in(struct mpath_scsi_lane *lane, struct iser_lane *iser,
+				   struct iser_login *login)
+{
+	enum iser_login_step step = ISER_LOGIN_SEND;
+	const void *pdu;
+	int len;
+
+	login->target = iser->core->endpoint->data;
+	login->asks_about = iser->asks ? iser->session->tsih : 0;
+	login->in_two_steps = iser->asks && iser->session->on_lio && iser->session->unanswered;
+	memcpy(login->isid, iser->session->isid, sizeof(login->isid));
+	iser_login_begin(login);
+	while (step == ISER_LOGIN_SEND) {
+		len = exchange(lane, iser, &login->request, iser_login_request_len(login), &pdu,
+			       &login->why);
+		if (len >= 0)
+			step = iser_login_take(login, pdu, len);
+		else if (READ_ONCE(iser->core->hung_up))
+			step = iser_login_hung_up(login);
+		else
+			step = ISER_LOGIN_FAILED;
+	}
+	iser->terms = login->terms;
+	iser->numbers = login->numbers;
+	return step;
+}
+
+/* For an envoy: sends a PDU, and waits for its answer. */
+static int call(struct mpath_scsi_lane *lane, struct iser_lane *iser, struct iser_pdu *request,
+		enum iser_event answer, struct ib_mpath_why *why)
+{
+	u32 tag = iser_tag_of(&request->hdr);
+	struct iser_message message;
+	const char *trouble;
+	unsigned int i;
+	const void *pdu;
+	int len;
+
+	for (i = 0; i < MAX_UNASKED; i++) {
+		len = exchange(lane, iser, request, sizeof(*request), &pdu, why);
+		if (len < 0)
+			return len;
+		trouble = iser_decode(pdu, len, &iser->numbers, &message);
+		if (trouble)
+			return ib_mpath_refuse(why, "%s", trouble);
+		if (message.event == answer && message.reply.tag == tag)
+			return message.reply.failed ? ib_mpath_refuse(why, "a request failed") : 0;
+		request = NULL;
+	}
+	return ib_mpath_refuse(why, "the target answers everything but our request");
+}
+
+/* Some targets accept the login at once, and hold back its commands instead. */
+static int finish_reinstating(struct mpath_scsi_lane *lane, struct iser_lane *iser, u16 tsih,
+			      struct ib_mpath_why *why)
+{
+	static const u8 cdb[6] = { INQUIRY };
+	static const struct mpath_scsi_request inquiry = {
+		.tag = ISER_ENVOY_TAG,
+		.cdb = cdb,
+		.cdb_len = sizeof(cdb),
+		.dir = DMA_NONE,
+	};
+	struct iser_session *session = iser->session;
+	struct iser_pdu pdu;
+	int err;
+
+	iser_encode(&inquiry, &iser->numbers, 0, &pdu);
+	iser->numbers.cmdsn++;
+	err = call(lane, iser, &pdu, ISER_RESPONSE, why);
+	report(iser, err ? IB_MPATH_UNKNOWN : IB_MPATH_FINISHED);
+	iser_session_logged_in(session, iser->core->peer, tsih, &iser->terms);
+	if (err)
+		return err;
+
+	iser->leaving = true;
+	iser_encode_logout(&iser->numbers, &pdu);
+	err = call(lane, iser, &pdu, ISER_LOGGED_OUT, why);
+	if (!err)
+		session->tsih = 0;
+	return err;
+}
+
+static int run_errand(struct mpath_scsi_lane *lane, struct iser_lane *iser,
+		      struct iser_login *login)
+{
+	struct iser_session *session = iser->session;
+	u64 peer = iser->core->peer;
+
+	report(iser, IB_MPATH_ASKING);
+	switch (log_in(lane, iser, login)) {
+	case ISER_LOGIN_PRESENT:
+		session->unanswered = !!session->unanswered;
+		session->found = true;
+		session->found_at = peer;
+		session->fresh_until = jiffies + HZ + mpath_scsi_round_trip(lane);
+		return 0;
+	case ISER_LOGIN_UNANSWERED:
+		if (++session->unanswered < MAX_UNANSWERED)
+			return 0;
+		session->unanswered = 1;
+		fallthrough;
+	case ISER_LOGIN_ABSENT:
+	case ISER_LOGIN_UNCLEAR:
+	case ISER_LOGIN_REDIRECTED:
+		/* Only the peer that was busy with it can say that it no longer is. */
+		if (!session->found || session->found_at == peer)
+			report(iser, IB_MPATH_UNKNOWN);
+		iser_session_not_at(session, peer);
+		return 0;
+	case ISER_LOGIN_DONE:
+		return finish_reinstating(lane, iser, login->tsih, &login->why);
+	default:
+		return -EIO;
+	}
+}
+
+static int start_session(struct iser_lane *iser, struct iser_login *login)
+{
+	const struct iser_target *target = login->target;
+	struct iser_session *session = iser->session;
+	u32 realm = jhash(session->label, strlen(session->label), iser->terms.portal_group);
+
+	iser_session_logged_in(session, iser->core->peer, login->tsih, &iser->terms);
+	if (!(target->reinstates < 0 ? iser->terms.is_lio : target->reinstates))
+		return 0;
+	session->proof = ib_mpath_proof_offer(iser->core, realm);
+	return session->proof ? 0 : ib_mpath_refuse(&login->why, "out of memory");
+}
+
+static int run_login(struct mpath_scsi_lane *lane, struct iser_lane *iser, struct iser_login *login)
+{
+	struct iser_session *session = iser_session_begin(iser->core);
+
+	if (IS_ERR(session))
+		return ib_mpath_refuse(&login->why, "cannot make a session: error %ld",
+				       PTR_ERR(session));
+	iser->session = session;
+	switch (log_in(lane, iser, login)) {
+	case ISER_LOGIN_DONE:
+		return start_session(iser, login);
+	case ISER_LOGIN_REDIRECTED:
+		ib_mpath_lane_redirect(iser->core, &login->redirect);
+		break;
+	case ISER_LOGIN_REFUSED:
+		ib_mpath_lane_refused(iser->core, &login->why);
+		break;
+	default:
+		break;
+	}
+	return -EIO;
+}
+
+int iser_greet(struct mpath_scsi_lane *lane, void *state, struct ib_mpath_why *why)
+{
+	struct iser_login *login = kvzalloc(sizeof(*login), GFP_KERNEL);
+	struct iser_lane *iser = state;
+	int err;
+
+	if (!login)
+		return ib_mpath_refuse(why, "out of memory");
+	err = iser->core->envoy ? run_errand(lane, iser, login) : run_login(lane, iser, login);
+	/* Whether or not it was sent, a reinstatement uses up the answer that allowed it. */
+	if (reinstates(iser))
+		iser->session->fresh_until = jiffies;
+	*why = login->why;
+	kvfree_sensitive(login, sizeof(*login));
+	return err;
+}

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* iSER on a lane: each lane is an iSCSI session, with a command window of its own. */
+#include <linux/module.h>
+
+#include "login.h"
+#include "session.h"
+
+/*
+ * ib_isert has 128 receives for a session, and an RNR wait of 655 ms. Data-Outs use
+ * them beyond the window, and each abort or failed burst loses some for good.
+ */
+#define MAX_BURSTS	8
+#define MAX_WEAR	8
+#define NO_TAG		U32_MAX
+
+static_assert(ISER_PROBES < MPATH_SCSI_CONTROLS);
+
+static int open(struct ib_mpath_lane *core, void *state, struct ib_mpath_why *why)
+{
+	struct iser_lane *iser = state;
+
+	iser->core = core;
+	init_completion(&iser->logged_out);
+	if (!core->envoy)
+		return 0;
+	iser->session = iser_session_claim(core, &iser->asks);
+	return iser->session ? 0 : ib_mpath_refuse(why, "another envoy has seen to it");
+}
+
+static void login(const struct ib_mpath_lane *lane, struct ib_mpath_login *login)
+{
+	*(struct iser_cm_hdr *)login->data = (struct iser_cm_hdr){ .flags = ISER_ZBVA_NOT_SUP };
+	login->len = sizeof(struct iser_cm_hdr);
+}
+
+/* Older targets send no private data, and no other answer would change what we do. */
+static int connected(void *state, const void *data, size_t len, size_t *receive_size,
+		     struct ib_mpath_why *why)
+{
+	*receive_size = sizeof(struct iser_pdu) + ISER_RECEIVE_DATA;
+	return 0;
+}
+
+static bool rejected(struct ib_mpath_lane *lane, const void *data, size_t len,
+		     struct ib_mpath_why *why)
+{
+	ib_mpath_refuse(why, "the portal is disabled, or the target lacks resources");
+	return true;
+}
+
+static u32 part(void *state, u32 len)
+{
+	const struct iser_lane *iser = state;
+
+	if (len > iser->terms.burst ||
+	    (len > iser->terms.part && bitmap_weight(iser->bursts, MPATH_SCSI_SLOTS) >= MAX_BURSTS))
+		return 0;
+	return iser->terms.part;
+}
+
+/* Commands leave the last place in the window to an identity check, unless it is the only one. */
+static bool has_room(const struct iser_lane *iser, bool reserved)
+{
+	s32 window = iser_window(&iser->numbers);
+
+	return window > 1 ||
+	       (window == 1 && (reserved || bitmap_empty(iser->commands, MPATH_SCSI_SLOTS)));
+}
+
+static int encode(void *state, const struct mpath_scsi_request *request, void *message)
+{
+	unsigned int slot = MPATH_SCSI_SLOT(request->tag);
+	bool aborts = request->function == MPATH_SCSI_ABORT_TASK;
+	struct iser_lane *iser = state;
+
+	if (unlikely(request->function != MPATH_SCSI_COMMAND)) {
+		iser_encode(request, &iser->numbers,
+			    iser->cmdsn_of[MPATH_SCSI_SLOT(request->task_tag)], message);
+		iser->aborted_by[slot] = aborts ? request->task_tag : NO_TAG;
+		set_bit(slot, iser->functions);
+		return sizeof(struct iser_pdu);
+	}
+	if (!has_room(iser, request->reserved))
+		return -EBUSY;
+	iser_encode(request, &iser->numbers, 0, message);
+	iser->cmdsn_of[slot] = iser->numbers.cmdsn;
+	WRITE_ONCE(iser->numbers.cmdsn, iser->numbers.cmdsn + 1);
+	WRITE_ONCE(iser->tag_of[slot], request->tag);
+	set_bit(slot, iser->commands);
+	if (request->part && request->len > request->part)
+		set_bit(slot, iser->bursts);
+	return sizeof(struct iser_pdu);
+}
+
+static int probe(struct mpath_scsi_lane *lane, void *state, bool urgent)
+{
+	struct iser_lane *iser = state;
+	u32 unexpected = iser->terms.unexpected;
+	int err, limit = unexpected ? clamp_t(u32, unexpected - 1, 2, ISER_PROBES) : ISER_PROBES;
+	struct iser_pdu pdu;
+
+	if (atomic_read(&iser->probes) >= limit - !urgent)
+		return -EBUSY;
+	iser_encode_probe(iser->next_probe++, &iser->numbers, &pdu);
+	atomic_inc(&iser->probes);
+	err = mpath_scsi_send_control(lane, &pdu, sizeof(pdu), true);
+	if (err)
+		atomic_dec(&iser->probes);
+	return err;
+}
+
+static void wear(struct iser_lane *iser)
+{
+	if (++iser->wear == MAX_WEAR)
+		ib_mpath_lane_renew(iser->core);
+}
+
+/* Says whether the tag was a command's that had yet to end. */
+static bool end_command(struct iser_lane *iser, u32 tag, bool succeeded)
+{
+	unsigned int slot = MPATH_SCSI_SLOT(tag);
+
+	if (slot >= MPATH_SCSI_SLOTS || READ_ONCE(iser->tag_of[slot]) != tag ||
+	    !test_and_clear_bit(slot, iser->commands))
+		return false;
+	if (test_bit(slot, iser->bursts) && test_and_clear_bit(slot, iser->bursts) && !succeeded)
+		wear(iser);
+	return true;
+}
+
+static bool end_function(struct iser_lane *iser, const struct mpath_scsi_reply *reply)
+{
+	unsigned int slot = MPATH_SCSI_SLOT(reply->tag);
+
+	if (slot >= MPATH_SCSI_RESERVED || !test_and_clear_bit(slot, iser->functions))
+		return false;
+	if (!reply->failed && end_command(iser, iser->aborted_by[slot], true))
+		wear(iser);
+	return true;
+}
+
+static const char *act(struct mpath_scsi_lane *lane, struct iser_lane *iser,
+		       const struct iser_message *message, const struct iser_pdu *pdu)
+{
+	const struct mpath_scsi_reply *reply = &message->reply;
+	struct iser_pdu pong;
+
+	switch (message->event) {
+	case ISER_RESPONSE:
+		if (unlikely(!end_command(iser, reply->tag, !reply->failed && !reply->status)))
+			return "a SCSI response has the tag of no command";
+		mpath_scsi_replied(lane, reply);
+		break;
+	case ISER_FUNCTION_RESPONSE:
+		if (!end_function(iser, reply))
+			return "a task management response has the tag of no such request";
+		mpath_scsi_replied(lane, reply);
+		break;
+	case ISER_PROBE_ANSWER:
+		if (atomic_dec_if_positive(&iser->probes) < 0)
+			return "a reply answers a probe that we never sent";
+		mpath_scsi_probe_answered(lane);
+		break;
+	case ISER_PING:
+		iser_encode_pong(pdu, &iser->numbers, &pong);
+		if (mpath_scsi_send_control(lane, &pong, sizeof(pong), false))
+			return "the target asks faster than it takes our answers";
+		break;
+	case ISER_LOGGED_OUT:
+		if (!READ_ONCE(iser->leaving))
+			return "the target answers a logout that we never sent";
+		if (!reply->failed)
+			complete_all(&iser->logged_out);
+		break;
+	case ISER_LOGOUT_WANTED:
+		ib_mpath_lane_renew(iser->core);
+		break;
+	default:
+		break;
+	}
+	return NULL;
+}
+
+static void receive(struct mpath_scsi_lane *lane, void *state, const void *data, size_t len)
+{
+	struct iser_lane *iser = state;
+	struct iser_message message;
+	const char *trouble;
+
+	trouble = iser_decode(data, len, &iser->numbers, &message) ?:
+		  act(lane, iser, &message, data);
+	if (unlikely(trouble))
+		mpath_scsi_lane_fail(lane, trouble);
+}
+
+static void leave(struct mpath_scsi_lane *lane, void *state)
+{
+	struct iser_lane *iser = state;
+	struct iser_pdu pdu;
+
+	WRITE_ONCE(iser->leaving, true);
+	iser_encode_logout(&iser->numbers, &pdu);
+	if (!mpath_scsi_send_control(lane, &pdu, sizeof(pdu), false) &&
+	    wait_for_completion_timeout(&iser->logged_out,
+					min(mpath_scsi_round_trip(lane), 2UL * HZ)))
+		iser->session->tsih = 0;
+}
+
+static void close(void *state, unsigned long doubt)
+{
+	struct iser_lane *iser = state;
+
+	if (iser->session)
+		iser_session_release(iser->session, doubt);
+}
+
+static struct mpath_scsi_wire wire = {
+	.name = "iser",
+	.owner = THIS_MODULE,
+	.lane_size = sizeof(struct iser_lane),
+	.message_size = sizeof(struct iser_pdu),
+	.greeting_size = ISER_LOGIN_SIZE,
+	.invalidates = true,
+	.parse = iser_parse,
+	.open = open,
+	.login = login,
+	.connected = connected,
+	.rejected = rejected,
+	.greet = iser_greet,
+	.part = part,
+	.encode = encode,
+	.probe = probe,
+	.receive = receive,
+	.leave = leave,
+	.close = close,
+	.envoy_due = iser_envoy_due,
+};
+
+static int __init mpath_iser_init(void)
+{
+	return mpath_scsi_register(&wire);
+}
+
+static void __exit mpath_iser_exit(void)
+{
+	mpath_scsi_unregister(&wire);
+	iser_sessions_exit();
+}
+
+module_init(mpath_iser_init);
+module_exit(mpath_iser_exit);
+MODULE_DESCRIPTION("An iSER initiator over ib_mpath");
+MODULE_LICENSE("GPL");

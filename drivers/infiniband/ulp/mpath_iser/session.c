@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The sessions that targets may have of ours. LIO never pings an iSER session, so one
+ * whose lane has died stays on this list, across a disconnect too, until an envoy has
+ * dealt with it or a new lane has taken over its ISID.
+ */
+#include <linux/jhash.h>
+
+#include "session.h"
+
+#define ISID_RANDOM	0x80		/* its format; open-iscsi uses another */
+#define ISID_STEM	5		/* bytes; the last tells a pair's sessions apart */
+#define MAX_SESSIONS	4096
+#define NEVER		MAX_JIFFY_OFFSET
+
+static LIST_HEAD(sessions);		/* the oldest first */
+static DEFINE_MUTEX(sessions_mutex);
+static unsigned int nr_sessions;
+
+static void forget(struct iser_session *session)
+{
+	list_del(&session->entry);
+	nr_sessions--;
+	ib_mpath_proof_put(session->proof);
+	kfree(session);
+}
+
+/* Reinstating it would hold up all logins until its writes had ended, and prove nothing. */
+static unsigned long hold_left(const struct iser_session *session)
+{
+	unsigned long now = jiffies;
+
+	return session->held && time_before(now, session->held_until) ? session->held_until - now :
+									0;
+}
+
+static bool expendable(const struct iser_session *session)
+{
+	return !session->claimed && !ib_mpath_proof_wanted(session->proof) && !hold_left(session);
+}
+
+/*
+ * The same between the same two ports, so that a login clears what a crash left; and
+ * different for each peer, so that an HA partner has no session to mistake for this one.
+ */
+static bool choose_isid(struct iser_session *new, const struct ib_mpath_lane *lane)
+{
+	u64 ends[] = { be64_to_cpu(lane->sgid.global.interface_id), lane->peer };
+	DECLARE_BITMAP(taken, U8_MAX + 1) = {};
+	struct iser_session *session, *next;
+	unsigned int number;
+
+	new->isid[0] = ISID_RANDOM;
+	put_unaligned_be32(jhash(ends, sizeof(ends), jhash(new->label, strlen(new->label), 0)),
+			   new->isid + 1);
+	list_for_each_entry(session, &sessions, entry)
+		if (!memcmp(session->isid, new->isid, ISID_STEM) && !expendable(session))
+			__set_bit(session->isid[ISID_STEM], taken);
+	number = find_first_zero_bit(taken, U8_MAX + 1);
+	new->isid[ISID_STEM] = number;
+
+	list_for_each_entry_safe(session, next, &sessions, entry)
+		if (expendable(session) && (nr_sessions >= MAX_SESSIONS ||
+					    !memcmp(session->isid, new->isid, sizeof(new->isid))))
+			forget(session);
+	return number <= U8_MAX;
+}
+
+/* For a lane that is about to log in. Returns a claimed session, or an error pointer. */
+struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane)
+{
+	struct iser_session *session = kzalloc(sizeof(*session), GFP_KERNEL);
+	bool chosen;
+
+	if (!session)
+		return ERR_PTR(-ENOMEM);
+	session->claimed = true;
+	strscpy(session->label, lane->endpoint->label, sizeof(session->label));
+
+	mutex_lock(&sessions_mutex);
+	chosen = choose_isid(session, lane);
+	if (chosen) {
+		list_add_tail(&session->entry, &sessions);
+		nr_sessions++;
+	}
+	mutex_unlock(&sessions_mutex);
+	if (chosen)
+		return session;
+	kfree(session);
+	return ERR_PTR(-ENOSPC);
+}
+
+/* Whatever had this ISID before is gone. */
+void iser_session_logged_in(struct iser_session *session, u64 peer, u16 tsih,
+			    const struct iser_terms *terms)
+{
+	ib_mpath_proof_put(session->proof);
+	session->proof = NULL;
+	session->held = false;
+	session->found = false;
+	session->nr_strangers = 0;
+	session->peer = peer;
+	session->tsih = tsih;
+	session->on_lio = terms->is_lio;
+}
+
+/* A session never comes back, so no peer is asked twice. */
+void iser_session_not_at(struct iser_session *session, u64 peer)
+{
+	if (peer == session->peer || (session->found && peer == session->found_at) ||
+	    session->nr_strangers == ARRAY_SIZE(session->strangers))
+		session->tsih = 0;
+	else
+		session->strangers[session->nr_strangers++] = peer;
+}
+
+/* @doubt is for how many jiffies its writes are held. */
+void iser_session_release(struct iser_session *session, unsigned long doubt)
+{
+	mutex_lock(&sessions_mutex);
+	session->claimed = false;
+	if (doubt) {
+		session->held = true;
+		session->held_until = jiffies + doubt;
+	}
+	if (!session->tsih)
+		forget(session);
+	mutex_unlock(&sessions_mutex);
+}
+
+static bool freshly_found(const struct iser_session *session)
+{
+	return session->found && time_before(jiffies, session->fresh_until);
+}
+
+/* In how many jiffies an envoy to this lane's peer would have business with the session. */
+static unsigned long due(const struct iser_session *session, const struct ib_mpath_lane *lane)
+{
+	unsigned int i;
+
+	if (session->claimed || strcmp(session->label, lane->endpoint->label))
+		return NEVER;
+	for (i = 0; i < session->nr_strangers; i++)
+		if (session->strangers[i] == lane->peer)
+			return NEVER;
+	if (freshly_found(session) && session->found_at != lane->peer)
+		return session->fresh_until - jiffies + 1;
+	return ib_mpath_proof_wanted(session->proof) ? 0 : hold_left(session);
+}
+
+unsigned long iser_envoy_due(struct ib_mpath_lane *carrier)
+{
+	struct iser_session *session;
+	unsigned long wait = NEVER;
+
+	mutex_lock(&sessions_mutex);
+	list_for_each_entry(session, &sessions, entry)
+		wait = min(wait, due(session, carrier));
+	mutex_unlock(&sessions_mutex);
+	return wait;
+}
+
+static unsigned int urgency(const struct iser_session *session)
+{
+	return 2 * ib_mpath_proof_wanted(session->proof) + freshly_found(session);
+}
+
+/* The envoy either @asks whether the session is there, or reinstates it. May return NULL. */
+struct iser_session *iser_session_claim(const struct ib_mpath_lane *envoy, bool *asks)
+{
+	struct iser_session *session, *best = NULL;
+
+	mutex_lock(&sessions_mutex);
+	list_for_each_entry(session, &sessions, entry)
+		if (!due(session, envoy) && (!best || urgency(session) > urgency(best)))
+			best = session;
+	if (best) {
+		best->claimed = true;
+		*asks = !freshly_found(best) || best->found_at != envoy->peer;
+	}
+	mutex_unlock(&sessions_mutex);
+	return best;
+}
+
+void iser_sessions_exit(void)
+{
+	while (!list_empty(&sessions))
+		forget(list_first_entry(&sessions, struct iser_session, entry));
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef ISER_SESSION_H
+#define ISER_SESSION_H
+
+#include "mpath_iser.h"
+
+/* A session that a target may have. One that a lane has claimed is that lane's alone. */
+struct iser_session {
+	struct list_head entry;		/* these two under the list's mutex */
+	bool claimed;
+	char label[sizeof_field(struct ib_mpath_endpoint, label)];
+	u8 isid[6];
+	u16 tsih;			/* 0 if the target is not known to have it */
+	bool on_lio;
+	u64 peer;
+
+	/* Once its lane is dead. */
+	struct ib_mpath_proof *proof;
+	unsigned long held_until;	/* its writes in doubt have their timed hold */
+	bool held;
+	u64 found_at;			/* the peer that last showed that it has it ... */
+	unsigned long fresh_until;	/* ... and for how long that counts */
+	bool found;
+	unsigned int unanswered;	/* questions that the target hung up on */
+	u64 strangers[IB_MPATH_MAX_ENDPOINTS];	/* peers that do not */
+	unsigned int nr_strangers;
+};
+
+struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane);
+struct iser_session *iser_session_claim(const struct ib_mpath_lane *envoy, bool *asks);
+void iser_session_logged_in(struct iser_session *session, u64 peer, u16 tsih,
+			    const struct iser_terms *terms);
+void iser_session_not_at(struct iser_session *session, u64 peer);
+void iser_session_release(struct iser_session *session, unsigned long doubt);
+unsigned long iser_envoy_due(struct ib_mpath_lane *carrier);
+void iser_sessions_exit(void);
+
+#endif /* ISER_SESSION_H */
