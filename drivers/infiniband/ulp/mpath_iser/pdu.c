@@ -90,6 +90,7 @@ void iser_encode_probe(u32 number, const struct iser_numbers *numbers, struct is
 		       ISER_PROBE_TAG | number % ISER_PROBE_NUMBERS, numbers);
 	pdu->nop_out.ttt = cpu_to_be32(ISCSI_RESERVED_TAG);
 }
+EXPORT_SYMBOL_IF_KUNIT(iser_encode_probe);
 
 void iser_encode_pong(const struct iser_pdu *ping, const struct iser_numbers *numbers,
 		      struct iser_pdu *pdu)
@@ -98,12 +99,14 @@ void iser_encode_pong(const struct iser_pdu *ping, const struct iser_numbers *nu
 	pdu->nop_out.lun = ping->nop_in.lun;
 	pdu->nop_out.ttt = ping->nop_in.ttt;
 }
+EXPORT_SYMBOL_IF_KUNIT(iser_encode_pong);
 
 void iser_encode_logout(const struct iser_numbers *numbers, struct iser_pdu *pdu)
 {
 	iser_pdu_begin(pdu, ISCSI_OP_LOGOUT | ISCSI_OP_IMMEDIATE, ISER_LOGOUT_TAG, numbers);
 	pdu->logout.flags |= ISCSI_LOGOUT_REASON_CLOSE_SESSION;
 }
+EXPORT_SYMBOL_IF_KUNIT(iser_encode_logout);
 
 /* Returns NULL if the message is one iSCSI PDU, whose data segment has that length. */
 const char *iser_pdu_check(const void *data, size_t len, u32 *data_len)
