@@ -17,8 +17,8 @@ last_hold_down() {
 flaps() {
 	local tracing=/sys/kernel/tracing rail=${1}1 disk hold last=0 before
 
-	lab target srp 16
-	disk=$(lab connect srp "${slow_links[@]}")
+	lab target "$protocol" 16
+	disk=$(lab connect "$protocol" "${slow_links[@]}")
 	configure failback_ms=1000
 	fabric rate "${1}0" 50
 	fabric rate "$rail" 50

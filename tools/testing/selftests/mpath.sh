@@ -4,31 +4,40 @@
 
 # shellcheck source=tools/testing/guest/lib/load.sh
 . /opt/test/lib/load.sh
+# shellcheck source=tools/testing/selftests/protocol.sh
+. "$SELFTESTS/protocol.sh"
+# shellcheck source=tools/testing/selftests/lanes.sh
+. "$SELFTESTS/lanes.sh"
 
-add_target=/sys/class/ib_mpath/srp/add_target
-lio=/sys/kernel/config/target
+shopt -s nullglob
 backing=/run/lab/disk
 
 # Slow links are always full, so a fault finds data in flight, and they spare the
 # guest's CPU. But a probe can then wait for longer than the default stall_ms.
 slow_links=(stall_ms=100 replay_ms=500 failback_ms=100 fence_timeout=1)
 
+# prefill DISK FIO-OPTION...: writes what a load's reads will verify, once in a case.
+prefill() {
+	[[ -z ${prefilled-} ]] || return 0
+	"${fio[@]}" --filename="$1" --name=reads "${@:2}" --rw=write --verify=xxhash \
+		--do_verify=0 --verify_state_save=0 >/dev/null
+	prefilled=1
+}
+
 # Verified reads, small writes and 1 MiB writes, each in a region of its own.
 mixed_load_start() {
-	"${fio[@]}" --filename="$1" --name=reads --size=2m --bs=64k --rw=write --verify=xxhash \
-		--do_verify=0 --verify_state_save=0 >/dev/null
+	prefill "$1" --offset=4m --size=2m --bs=64k
 	load_start "$1" "${verified[@]}" --size=2m \
-		--name=reads --bs=64k --rw=randread --iodepth=4 \
+		--name=reads --offset=4m --bs=64k --rw=randread --iodepth=4 \
 		--name=small --offset=8m --size=128k --bs=4k --rw=randwrite --iodepth=8 \
 		--name=large --offset=16m --bs=1m --rw=write --iodepth=2
 }
 
 # Verified reads and writes that keep only a short queue on a slow link.
 light_load_start() {
-	"${fio[@]}" --filename="$1" --name=reads --size=512k --bs=32k --rw=write --verify=xxhash \
-		--do_verify=0 --verify_state_save=0 >/dev/null
+	prefill "$1" --offset=4m --size=512k --bs=32k
 	load_start "$1" "${verified[@]}" --size=512k --bs=32k \
-		--name=reads --rw=randread --iodepth=8 \
+		--name=reads --offset=4m --rw=randread --iodepth=8 \
 		--name=writes --offset=8m --rw=randwrite --iodepth=4
 }
 
@@ -47,20 +56,6 @@ any='[0-9]+'
 
 logged() {
 	[[ $(dmesg -t) =~ $1 ]]
-}
-
-# qps_are N: at each end, once the target has freed the old ones.
-qps_are() {
-	wait_for "fabric_count qps ini0; ((count == $1))"
-	wait_for "fabric_count qps tgt0; ((count == $1))"
-}
-
-no_lane_works() {
-	local file state
-
-	for file in "$group"/lane[0-9]*/state; do
-		! read -r state <"$file" || [[ $state == @(connecting|closed) ]] || return 1
-	done 2>/dev/null
 }
 
 has_note() {
@@ -93,11 +88,13 @@ make_backstore() {
 	echo 1 >"$backstore/enable"
 }
 
-# export_lun PORT NUMBER BACKSTORE: on the target's first (0) or second (1) port.
+# export_lun PORT NUMBER BACKSTORE: on the target's first (0) or, after separate_ports,
+# second (1) port.
 export_lun() {
-	local tpgs=("$lio"/srpt/*:*/tpgt_1) acl
-	local lun=${tpgs[$1]}/lun/lun_$2
+	local tpgs lun acl
 
+	read_tpgs
+	lun=${tpgs[$1]}/lun/lun_$2
 	[[ ! -d $lun ]] || rm "${tpgs[$1]}"/acls/*/"lun_$2"/disk "$lun/disk"
 	mkdir -p "$lun"
 	ln -s "$3" "$lun/disk"
@@ -120,8 +117,9 @@ make_delayed_twin() {
 
 # Sets disk, once the group has settled with one.
 await_disk() {
-	await_status '.disks != []'
-	disk=$(status '.disks[0]')
+	await_group 'exists "$group"/host*/target*/*/block/*'
+	set -- "$group"/host*/target*/*/block/*
+	disk=/dev/${1##*/}
 	wait_for "[[ -b $disk ]]"
 	udevadm settle
 }
@@ -143,11 +141,11 @@ noted() {
 
 holder=/sys/module/holder/parameters
 
-# use_holder PROTOCOL: exports /dev/holder as the lab's disk.
+# Exports /dev/holder as the lab's disk.
 use_holder() {
 	modprobe holder
 	backing=/dev/holder
-	lab target "$1" $backing
+	lab target "$protocol" $backing
 	# The target cannot end a session while the disk holds one of its writes.
 	trap 'echo 1 >$holder/release' EXIT
 }
@@ -169,43 +167,6 @@ configure() {
 	done
 }
 
-# Sets lanes, ports and targets to the active lanes' names, and to the distinct
-# local ports and endpoints that they use. Much cheaper than status.
-read_lanes() {
-	local lane state key value
-	local -A seen=()
-
-	lanes=() ports=() targets=()
-	for lane in "$group"/lane[0-9]*; do
-		if ! read -r state <"$lane/state" || [[ $state != active ]]; then
-			continue
-		fi
-		lanes+=("${lane##*/}")
-		while read -r key value; do
-			[[ ! -v seen[$key$value] ]] || continue
-			seen[$key$value]=1
-			case $key in
-			port) ports+=("$value") ;;
-			endpoint) targets+=("$value") ;;
-			esac
-		done <"$lane/primary" || return
-	done 2>/dev/null
-}
-
-# spread LANES PORTS ENDPOINTS: the group has settled, with that many of each in use.
-spread() {
-	local lanes ports targets
-
-	is settled 1 && read_lanes && [[ "${#lanes[@]} ${#ports[@]} ${#targets[@]}" == "$*" ]]
-}
-
-# await_spread LANES PORTS ENDPOINTS
-await_spread() {
-	poll "spread $*" ||
-		fail "never had $1 lanes from $2 ports to $3 endpoints"$'\n'"$(ibmpath status
-			dmesg | grep ib_mpath | tail -n 30)"
-}
-
 # rose COUNTER: it is above what the last note_counters saw.
 rose() {
 	local value
@@ -222,21 +183,19 @@ note_counters() {
 	done
 }
 
-# The target has a QP for each active lane and no other; so has the initiator.
-no_dead_channel() {
-	local lanes ports targets count
-
-	is settled 1 && read_lanes && ((${#lanes[@]})) || return 1
-	fabric_count qps 'tgt[0-9]'
-	((count == ${#lanes[@]})) || return 1
-	fabric_count qps 'ini[0-9]'
-	((count == ${#lanes[@]}))
+# bring_back NODE: adds the adapter again, and has the target take it in.
+bring_back() {
+	fabric add "$1"
+	wait_for ports_active
+	lab target "$protocol"
 }
 
-await_no_dead_channel() {
-	poll no_dead_channel ||
-		fail "dead channels stay: $(fabric qps)"$'\n'"$(ibmpath status
-			dmesg | grep ib_mpath | tail -n 30)"
+ports_active() {
+	local port state
+
+	for port in /sys/class/infiniband/{ini,tgt}*/ports/*; do
+		read -r state <"$port/state" && [[ $state == *ACTIVE ]] || return 1
+	done
 }
 
 unload_product() {

@@ -59,13 +59,13 @@ check_shares() {
 check_all_pairs() {
 	local endpoint device pairs=0
 
-	lab target srp 16
+	lab target "$protocol" 16
 	# udev would only add reads of its own.
 	udevadm control --stop-exec-queue
-	for endpoint in $(lab endpoints srp); do
+	for endpoint in $(lab endpoints "$protocol"); do
 		for device in /sys/class/infiniband/ini*; do
 			echo "$endpoint,ports=${device##*/},stripe_kb=128" >"$add_target"
-			wait_for 'is settled 1 && exists "$group"/host*/target*/*/block/sd*'
+			await_group 'exists "$group"/host*/target*/*/block/sd*'
 			check_routes
 			wait_for "[[ -b $disk ]]"
 			check_shares if="$disk" iflag=direct of=/dev/null

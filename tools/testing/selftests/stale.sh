@@ -12,34 +12,37 @@
 rail=sw victim=initiator
 [[ -z $roce ]] || rail=link victim=link
 ending=proof	# of the hold: proof, time, or none where there is no fence
+[[ $proof != none ]] || ending='time'
+prove=on
+shape='2 2 2'	# of the group, as for spread
+death=blackhole_a
 place=0
 
 # Only a proof can end a hold of an hour within WAIT_LIMIT.
 ending_settings() {
-	settings=(prove=on fence_timeout=3600)
-	[[ $ending != time ]] || settings=(prove=off fence_timeout=30)
-	[[ -z $roce ]] || settings[0]=prove=on
+	settings=("prove=$prove" fence_timeout=3600)
+	[[ $ending != time ]] || settings[1]=fence_timeout=30
 }
 
+# stale_connect [OPTION=VALUE]...
+# shellcheck disable=SC2120
 stale_connect() {
 	local settings
 
 	ending_settings
-	disk=$(lab connect "$protocol" apm=off failback_ms=10 no_path_timeout=forever "${settings[@]}")
+	disk=$(lab connect "$protocol" apm=off failback_ms=10 no_path_timeout=forever \
+		"${settings[@]}" "$@")
 	udevadm settle
 	echo "$disk" >/tmp/disk
 }
 
-# stale_setup PROTOCOL
-stale_setup() {
+stale_target() {
 	local letter
 
-	protocol=$1
 	for letter in A B; do
 		head -c 64k /dev/zero | tr '\0' $letter >/tmp/$letter
 	done
-	use_holder "$protocol"
-	stale_connect
+	use_holder
 }
 
 # put LETTER [PLACE]: one command, large enough to show on its rail's counter.
@@ -88,8 +91,8 @@ hold_a() {
 	echo "A at $((++place)): ${FUNCNAME[1]}, fence=$*, ending by $ending, $victim dies"
 	ending_settings
 	configure "${settings[@]}" "fence=$1" "${@:2}"
-	await_spread 2 2 2
-	if [[ $ending == time ]]; then wait_for is fence_proof none; else wait_for is fence_proof cm; fi
+	await_group "spread $shape"
+	if [[ $prove == on ]]; then wait_for is fence_proof "$proof"; else wait_for is fence_proof none; fi
 	note_counters
 	rm -f /tmp/fate.*
 	echo AAAA >$holder/mark
@@ -103,8 +106,12 @@ hold_a() {
 	side=$((lead > before))
 }
 
-lose_a() {
+blackhole_a() {
 	strike blackhole "$victim$side"
+}
+
+lose_a() {
+	"$death"
 	wait_for rose lanes_lost
 }
 
@@ -163,7 +170,7 @@ a_fails() {
 	wait_for rose failures
 	configure no_path_timeout=forever
 	fabric restore "$victim$((!side))"
-	wait_for 'read_lanes && ((${#lanes[@]}))'
+	wait_for 'read_lanes; ((${#lanes[@]}))'
 	rm /tmp/no-disk
 	if [[ $1 == range ]]; then
 		settle 'failed waiting' 'failed written'

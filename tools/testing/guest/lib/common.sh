@@ -25,7 +25,8 @@ poll() {
 	until eval "$1"; do
 		((SECONDS < _deadline)) || return 1
 		# Asking costs more than waiting, above all in guest time.
-		if ((++_tries < 20)); then nap 0.05; else nap 0.3; fi
+		_tries=$((_tries + 1))
+		if ((_tries < 12)); then nap 0.05; elif ((_tries < 30)); then nap 0.3; else nap 1; fi
 	done
 }
 

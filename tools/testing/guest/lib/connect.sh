@@ -3,14 +3,13 @@
 # lab: connect with ib_mpath or a stock initiator, and disconnect.
 
 groups_settled() {
-	local group settled=0
+	local group settled=0 disks=()
 
 	for group in /sys/class/ib_mpath/group*; do
 		read -r settled <"$group/settled" && ((settled)) || return 1
+		disks+=("$group"/host*/target*/*/block/*)
 	done
-	((settled)) && disk=$(ibmpath status --json |
-		jq -er 'select(all(.groups[]; .settled)) | .groups[0].disks[0]') &&
-		[[ -b $disk ]]
+	((settled && ${#disks[@]})) && disk=/dev/${disks[0]##*/} && [[ -b $disk ]]
 }
 
 connect_product() {

@@ -130,40 +130,6 @@ plug() {
 	fi
 }
 
-link_counters() {
-	local n there back
-
-	for n in "${links[@]}"; do
-		read -r there <"/sys/class/net/ini$n-eth/statistics/tx_bytes"
-		read -r back <"/sys/class/net/tgt$n-eth/statistics/tx_bytes"
-		tally "\"link$n\"" $((there + back))
-	done
-}
-
-link_drops() {
-	local text n end
-
-	text=$(tc -s qdisc show) || exit
-	for n in "${links[@]}"; do
-		for end in ini tgt; do
-			[[ ${text#*"2: dev $end$n-eth "} =~ dropped\ ([0-9]+) ]] || die "link$n has no netem"
-			tally "\"link$n\"" "${BASH_REMATCH[1]}"
-		done
-	done
-}
-
-link_qps() {
-	local text device line
-
-	text=$(rdma resource show qp) || exit
-	for device in /sys/class/infiniband/{ini,tgt}[01]; do
-		[[ ! -e $device ]] || tally "\"${device##*/}\"" 0
-	done
-	while read -r _ device line; do
-		[[ $line != *'type RC '* ]] || tally "\"${device%/*}\"" 1
-	done <<<"$text"
-}
-
 link_devices() {
 	local -A roles=([ini]=initiator [tgt]=target)
 	local device name guid json=''
@@ -196,7 +162,7 @@ roce_command() {
 		limit_rate "$3"
 		;;
 	'add 2' | 'remove 2') plug "$@" ;;
-	'counters 1' | 'drops 1' | 'qps 1') print_object "link_$1" ;;
+	'counters 1' | 'drops 1' | 'qps 1') print_object "$1" ;;
 	'devices 1') link_devices ;;
 	'ack-floor 2' | 'apm 3' | 'mismatch 3' | 'migrate 2' | 'pause 2' | 'resume 2')
 		die "RoCE links have no $1"

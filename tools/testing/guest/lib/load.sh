@@ -3,6 +3,9 @@
 # A load in the background, and the fabric's view of it. For tests, benchmarks
 # and the demo.
 
+# shellcheck source=tools/testing/guest/lib/tally.sh
+. /opt/test/lib/tally.sh
+
 group=/sys/class/ib_mpath/group0
 fio=(fio --allow_file_create=0 --direct=1 --ioengine=libaio --thread)
 # fio checks which pass a block is from only when it loops, not when it is timed.
@@ -23,8 +26,11 @@ load_stop() {
 	: >/tmp/load.stop
 	wait "$load_pid" || die "fio failed"
 	sed -i '/^{/,$!d' /tmp/load.json
-	jq -e 'all(.jobs[]; .error == 0 and .read.io_bytes + .write.io_bytes > 0)' \
-		/tmp/load.json >/dev/null || die "the load met errors, or a job moved nothing"
+	# Each job has an error, and then the bytes of its reads, writes and trims.
+	gawk '$1 == "\"error\"" { errors += $3; moved[++jobs] = 0 }
+		$1 == "\"io_bytes\"" { moved[jobs] += $3 }
+		END { for (job in moved) errors += !moved[job]; exit errors || !jobs }' \
+		/tmp/load.json || die "the load met errors, or a job moved nothing"
 }
 
 # The longest that any request of the last load took, in milliseconds.
@@ -33,22 +39,26 @@ load_longest() {
 }
 
 # fabric_count counters|drops|qps [NODE]: sets count, to the sum over all nodes by default.
+# NODE is a regular expression.
 fabric_count() {
-	local json pattern="\"${2:-[^\"]*}\": ([0-9]+)(.*)"
+	local -A sums
+	local keys key pattern="^\"${2:-.*}\"\$"
 
-	json=$(fabric "$1") count=0
-	while [[ $json =~ $pattern ]]; do
-		count=$((count + BASH_REMATCH[1])) json=${BASH_REMATCH[2]}
+	tally_fabric "$1"
+	count=0
+	for key in "${keys[@]}"; do
+		[[ ! $key =~ $pattern ]] || count=$((count + ${sums[$key]}))
 	done
 }
 
-# await_traffic [SWITCH]: until another few MiB have been forwarded.
+# await_traffic [SWITCH]: until it has forwarded more than a probe or a login would send.
 # shellcheck disable=SC2120
 await_traffic() {
 	local count goal
 
 	fabric_count counters "${1-}"
-	goal=$((count + (2 << 20)))
+	# The sum over all switches counts a byte up to three times.
+	goal=$((count + ($# ? 768 << 10 : 2 << 20)))
 	poll "fabric_count counters ${1-}; ((count > goal))" || die "no traffic crosses ${1:-the fabric}"
 }
 

@@ -46,6 +46,37 @@ export_iser() {
 	done
 }
 
+# float ADDRESS PORT: the address leaves the interface that has it, if any. Forgetting
+# the neighbour stands for the gratuitous ARP that a target would send.
+float() {
+	local netdev holder commands=()
+
+	read -r holder _ < <(ip -brief address show to "$1") || true
+	find_netdev "$2"
+	[[ $holder != "$netdev" ]] || return 0
+	[[ -z $roce ]] || die "an address can move only on InfiniBand"
+	[[ -z $holder ]] || commands+=("address del $1/8 dev $holder")
+	commands+=("address add $1/8 dev $netdev")
+	plan_routes "$1" "${initiator_ports[@]}"
+	commands+=("neighbour flush to $1")
+	run_ip
+}
+
+# move_portal ADDRESS DEVICE:PORT [TAG]: sessions that came through it stay.
+move_portal() {
+	local port=/sys/class/infiniband/${2/://ports/} tpg=${iser_tpg%_*}_${3-1} portals portal
+
+	iser_portals
+	[[ $1 =~ ^10(\.[0-9]+){3}$ ]] || die "'$1' is not an address in 10.0.0.0/8"
+	[[ $2 == tgt*:* && -d $port ]] || die "there is no target port '$2'"
+	for portal in "$lio"/iscsi/*/tpgt_*/np/"$1:$iser_port"; do
+		rmdir "$portal"
+	done
+	float "$1" "$port"
+	[[ -d $tpg ]] || make_iser_tpg "$tpg"
+	listen "$tpg" "$1"
+}
+
 stop_iser() {
 	local tpg enabled
 

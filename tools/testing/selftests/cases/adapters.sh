@@ -3,6 +3,7 @@
 # description: a group spans adapters at both ends, which join late, leave under load and die silently
 # vm: --topology dual-rail --lmc 0 --icount
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
@@ -10,7 +11,7 @@
 # on_both_rails: every adapter has a lane, and both switches carry the load.
 on_both_rails() {
 	await_spread 2 2 2
-	wait_for 'is redundancy full && is fence_proof cm'
+	wait_for 'is redundancy full && is fence_proof $proof'
 	await_traffic sw0
 	await_traffic sw1
 }
@@ -21,9 +22,9 @@ goes_on() {
 	await_traffic
 }
 
-lab target srp 32
+lab target "$protocol" 32
 fabric remove initiator1
-disk=$(lab connect srp "${slow_links[@]}" ports=ini0+ini1)
+disk=$(lab connect "$protocol" "${slow_links[@]}" ports=ini0+ini1)
 configure fence_timeout=3600
 await_spread 2 1 2
 fabric rate sw0 50
@@ -38,6 +39,8 @@ fabric add initiator1
 wait_for has_note port-down
 await_spread 2 1 2
 fabric restore initiator1
+wait_for ports_active
+lab target "$protocol"
 on_both_rails
 
 for node in initiator1 target1; do
@@ -56,9 +59,7 @@ for node in initiator0 target0; do
 	fabric remove $node
 	wait_for rose lanes_lost
 	await_traffic sw1
-	fabric add $node
-	wait_for '[[ $(</sys/class/infiniband/tgt0/ports/1/state) == *ACTIVE ]]'
-	lab target srp
+	bring_back $node
 	on_both_rails
 done
 

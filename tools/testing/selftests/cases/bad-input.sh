@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2154
 # description: bad parameters, sysfs values and add_target strings are refused by name and change nothing
+# protocols: srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
@@ -63,7 +64,7 @@ refused "$add_target" "$good,group=other" 'group0 has this endpoint already'
 echo "$good" >"$add_target"
 sed 's/ffff/FFFF/; s/dgid=fe80000000000000\(....\)\(....\)\(....\)/dgid=fe80::\1:\2:\3:/' \
 	<<<"$good" >"$add_target"
-await_status true
+await_group true
 assert_eq "$(snapshot)" "$before"
 
 assert_match "$(ibmpath frobnicate 2>&1 || echo "exit $?")" "unknown command 'frobnicate'.*exit 2"

@@ -3,23 +3,23 @@
 # description: when either adapter refuses the alternate, lanes connect without one and the status says why
 # vm: --icount
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-unarmed='(.lanes | length) == 3 and all(.lanes[]; .apm == "none" and .alternate == null)'
 declare -A reason=([target]='login rejected' [initiator]="this host's adapter refused")
 
-lab target srp 16
+lab target "$protocol" 16
 for node in target initiator; do
 	fabric apm $node off
-	disk=$(lab connect srp)
-	await_status "$unarmed"' and .redundancy == "partial"'
+	disk=$(lab connect "$protocol")
+	await_group 'all_lanes none 3 && is redundancy partial'
 	noted alternate-refused "${reason[$node]}"
 	moves_data "$disk"
 
 	# It is tried again by itself.
 	fabric apm $node on
-	await_status "$on_three_spines and .notes == []"
+	await_group 'three_spines && ! has_note .'
 	lab disconnect
 done

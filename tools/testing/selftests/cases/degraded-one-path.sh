@@ -3,12 +3,13 @@
 # description: with one route the disk works, and the status says so; descriptions stay text
 # vm: --topology one-switch
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-lab target srp 16
-disk=$(lab connect srp)
+lab target "$protocol" 16
+disk=$(lab connect "$protocol")
 moves_data "$disk"
 assert_eq "$(status '[.redundancy, (.lanes[] | .apm, .alternate)]')" '["none","none",null]'
 noted no-alternate 'no other route'

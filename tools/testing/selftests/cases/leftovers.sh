@@ -3,27 +3,23 @@
 # description: the target keeps no channel of a dead lane, a lost login or a crashed initiator
 # vm: --topology two-switch --lmc 0 --icount
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-target_has() {
-	fabric_count qps tgt0
-	((count == $1))
-}
-
-lab target srp 16
+lab target "$protocol" 16
 
 echo "an initiator crashes"
-disk=$(lab connect srp apm=off)
+disk=$(lab connect "$protocol" apm=off)
 udevadm settle
 fabric blackhole target
 unload_product
 fabric restore target
-modprobe ib_mpath_srp
-assert_match "$(fabric qps)" '"ini0": 0, "tgt0": 2'
+modprobe "ib_mpath_$protocol"
+assert 'qps_are 0 2'
 # These timers let the lanes outlast the next fault.
-disk=$(lab connect srp apm=off stall_ms=1000 replay_ms=60000 failback_ms=10)
+disk=$(lab connect "$protocol" apm=off stall_ms=1000 replay_ms=60000 failback_ms=10)
 await_spread 2 2 2
 await_no_dead_channel
 moves_data "$disk"
@@ -32,11 +28,11 @@ echo "the answer to a login is lost"
 udevadm settle
 fabric mute target
 configure lanes=3
-wait_for target_has 3
+wait_for qps_are "$any" 3
 wait_for has_note 'no-login|paths-down'
 configure lanes=2
-wait_for 'fabric_count qps ini0; ((count == 2))'
-assert '! target_has 2 && is lanes_lost 0' "a channel that the initiator never knew"
+wait_for qps_are 2 "$any"
+assert '! qps_are 2 2 && is lanes_lost 0' "a channel that the initiator never knew"
 fabric restore target
 await_spread 2 2 2
 await_no_dead_channel

@@ -3,20 +3,22 @@
 # description: a LUN without identity keeps to one endpoint, and its holds follow it to another
 # vm: --topology two-switch --lmc 0 --icount
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-lab target srp 16
+lab target "$protocol" 16
+separate_ports
 make_backstore nameless '' fileio "fd_dev_name=$backing,fd_dev_size=$((16 << 20))"
 export_lun 0 0 "$backstore"
 export_lun 1 0 "$backstore"
-mapfile -t endpoints < <(lab endpoints srp)
+mapfile -t endpoints < <(lab endpoints "$protocol")
 
 echo "${endpoints[1]},ports=ini0,apm=off,prove=off" >"$add_target"
 await_disk
 echo "${endpoints[0]}" >"$add_target"
-await_status 'any(.notes[]; .code == "limited")'
+await_group 'has_note limited'
 moves_data "$disk"
 
 load_start "$disk" --name=load --rw=write --bs=1m --size=1m --time_based --runtime=1h 2>/dev/null

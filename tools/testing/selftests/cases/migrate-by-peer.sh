@@ -3,6 +3,7 @@
 # description: migration that the target or our adapter starts, and a request to migrate that does not match
 # vm: --icount
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
@@ -12,8 +13,8 @@ mount -t tracefs none $events 2>/dev/null || assert "[[ -d $events/events ]]"
 echo 1 >$events/events/ib_mpath/enable
 echo 0 >$events/events/ib_mpath/mpath_lane_probe/enable
 
-lab target srp 32
-disk=$(lab connect srp "${slow_links[@]}")
+lab target "$protocol" 32
+disk=$(lab connect "$protocol" "${slow_links[@]}")
 fabric rate leaf0 25
 mixed_load_start "$disk"
 
@@ -22,7 +23,7 @@ for node in target initiator; do
 	fabric migrate $node
 	migrations=$((migrations + 3))
 	wait_for is migrations $migrations
-	await_status "$on_three_spines"
+	await_group three_spines
 done
 counters_are 6 0 0 0
 assert 'logged "migrated from .*: an adapter began it"'
@@ -39,7 +40,7 @@ fabric migrate target
 wait_for logged 'cannot migrate: .* did not match'
 fabric mismatch target off
 wait_for "[[ ! -e ${old[0]} && ! -e ${old[1]} && ! -e ${old[2]} ]]"
-await_status "$on_three_spines"
+await_group three_spines
 await_traffic
 load_stop
 counters_are "$any" "$any" "$any" 0

@@ -3,12 +3,13 @@
 # description: each spine dies silently in turn, twice round, under verified I/O with default timers
 # vm: --icount --target host1
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-lab target srp 32
-disk=$(lab connect srp failback_ms=100)
+lab target "$protocol" 32
+disk=$(lab connect "$protocol" failback_ms=100)
 # Full links: every death catches data in flight.
 for spine in spine{0,1,2}; do
 	fabric rate "$spine" 100
@@ -20,13 +21,12 @@ for spine in spine{0,1,2} spine{0,1,2}; do
 	await_traffic "$spine"
 	strike blackhole "$spine"
 	wait_for "! is migrations $migrations"
-	await_status "$spines_of $all_armed and
-		all(.lanes[] | .primary, .alternate | spines[]; . != \"$spine\")"
+	await_group "armed_without $spine"
 	fabric restore "$spine"
-	await_status "$on_three_spines"
+	await_group three_spines
 done
 
 load_stop
 counters_are "$some" 0 0 0
 assert_eq "$(status '([.lanes[].migrations] | add) == .counters.migrations')" true
-qps_are 3
+wait_for qps_are 3 3

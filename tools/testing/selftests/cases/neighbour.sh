@@ -1,29 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2154
-# description: a refused login is explained and retried; ib_srp's session to the same disk is left alone
+# description: a refused login is explained and retried; the stock initiator's session to the same disk is left alone
 # vm: --icount
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-lab target srp 16
-stock=$(lab connect srp --stock)
-tpg=("$lio"/srpt/*:*/tpgt_1)
+lab target "$protocol" 16
+stock=$(lab connect "$protocol" --stock)
+read_tpgs
 
-lab endpoints srp | sed 's/id_ext=0/id_ext=1/; s/$/,ports=ini0/' >"$add_target"
-wait_for has_note no-login
-noted no-login 'no such id_ext and ioc_guid'
+lab endpoints "$protocol" | sed "$misname; s/\$/,ports=ini0/" >"$add_target"
+wait_for has_note "${unknown_note[0]}"
+noted "${unknown_note[@]}"
 echo 1 >"$group/delete"
 
-disk=$(lab connect srp fence_timeout=1)
+disk=$(lab connect "$protocol" fence_timeout=1)
 moves_data "$disk"
 dd if="$stock" bs=3M count=1 iflag=direct status=none | cmp - /tmp/data
-assert_fails logged 'Relogin|ib_srp: (failed|reconnect|connection closed)'
+assert_fails logged "$stock_trouble"
 
 # The target closes every channel, and refuses logins for a while.
-echo 0 >"${tpg[0]}/enable"
-wait_for has_note 'no-login.*not enabled'
-echo 1 >"${tpg[0]}/enable"
-await_status "$on_three_spines"
+echo 0 >"${tpgs[0]}/enable"
+wait_for has_note "$disabled_note"
+echo 1 >"${tpgs[0]}/enable"
+await_group three_spines
 moves_data "$disk"

@@ -2,28 +2,29 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # description: with no lane left I/O waits, resumes or fails; disconnect and rmmod finish on a dead fabric
 # vm: --icount
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-lab target srp 32
-disk=$(lab connect srp "${slow_links[@]}")
+lab target "$protocol" 32
+disk=$(lab connect "$protocol" "${slow_links[@]}")
 fabric rate leaf0 25
 mixed_load_start "$disk"
 
 strike blackhole leaf1
 wait_for no_lane_works
-assert_eq "$(status .redundancy)" none
+assert 'is redundancy none'
 fabric restore leaf1
-await_status "$on_three_spines"
+await_group three_spines
 await_traffic
 
 fabric remove initiator
 wait_for no_lane_works
 wait_for has_note no-port
 noted no-port 'no InfiniBand port'
-fabric add initiator
-await_status "$on_three_spines"
+bring_back initiator
+await_group three_spines
 await_traffic
 load_stop
 counters_are "$any" 6 "$some" 0
@@ -41,8 +42,8 @@ assert_fails wait $!
 
 # Unloading, with lanes that do not yet know that they are dead.
 fabric restore leaf1
-lab connect srp >/dev/null
+lab connect "$protocol" >/dev/null
 udevadm settle
 fabric blackhole leaf1
 unload_product
-assert_match "$(fabric qps)" '"ini0": 0'
+assert 'qps_are 0 "$any"'

@@ -3,6 +3,7 @@
 # description: a slow disk, a full target queue, a paused target and congestion kill no lane
 # vm: --topology two-switch --lmc 0 --icount --module tools/testing/selftests/holder
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
@@ -42,8 +43,8 @@ in_flight() {
 	read -r reads writes <"/sys/block/${disk#/dev/}/inflight" && ((reads + writes >= $1))
 }
 
-use_holder srp
-disk=$(lab connect srp failback_ms=10)
+use_holder
+disk=$(lab connect "$protocol" failback_ms=10)
 udevadm settle
 
 for apm in on off; do
@@ -76,7 +77,7 @@ configure lanes=auto
 outlasts release
 
 echo "congestion"
-neighbour=$(lab connect srp --stock tl_retry_count=7 ch_count=1)
+neighbour=$(lab connect "$protocol" --stock "${stock_patience[@]}")
 fabric rate target:1 100
 "${fio[@]}" --filename="$neighbour" --name=hog --offset=16m --size=8m --bs=1m --rw=rw \
 	--iodepth=16 --time_based --runtime=1h >/dev/null &

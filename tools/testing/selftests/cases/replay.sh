@@ -3,12 +3,13 @@
 # description: without APM a dead spine costs a lane, and its reads and writes are replayed
 # vm: --icount
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-lab target srp 32
-disk=$(lab connect srp "${slow_links[@]}" apm=off)
+lab target "$protocol" 32
+disk=$(lab connect "$protocol" "${slow_links[@]}" apm=off)
 fabric rate leaf0 25
 mixed_load_start "$disk"
 
@@ -20,7 +21,7 @@ for fault in 'blackhole spine0' 'mute spine1' 'blackhole spine2'; do
 	wait_for is lanes_lost $((++lost))
 	await_traffic
 	fabric restore "${fault#* }"
-	await_status '(.lanes | length) == 3 and .notes[1] == null'
+	await_group 'all_lanes none 3 && ! has_note paths-'
 done
 load_stop
 counters_are 0 3 "$some" 0

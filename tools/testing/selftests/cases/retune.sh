@@ -3,44 +3,48 @@
 # description: every setting changes live, under verified I/O, and no command is repeated
 # vm: --topology dual-leaf --cpus 2
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-lanes_are() {
-	await_status "(.lanes | length) == $1 and ${2-$all_armed}"
-}
-
 # Sets moving to the number of lanes that carry the next few MiB.
 count_moving() {
-	local before
+	local lane lanes others bytes
+	local -A before
 
-	before=$(status '[.lanes[].bytes]')
+	read_lanes
+	for lane in "${lanes[@]}"; do
+		read -r "before[$lane]" <"$lane/bytes"
+	done
 	await_traffic
-	moving=$(status "[$before, [.lanes[].bytes]] | transpose | map(select(.[0] != .[1])) | length")
+	moving=0
+	for lane in "${lanes[@]}"; do
+		read -r bytes <"$lane/bytes"
+		((bytes == ${before[$lane]})) || moving=$((moving + 1))
+	done
 }
 
-lab target srp 32
-disk=$(lab connect srp)
-lanes_are 4 "$all_armed"' and .redundancy == "full" and
-	([.lanes[].primary.port] | unique | length) == 4'
+lab target "$protocol" 32
+disk=$(lab connect "$protocol")
+await_group 'all_lanes armed 4 && is redundancy full && spread 4 4 2'
 fabric rate target 50
 mixed_load_start "$disk"
 
 echo 16 >"$group/lanes"
-lanes_are 16
+await_group 'all_lanes armed 16'
 echo 2 >"$group/lanes"
-lanes_are 2 "$all_armed"' and .redundancy == "full" and
-	([.single_points[].description] == ["target"])'
+await_group 'all_lanes armed 2 && is redundancy full'
+await_status '[.single_points[].description] == ["target"]'
 echo ini1:2 >"$group/ports"
-lanes_are 2 'all(.lanes[] | .primary, .alternate; .port == "ini1:2")'
+await_status '(.lanes | length) == 2 and all(.lanes[] | .primary, .alternate; .port == "ini1:2")'
 echo ini0+ini1 >"$group/ports"
 echo off >"$group/apm"
-lanes_are 2 'all(.lanes[]; .apm == "none") and .redundancy == "full"'
+await_group 'all_lanes none 2 && is redundancy full'
 echo on >"$group/apm"
 echo 100 >"$group/probe_ms"
 echo 1000 >"$group/stall_ms"
-lanes_are 2
+await_group 'all_lanes armed 2'
 
 echo failover >"$group/policy"
 wait_for 'count_moving; ((moving == 1))'
@@ -59,4 +63,4 @@ read -r before _ <"/sys/block/${disk#/dev/}/stat"
 dd if="$disk" of=/dev/null bs=1M count=1 iflag=direct status=none
 read -r after _ <"/sys/block/${disk#/dev/}/stat"
 assert_eq $((after - before)) 16
-wait_for 'fabric_count qps tgt0; ((count == 2))'
+wait_for qps_are 2 2

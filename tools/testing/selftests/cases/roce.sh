@@ -3,6 +3,7 @@
 # description: one disk over two RoCE links, by IPv4 and IPv6, outlives dead links and devices
 # vm: --roce --icount
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
@@ -43,8 +44,7 @@ survives() {
 	await_traffic "link$((!side))"
 	load_stop
 	if [[ $1 == remove ]]; then
-		fabric add "$2"
-		lab target srp
+		bring_back "$2"
 	else
 		fabric restore "$2"
 	fi
@@ -52,15 +52,14 @@ survives() {
 	await_no_dead_channel
 }
 
-lab target srp 16
-mapfile -t ipv4 < <(lab endpoints srp)
-mapfile -t ipv6 < <(lab endpoints srp --ipv6)
-shopt -s extglob
+lab target "$protocol" 16
+mapfile -t ipv4 < <(lab endpoints "$protocol" | sed 's/,src=[^,]*//')
+mapfile -t ipv6 < <(lab endpoints "$protocol" --ipv6 | sed 's/,src=[^,]*//')
 
-stripes_by "${ipv4[@]/src=+([^,]),}"
+stripes_by "${ipv4[@]}"
 assert_eq "$(status '[.lanes[].primary.source] | sort')" '["10.0.0.1","10.0.1.1"]'
 lab disconnect
-stripes_by "${ipv6[0]}" "${ipv6[1]/src=+([^,]),}"
+stripes_by "${ipv6[0]},src=[fd00::1]" "${ipv6[1]}"
 assert_eq "$(status '[.lanes[].primary.source] | sort')" '["fd00:0:0:1::1","fd00::1"]'
 
 # A crash leaves both channels behind, for the next logins to clear.
@@ -68,12 +67,12 @@ udevadm settle
 fabric blackhole link0
 fabric blackhole link1
 unload_product
-assert_eq "$(fabric qps)" '{"ini0": 0, "ini1": 0, "tgt0": 1, "tgt1": 1}'
+assert 'qps_are 0 2'
 fabric restore link0
 fabric restore link1
-modprobe ib_mpath_srp
+modprobe "ib_mpath_$protocol"
 
-stripes_by "${ipv4[0]}" "${ipv6[1]}"
+stripes_by "${ipv4[0]},src=10.0.0.1" "${ipv6[1]},src=[fd00:0:0:1::1]"
 await_no_dead_channel
 configure "${slow_links[@]}"
 await_spread 2 2 2

@@ -2,16 +2,17 @@
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # description: names, LUNs, SG_IO, residuals, sense, flush, discard, resets, scatter lists and deep queues
 # vm: --cpus 2
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-lab target srp 32
+lab target "$protocol" 32
 truncate -s 8M /run/lab/second
 make_backstore second 2b3a7d00 fileio fd_dev_name=/run/lab/second,fd_dev_size=$((8 << 20))
 export_lun 0 5 "$backstore"
-lab connect srp >/dev/null
-await_status '(.disks | length) == 2'
+lab connect "$protocol" >/dev/null
+await_group 'exists "$group"/host*/target*/*:5/block/*'
 udevadm settle
 disk=$(realpath /dev/disk/by-id/wwn-0x60014051b3a7d00*)
 second=$(realpath /dev/disk/by-id/scsi-360014052b3a7d00*)
@@ -45,7 +46,7 @@ assert_eq "$(<"$resets")" 1 "LUN resets at the target"
 
 # Odd sizes and addresses; then more commands than one lane has slots or credits.
 echo 1 >"$group/lanes"
-await_status '(.lanes | length) == 1'
+await_group 'all_lanes armed 1'
 "${fio[@]}" --filename="$disk" --verify=crc32c --verify_fatal=1 --verify_state_save=0 \
 	--name=odd --rw=randwrite --bsrange=512-1500k --iomem_align=512 --iodepth=8 --size=12m \
 	--name=deep --rw=randwrite --bs=4k --iodepth=256 --offset=16m --size=4m >/dev/null

@@ -2,14 +2,15 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # description: a slow disk costs no lane; a command that times out is aborted, and then its lane is killed
 # vm: --icount
+# protocols: srp iser
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-lab target srp 16
+lab target "$protocol" 16
 make_delayed_twin 10000
 export_lun 0 0 "$backstore"
-disk=$(lab connect srp fence=range fence_timeout=20 prove=off)
+disk=$(lab connect "$protocol" fence=range fence_timeout=20 prove=off)
 aborts=$backstore/statistics/scsi_tgt_dev/aborts_complete
 
 write_block "$disk" 0 A
@@ -39,6 +40,6 @@ write_block "$disk" 3 C
 echo 1 >"$group/release_holds"
 write_block "$disk" 2 B
 assert_eq "$(letter_at "$backing" 2)" B
-await_status "$on_three_spines"
+await_group three_spines
 counters_are 0 1 0 1
 assert_eq "$(letter_at "$disk" 0 iflag=direct)" A

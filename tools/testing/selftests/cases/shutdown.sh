@@ -3,12 +3,13 @@
 # description: a reboot finishes on a dead fabric, with I/O parked for ever and writes withheld
 # vm: --topology two-switch --lmc 0 --icount --timeout 300
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-lab target srp 16
-disk=$(lab connect srp "${slow_links[@]}" no_path_timeout=forever)
+lab target "$protocol" 16
+disk=$(lab connect "$protocol" "${slow_links[@]}" no_path_timeout=forever)
 configure fence_timeout=3600
 assert_eq "$(<"/sys/block/${disk#/dev/}/queue/write_cache")" 'write back' "sd will want a flush"
 fabric rate initiator 50

@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# description: on RoCE the timed hold keeps a stale write from landing on top of a later one
+# description: on RoCE too, a stale write never lands on top of a later one
 # vm: --roce --icount --module tools/testing/selftests/holder
+# protocols: srp iser
 
 # shellcheck source=tools/testing/selftests/stale.sh
 . "$SELFTESTS/stale.sh"
 
-ending='time'
-stale_setup srp
-noted timed-hold rdma_cm
+stale_target
+stale_connect
+[[ $ending == proof ]] || noted timed-hold rdma_cm
 a_is_replayed range
 a_is_replayed strict
 a_fails range

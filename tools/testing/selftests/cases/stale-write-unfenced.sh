@@ -4,12 +4,14 @@
 # vm: --topology dual-rail --lmc 0 --icount --module tools/testing/selftests/holder
 # vm: --mutate tools/testing/selftests/unfenced.sed
 # kernels: 6.12
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/stale.sh
 . "$SELFTESTS/stale.sh"
 
 ending=none
-stale_setup srp
+stale_target
+stale_connect
 a_is_replayed range
 a_is_replayed strict
 a_fails range

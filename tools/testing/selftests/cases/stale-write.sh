@@ -2,11 +2,13 @@
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # description: a write that the target still holds when its lane dies never lands on top of a later one
 # vm: --topology dual-rail --lmc 0 --icount --module tools/testing/selftests/holder
+# protocols: iser srp
 
 # shellcheck source=tools/testing/selftests/stale.sh
 . "$SELFTESTS/stale.sh"
 
-stale_setup srp
+stale_target
+stale_connect
 a_is_replayed range
 a_is_replayed strict
 a_fails range
@@ -19,7 +21,7 @@ target_stays_busy strict
 victim=target
 a_is_replayed strict
 
-victim=initiator ending='time'
+victim=initiator prove=off ending='time'
 a_is_replayed range
 a_is_replayed strict
 a_is_disconnected range

@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034,SC2154
+# Where SRP and iSER differ, for the cases that run both.
+
+add_target=/sys/class/ib_mpath/$protocol/add_target
+lio=/sys/kernel/config/target
+
+case $protocol in
+srp)
+	# The group's fence_proof. rdma_cm hides what SRP's proof needs.
+	proof=cm
+	[[ -z $roce ]] || proof=none
+	# What the stock initiator needs to sit out congestion, and logs when it is disturbed.
+	stock_patience=(tl_retry_count=7 ch_count=1)
+	stock_trouble='Relogin|ib_srp: (failed|reconnect|connection closed)'
+	# An edit that makes an endpoint name an unknown target, and the note that follows.
+	misname='s/id_ext=0/id_ext=1/'
+	unknown_note=(no-login 'no such id_ext and ioc_guid')
+	disabled_note='no-login.*not enabled'
+	;;
+iser)
+	proof=session
+	stock_patience=('node.conn[0].timeo.noop_out_interval=0')
+	stock_trouble='detected conn error'
+	misname='s/:disk,/:other,/'
+	unknown_note=(login-refused 'target')
+	disabled_note='no-login|login-refused'
+	;;
+esac
+
+# Sets tpgs to the target's portal groups, in the order of its ports.
+read_tpgs() {
+	if [[ $protocol == srp ]]; then
+		tpgs=("$lio"/srpt/*:*/tpgt_1)
+	else
+		tpgs=("$lio"/iscsi/*/tpgt_*)
+	fi
+}
+
+# Gives each of tgt0's two ports a portal group, as SRP always has.
+separate_ports() {
+	[[ $protocol == srp ]] || lab portal 10.1.0.2 tgt0:2 2
+}
