@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# description: over siw the disk is striped, loses a link, has its proof, and disconnects in mid-dial
+# vm: --roce
+# kernels: debug
+# protocols: iser
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+# Debian's kernels lack siw. It takes rxe's place on the same two links.
+modprobe siw
+for device in {ini,tgt}{0,1}; do
+	fabric remove "$device"
+	rdma link add "$device" type siw netdev "$device-eth"
+done
+
+lab target iser 32
+disk=$(lab connect iser replay_ms=4000 fence_timeout=3600)
+assert_match "$(</sys/class/infiniband/ini0/node_type)" RNIC
+await_spread 2 2 2
+moves_data "$disk"
+
+note_counters
+load_start "$disk" "${verified[@]}" --name=writes --size=512k --bs=32k --rw=randwrite --iodepth=8 \
+	--verify_backlog=1
+strike blackhole link1
+wait_for rose replays
+await_traffic
+load_stop
+assert '! rose holds || rose proofs' "writes in doubt had their proof"
+counters_are 0 1 "$some" 0
+
+# siw connects its socket inside rdma_connect(), and that link is still dead.
+wait_for pgrep ib_mpath_dial
+lab disconnect
+assert_fails pgrep ib_mpath_dial
+fabric restore link1

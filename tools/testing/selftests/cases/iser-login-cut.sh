@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# description: a path that dies in the middle of a CHAP login costs no I/O, and logins work again
+# vm: --roce --icount
+# protocols: iser
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+# add LINK INITIATOR [OPTION]
+add() {
+	echo "target=$iqn,initiator=$iqn.$2,dest=10.0.$1.2:3260,username=u,secret=$secret${3:+,$3}" \
+		>/sys/class/ib_mpath/iser/add_target
+}
+
+delay_answers() {
+	tc qdisc change dev tgt1-eth root handle 1: netem limit 100000 delay "$1"
+}
+
+lab target iser 32
+iqn=iqn.2003-01.org.linux-iscsi.lab:disk
+tpg=/sys/kernel/config/target/iscsi/$iqn/tpgt_1
+printf u >$tpg/auth/userid
+printf 0123456789ab >$tpg/auth/password
+secret=303132333435363738396162
+echo 1 >$tpg/attrib/authentication
+
+add 0 first ports=ini0+ini1,stall_ms=1000,failback_ms=10
+await_disk
+
+# The target has the first PDU of three, and its answer is still on the link.
+echo 'format "Received iSCSI login request" +p' >/proc/dynamic_debug/control
+delay_answers 400ms
+add 1 first
+wait_for logged "'Received iSCSI login request from 10.0.1.1'"
+strike blackhole link1
+cut=$SECONDS
+assert '! logged "up from ini1"' "the login was not over"
+
+moves_data "$disk"
+add 0 second ports=ini0,group=second
+wait_for logged "'group1: lane[0-9]+ up from'"
+echo "another initiator logged in $((SECONDS - cut)) s after the cut"
+
+delay_answers 0ms
+fabric restore link1
+await_spread 2 2 2
+moves_data "$disk"
+counters_are 0 0 0 0
