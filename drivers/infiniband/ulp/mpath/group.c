@@ -36,7 +36,6 @@ static void stop_worker(struct ib_mpath_group *group)
 {
 	mutex_lock(&group->mutex);
 	group->closing = true;
-	group->closing_since = jiffies;
 	mutex_unlock(&group->mutex);
 	mpath_wake(group);
 	wait_for_completion(&group->closed);

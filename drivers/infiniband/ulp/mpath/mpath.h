@@ -95,7 +95,6 @@ struct ib_mpath_group {
 	enum mpath_redundancy logged_redundancy;
 	bool settled;
 	bool closing;
-	unsigned long closing_since;
 	struct completion closed;
 };
 

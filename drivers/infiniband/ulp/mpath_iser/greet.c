@@ -17,7 +17,6 @@
 #include "login.h"
 #include "session.h"
 
-#define LOGIN_TIMEOUT	(15 * HZ)
 #define BUSY_AFTER	(3 * HZ)
 #define MAX_UNANSWERED	4		/* questions; then the answer is taken to be no */
 #define MAX_UNASKED	16		/* PDUs that an envoy sits through */
@@ -33,8 +32,8 @@ static void report(struct iser_lane *iser, enum ib_mpath_finding finding)
 }
 
 /*
- * A reinstatement takes as long as the old commands do, and we wait while the lane lives.
- * Silence shows a busy target only if the path has been seen to work meanwhile.
+ * A reinstatement takes as long as the old commands do. Silence shows a busy target
+ * only if the path has been seen to work meanwhile; on iWARP the carrier shows that.
  */
 static int hear_patiently(struct mpath_scsi_lane *lane, struct iser_lane *iser, const void **pdu)
 {
@@ -46,12 +45,15 @@ static int hear_patiently(struct mpath_scsi_lane *lane, struct iser_lane *iser, 
 	while (len == -ETIMEDOUT) {
 		len = mpath_scsi_hear(lane, pdu, BUSY_AFTER + round_trip);
 		if (len == -ETIMEDOUT && (no_acks || READ_ONCE(iser->core->acks) != acks))
-			report(iser, IB_MPATH_BUSY);
+			iser_sessions_busy(iser->core);
 	}
 	return len;
 }
 
-/* Returns the length of the target's next PDU, or an errno. @message may be NULL. */
+/*
+ * Returns the length of the target's next PDU, or an errno. @message may be NULL.
+ * The watchdog ends the wait: giving up before LIO's own timer does could wedge it.
+ */
 static int exchange(struct mpath_scsi_lane *lane, struct iser_lane *iser, const void *message,
 		    size_t len, const void **pdu, struct ib_mpath_why *why)
 {
@@ -60,7 +62,7 @@ static int exchange(struct mpath_scsi_lane *lane, struct iser_lane *iser, const 
 	if (!ret && reinstates(iser) && !iser->leaving)
 		ret = hear_patiently(lane, iser, pdu);
 	else if (!ret)
-		ret = mpath_scsi_hear(lane, pdu, LOGIN_TIMEOUT + mpath_scsi_round_trip(lane));
+		ret = mpath_scsi_hear(lane, pdu, MAX_SCHEDULE_TIMEOUT);
 	if (ret < 0)
 		ib_mpath_refuse(why, "the target does not answer the login");
 	return ret;
@@ -71,7 +73,7 @@ static enum iser_login_step log_in(struct mpath_scsi_lane *lane, struct iser_lan
 {
 	enum iser_login_step step = ISER_LOGIN_SEND;
 	const void *pdu;
-	int len;
+	int len = 0;
 
 	login->target = iser->core->endpoint->data;
 	login->asks_about = iser->asks ? iser->session->tsih : 0;
@@ -87,6 +89,11 @@ static enum iser_login_step log_in(struct mpath_scsi_lane *lane, struct iser_lan
 			step = iser_login_hung_up(login);
 		else
 			step = ISER_LOGIN_FAILED;
+	}
+	if (len >= 0 && login->expected) {
+		iser_login_abandon(login);
+		if (!mpath_scsi_say(lane, &login->request, iser_login_request_len(login)))
+			mpath_scsi_hear(lane, &pdu, mpath_scsi_round_trip(lane));
 	}
 	iser->terms = login->terms;
 	iser->numbers = login->numbers;
@@ -136,8 +143,9 @@ static int finish_reinstating(struct mpath_scsi_lane *lane, struct iser_lane *is
 	iser_encode(&inquiry, &iser->numbers, 0, &pdu);
 	iser->numbers.cmdsn++;
 	err = call(lane, iser, &pdu, ISER_RESPONSE, why);
-	report(iser, err ? IB_MPATH_UNKNOWN : IB_MPATH_FINISHED);
-	iser_session_logged_in(session, iser->core->peer, tsih, &iser->terms);
+	if (!err || !READ_ONCE(session->busy))
+		report(iser, err || session->blind ? IB_MPATH_UNKNOWN : IB_MPATH_FINISHED);
+	iser_session_logged_in(session, iser->core->peer, tsih, &iser->terms, NULL);
 	if (err)
 		return err;
 
@@ -152,29 +160,33 @@ static int finish_reinstating(struct mpath_scsi_lane *lane, struct iser_lane *is
 static int run_errand(struct mpath_scsi_lane *lane, struct iser_lane *iser,
 		      struct iser_login *login)
 {
+	unsigned long lasts = HZ + mpath_scsi_round_trip(lane);
 	struct iser_session *session = iser->session;
 	u64 peer = iser->core->peer;
 
+	iser->asks = !iser_session_may_reinstate(session, peer);
 	report(iser, IB_MPATH_ASKING);
 	switch (log_in(lane, iser, login)) {
 	case ISER_LOGIN_PRESENT:
 		session->unanswered = !!session->unanswered;
-		session->found = true;
-		session->found_at = peer;
-		session->fresh_until = jiffies + HZ + mpath_scsi_round_trip(lane);
+		iser_session_allow(session, peer, lasts, false);
 		return 0;
 	case ISER_LOGIN_UNANSWERED:
 		if (++session->unanswered < MAX_UNANSWERED)
 			return 0;
 		session->unanswered = 1;
 		fallthrough;
-	case ISER_LOGIN_ABSENT:
 	case ISER_LOGIN_UNCLEAR:
 	case ISER_LOGIN_REDIRECTED:
-		/* Only the peer that was busy with it can say that it no longer is. */
-		if (!session->found || session->found_at == peer)
+		/* That is too little to end a lasting hold. A login that gets through will do. */
+		if (READ_ONCE(session->busy) && session->busy_at == peer) {
+			iser_session_allow(session, peer, lasts, true);
+			return 0;
+		}
+		fallthrough;
+	case ISER_LOGIN_ABSENT:
+		if (iser_session_not_at(session, peer))
 			report(iser, IB_MPATH_UNKNOWN);
-		iser_session_not_at(session, peer);
 		return 0;
 	case ISER_LOGIN_DONE:
 		return finish_reinstating(lane, iser, login->tsih, &login->why);
@@ -188,12 +200,11 @@ static int start_session(struct iser_lane *iser, struct iser_login *login)
 	const struct iser_target *target = login->target;
 	struct iser_session *session = iser->session;
 	u32 realm = jhash(session->label, strlen(session->label), iser->terms.portal_group);
+	bool provable = target->reinstates < 0 ? iser->terms.is_lio : target->reinstates;
+	struct ib_mpath_proof *proof = provable ? ib_mpath_proof_offer(iser->core, realm) : NULL;
 
-	iser_session_logged_in(session, iser->core->peer, login->tsih, &iser->terms);
-	if (!(target->reinstates < 0 ? iser->terms.is_lio : target->reinstates))
-		return 0;
-	session->proof = ib_mpath_proof_offer(iser->core, realm);
-	return session->proof ? 0 : ib_mpath_refuse(&login->why, "out of memory");
+	iser_session_logged_in(session, iser->core->peer, login->tsih, &iser->terms, proof);
+	return provable && !proof ? ib_mpath_refuse(&login->why, "out of memory") : 0;
 }
 
 static int run_login(struct mpath_scsi_lane *lane, struct iser_lane *iser, struct iser_login *login)
@@ -228,9 +239,9 @@ int iser_greet(struct mpath_scsi_lane *lane, void *state, struct ib_mpath_why *w
 	if (!login)
 		return ib_mpath_refuse(why, "out of memory");
 	err = iser->core->envoy ? run_errand(lane, iser, login) : run_login(lane, iser, login);
-	/* Whether or not it was sent, a reinstatement uses up the answer that allowed it. */
+	/* A reinstatement uses up the answer that allowed it. */
 	if (reinstates(iser))
-		iser->session->fresh_until = jiffies;
+		iser->session->allowed_until = jiffies;
 	*why = login->why;
 	kvfree_sensitive(login, sizeof(*login));
 	return err;

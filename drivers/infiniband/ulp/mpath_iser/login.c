@@ -199,6 +199,7 @@ enum iser_login_step iser_login_take(struct iser_login *login, const void *data,
 	const char *trouble;
 	u32 text_len;
 
+	login->expected = false;
 	trouble = iser_pdu_check(data, len, &text_len);
 	if (trouble)
 		return fail(login, trouble);
@@ -212,6 +213,8 @@ enum iser_login_step iser_login_take(struct iser_login *login, const void *data,
 
 	if (rsp->status_class)
 		return take_status(login, rsp->status_class, rsp->status_detail);
+	login->expected = !(rsp->flags & ISCSI_FLAG_LOGIN_TRANSIT) ||
+			  ISCSI_LOGIN_NEXT_STAGE(rsp->flags) != ISCSI_FULL_FEATURE_PHASE;
 	trouble = ++login->responses > MAX_RESPONSES ? "the login does not come to an end" :
 						       check_flow(login, rsp);
 	if (trouble)
@@ -233,6 +236,17 @@ enum iser_login_step iser_login_take(struct iser_login *login, const void *data,
 	return step;
 }
 EXPORT_SYMBOL_IF_KUNIT(iser_login_take);
+
+/*
+ * LIO does not notice a hang-up between two PDUs, and takes no other login on the portal
+ * group until its timer fires. So this makes a request that it must refuse: a key alone.
+ */
+void iser_login_abandon(struct iser_login *login)
+{
+	login->out.len = 0;
+	iser_text_add(&login->out, "X-abandoned");
+	make_request(login, false);
+}
 
 /*
  * LIO breaks its QP as soon as it has posted a refusal, and on a software adapter that is

@@ -77,6 +77,7 @@ struct iser_login {
 	u8 stage;
 	bool transit;			/* we have asked to leave it */
 	unsigned int responses;
+	bool expected;			/* the target waits for our next request */
 	struct iser_chap chap;
 	struct iser_negotiation negotiation;
 	struct iser_text in;
@@ -109,6 +110,7 @@ enum iser_login_step iser_chap_take(struct iser_login *login, bool transits);
 /* login.c */
 void iser_login_begin(struct iser_login *login);
 enum iser_login_step iser_login_take(struct iser_login *login, const void *data, size_t len);
+void iser_login_abandon(struct iser_login *login);
 enum iser_login_step iser_login_hung_up(struct iser_login *login);
 
 #endif /* ISER_LOGIN_H */

@@ -23,7 +23,7 @@ static int open(struct ib_mpath_lane *core, void *state, struct ib_mpath_why *wh
 	init_completion(&iser->logged_out);
 	if (!core->envoy)
 		return 0;
-	iser->session = iser_session_claim(core, &iser->asks);
+	iser->session = iser_session_claim(core);
 	return iser->session ? 0 : ib_mpath_refuse(why, "another envoy has seen to it");
 }
 

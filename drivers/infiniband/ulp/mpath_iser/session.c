@@ -90,28 +90,88 @@ struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane)
 	return ERR_PTR(-ENOSPC);
 }
 
-/* Whatever had this ISID before is gone. */
+/* Whatever had this ISID before is gone. The session takes over @proof, which may be NULL. */
 void iser_session_logged_in(struct iser_session *session, u64 peer, u16 tsih,
-			    const struct iser_terms *terms)
+			    const struct iser_terms *terms, struct ib_mpath_proof *proof)
 {
+	mutex_lock(&sessions_mutex);
 	ib_mpath_proof_put(session->proof);
-	session->proof = NULL;
+	session->proof = proof;
 	session->held = false;
-	session->found = false;
+	session->allowed = false;
+	session->busy = false;
 	session->nr_strangers = 0;
 	session->peer = peer;
 	session->tsih = tsih;
 	session->on_lio = terms->is_lio;
+	mutex_unlock(&sessions_mutex);
 }
 
-/* A session never comes back, so no peer is asked twice. */
-void iser_session_not_at(struct iser_session *session, u64 peer)
+void iser_session_allow(struct iser_session *session, u64 peer, unsigned long lasts, bool blind)
 {
-	if (peer == session->peer || (session->found && peer == session->found_at) ||
-	    session->nr_strangers == ARRAY_SIZE(session->strangers))
+	session->allowed = true;
+	session->allowed_at = peer;
+	session->allowed_until = jiffies + lasts;
+	session->blind = blind;
+}
+
+static bool allowed_now(const struct iser_session *session)
+{
+	return session->allowed && time_before(jiffies, session->allowed_until);
+}
+
+/* Only on the heels of the answer, and where it came from. Anywhere else, an envoy asks. */
+bool iser_session_may_reinstate(const struct iser_session *session, u64 peer)
+{
+	return allowed_now(session) && session->allowed_at == peer;
+}
+
+/*
+ * A session never comes back, so no peer is asked twice. Returns false if another
+ * peer has been busy with it: only that one can say that it no longer is.
+ */
+bool iser_session_not_at(struct iser_session *session, u64 peer)
+{
+	bool clear;
+
+	mutex_lock(&sessions_mutex);
+	session->busy &= session->busy_at != peer;
+	clear = !session->busy;
+	if (clear && (peer == session->peer || (session->allowed && peer == session->allowed_at)))
 		session->tsih = 0;
-	else
+	else if (session->nr_strangers < ARRAY_SIZE(session->strangers))
 		session->strangers[session->nr_strangers++] = peer;
+	else
+		session->tsih = 0;
+	mutex_unlock(&sessions_mutex);
+	return clear;
+}
+
+static bool might_be_at(const struct iser_session *session, const struct ib_mpath_lane *lane)
+{
+	unsigned int i;
+
+	for (i = 0; i < session->nr_strangers; i++)
+		if (session->strangers[i] == lane->peer)
+			return false;
+	return session->tsih && !strcmp(session->label, lane->endpoint->label);
+}
+
+/* While one reinstatement waits, no other session can be asked about, and any may be stuck too. */
+void iser_sessions_busy(struct ib_mpath_lane *envoy)
+{
+	struct iser_session *session;
+
+	mutex_lock(&sessions_mutex);
+	list_for_each_entry(session, &sessions, entry) {
+		if (session->busy || !ib_mpath_proof_wanted(session->proof) ||
+		    !might_be_at(session, envoy))
+			continue;
+		session->busy_at = envoy->peer;
+		WRITE_ONCE(session->busy, true);
+		ib_mpath_proof_report(session->proof, envoy, IB_MPATH_BUSY);
+	}
+	mutex_unlock(&sessions_mutex);
 }
 
 /* @doubt is for how many jiffies its writes are held. */
@@ -128,23 +188,13 @@ void iser_session_release(struct iser_session *session, unsigned long doubt)
 	mutex_unlock(&sessions_mutex);
 }
 
-static bool freshly_found(const struct iser_session *session)
-{
-	return session->found && time_before(jiffies, session->fresh_until);
-}
-
 /* In how many jiffies an envoy to this lane's peer would have business with the session. */
 static unsigned long due(const struct iser_session *session, const struct ib_mpath_lane *lane)
 {
-	unsigned int i;
-
-	if (session->claimed || strcmp(session->label, lane->endpoint->label))
+	if (session->claimed || !might_be_at(session, lane))
 		return NEVER;
-	for (i = 0; i < session->nr_strangers; i++)
-		if (session->strangers[i] == lane->peer)
-			return NEVER;
-	if (freshly_found(session) && session->found_at != lane->peer)
-		return session->fresh_until - jiffies + 1;
+	if (allowed_now(session) && session->allowed_at != lane->peer)
+		return session->allowed_until - jiffies + 1;
 	return ib_mpath_proof_wanted(session->proof) ? 0 : hold_left(session);
 }
 
@@ -162,11 +212,11 @@ unsigned long iser_envoy_due(struct ib_mpath_lane *carrier)
 
 static unsigned int urgency(const struct iser_session *session)
 {
-	return 2 * ib_mpath_proof_wanted(session->proof) + freshly_found(session);
+	return 2 * ib_mpath_proof_wanted(session->proof) + allowed_now(session);
 }
 
-/* The envoy either @asks whether the session is there, or reinstates it. May return NULL. */
-struct iser_session *iser_session_claim(const struct ib_mpath_lane *envoy, bool *asks)
+/* The dead session that an envoy is to deal with, or NULL. */
+struct iser_session *iser_session_claim(const struct ib_mpath_lane *envoy)
 {
 	struct iser_session *session, *best = NULL;
 
@@ -174,10 +224,8 @@ struct iser_session *iser_session_claim(const struct ib_mpath_lane *envoy, bool 
 	list_for_each_entry(session, &sessions, entry)
 		if (!due(session, envoy) && (!best || urgency(session) > urgency(best)))
 			best = session;
-	if (best) {
+	if (best)
 		best->claimed = true;
-		*asks = !freshly_found(best) || best->found_at != envoy->peer;
-	}
 	mutex_unlock(&sessions_mutex);
 	return best;
 }

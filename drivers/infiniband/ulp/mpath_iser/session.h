@@ -18,19 +18,25 @@ struct iser_session {
 	struct ib_mpath_proof *proof;
 	unsigned long held_until;	/* its writes in doubt have their timed hold */
 	bool held;
-	u64 found_at;			/* the peer that last showed that it has it ... */
-	unsigned long fresh_until;	/* ... and for how long that counts */
-	bool found;
+	bool allowed;			/* an envoy may reinstate it ... */
+	u64 allowed_at;			/* ... at this peer ... */
+	unsigned long allowed_until;	/* ... until then */
+	bool blind;			/* though it was not found there, so that proves nothing */
+	bool busy;			/* these two under the list's mutex, claimed or not */
+	u64 busy_at;
 	unsigned int unanswered;	/* questions that the target hung up on */
 	u64 strangers[IB_MPATH_MAX_ENDPOINTS];	/* peers that do not */
 	unsigned int nr_strangers;
 };
 
 struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane);
-struct iser_session *iser_session_claim(const struct ib_mpath_lane *envoy, bool *asks);
+struct iser_session *iser_session_claim(const struct ib_mpath_lane *envoy);
 void iser_session_logged_in(struct iser_session *session, u64 peer, u16 tsih,
-			    const struct iser_terms *terms);
-void iser_session_not_at(struct iser_session *session, u64 peer);
+			    const struct iser_terms *terms, struct ib_mpath_proof *proof);
+void iser_session_allow(struct iser_session *session, u64 peer, unsigned long lasts, bool blind);
+bool iser_session_may_reinstate(const struct iser_session *session, u64 peer);
+bool iser_session_not_at(struct iser_session *session, u64 peer);
+void iser_sessions_busy(struct ib_mpath_lane *envoy);
 void iser_session_release(struct iser_session *session, unsigned long doubt);
 unsigned long iser_envoy_due(struct ib_mpath_lane *carrier);
 void iser_sessions_exit(void);

@@ -138,9 +138,13 @@ static bool in_whole_pages(const struct mpath_task *task)
 static u32 part_size(struct mpath_scsi_lane *lane, const struct mpath_task *task)
 {
 	const struct mpath_scsi_wire *wire = lane->host->wire;
+	const struct ib_device *device = lane->core->device;
 
 	if (!wire->part || task->request.dir != DMA_TO_DEVICE ||
-	    lane->core->device->attrs.max_send_sge < MPATH_PART_SGES || !in_whole_pages(task))
+	    device->attrs.max_send_sge < MPATH_PART_SGES || !in_whole_pages(task))
+		return 0;
+	/* TCP outlives the QP, and could deliver a whole write long after its hold had ended. */
+	if (device->node_type == RDMA_NODE_RNIC)
 		return 0;
 	return wire->part(lane->state, task->request.len);
 }

@@ -88,7 +88,9 @@ void mpath_envoys_send(struct ib_mpath_group *group)
 		    !mpath_path_offered(mpath_lane_path(carrier)) || envoy_is_out(group, pair))
 			continue;
 		wait = group->ops->envoy_due(&carrier->public);
-		if (wait)
+		if (wait == MAX_JIFFY_OFFSET)
+			pair->envoys.ms = 0;
+		else if (wait)
 			mpath_wake_at(group, jiffies + wait);
 		else if (!pair->envoys.ms || mpath_due(group, pair->envoys.until))
 			mpath_lane_open_envoy(carrier);
@@ -101,7 +103,7 @@ void mpath_envoy_died(struct mpath_lane *envoy)
 	struct mpath_pair *pair = envoy->primary->pair;
 
 	if (test_bit(MPATH_FACT_READY, &envoy->facts))
-		pair->envoys.ms = 0;
+		pair->envoys.until = jiffies;
 	else if (mpath_back_off(&pair->envoys, FIRST_ENVOY_PAUSE_MS, LAST_ENVOY_PAUSE_MS,
 				envoy->cause.text) && envoy->blame != MPATH_BLAME_NOBODY)
 		mpath_warn(pair->group, "cannot settle a dead session from %s: %s\n", pair->name,

@@ -9,6 +9,7 @@
 #define LAST_ALTERNATE_PAUSE_MS		3600000
 #define IP_LOGIN_PATIENCE		(10 * HZ)
 #define LOGIN_TURN			HZ
+#define LOGIN_QUIET			(16 * HZ)
 #define PROOF_QUIET			(10 * HZ)
 
 static void forgo_alternates(struct mpath_pair *pair, const char *cause)
@@ -128,6 +129,24 @@ static bool mid_login(struct mpath_lane *lane)
 }
 
 /*
+ * If LIO hears of a disconnect in a login that it then completes, it can never close that
+ * session, and the next login with its ISID hangs the portal group. Its timer takes 15 s.
+ */
+static bool login_may_complete(struct mpath_lane *lane)
+{
+	return (mid_login(lane) || READ_ONCE(lane->cause_pending)) &&
+	       !test_bit(MPATH_FACT_READY, &lane->facts) && !READ_ONCE(lane->public.hung_up) &&
+	       !mpath_due(lane->group, lane->connected_at + LOGIN_QUIET);
+}
+
+/* On iWARP nothing else shows that the path of a waiting envoy has died. */
+static bool envoy_is_stranded(struct mpath_lane *lane)
+{
+	return lane->public.envoy && lane->connector == &mpath_iwarp_connector &&
+	       !lane->group->closing && !mpath_pair_lanes(lane->primary->pair, MPATH_WORKING);
+}
+
+/*
  * LIO takes one login at a time, and waits long for one whose path has died. So a
  * lane confirms its connection only when no other is part of the way through.
  */
@@ -174,11 +193,12 @@ static bool follow_lane(struct mpath_lane *lane)
 	struct ib_mpath_group *group = lane->group;
 	enum mpath_lane_state state;
 
-	if (group->closing && (!mid_login(lane) ||
-			       mpath_due(group, group->closing_since + LOGIN_TURN)))
+	if (group->closing && !login_may_complete(lane))
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "disconnecting");
 	else if (READ_ONCE(pair->port->leaving))
 		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "its adapter is being removed");
+	else if (envoy_is_stranded(lane))
+		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its carrier has gone");
 
 	if (READ_ONCE(lane->state) == MPATH_CONNECTING)
 		follow_login(lane);
@@ -213,6 +233,8 @@ static bool follow_lane(struct mpath_lane *lane)
 		mpath_lane_release_index(lane);
 	/* A target that hears of the death closes the session, and then has no proof to give. */
 	if (lane->awaited && pair->wanted && !mpath_due(group, lane->died_at + PROOF_QUIET))
+		return false;
+	if (pair->wanted && login_may_complete(lane))
 		return false;
 	return lane->connector->disconnect(lane) || !pair->wanted;
 }
