@@ -6,7 +6,7 @@
 #include "iser.h"
 
 #define POLL_MS		50
-/* LUNs appear one by one. */
+/* LUNs appear one by one, and so do logins. */
 #define QUIET_MS	200
 /* How long logins that hang may keep a disk that works from being announced. */
 #define GRACE_MS	3000
@@ -32,36 +32,75 @@ static bool nap(void)
 	return sigtimedwait(&endings, NULL, &(struct timespec){ .tv_nsec = POLL_MS * 1000000 }) < 0;
 }
 
-/* A note names only the portal, so every target that was added there is a suspect. */
-static bool report_refusal(json_object *note, const struct plan *plan)
-{
-	const struct endpoint *endpoint;
-	bool ours = false;
-
-	for_each_endpoint(endpoint, plan) {
-		const struct conf *from = endpoint->chap_from;
-
-		if (!endpoint->written || !note_is_about(note, &endpoint->dest))
-			continue;
-		if (!ours)
-			complain("login refused: %s", text_of(note, "reason"));
-		ours = true;
-		advise("It was to %s as %s, %s %s%s.", endpoint->target, endpoint->initiator,
-		       *endpoint->chap ? "with the CHAP settings in" : "without CHAP, following",
-		       from->path, !*endpoint->chap && *from->value[CONF_PASSWORD] ?
-		       ", which has a password but authmethod None" : "");
-	}
-	if (ours)
-		advise("%s", text_of(note, "remedy"));
-	return ours;
-}
-
-static bool refused(json_object *group, const struct plan *plan)
+static bool has_refusal(json_object *group, const struct address *dest)
 {
 	json_object *note;
 
 	for_each(note, field(group, "notes"))
-		if (note_is_refusal(note) && report_refusal(note, plan))
+		if (note_is_refusal(note) && note_is_about(note, dest))
+			return true;
+	return false;
+}
+
+/* After a redirect, a note names an address that is no endpoint's. */
+static bool is_redirected(json_object *group, json_object *note)
+{
+	json_object *listed;
+
+	for_each(listed, field(group, "endpoints")) {
+		struct endpoint endpoint = endpoint_from_status(listed);
+
+		if (note_is_about(note, &endpoint.dest))
+			return false;
+	}
+	return true;
+}
+
+static void describe_login(const struct endpoint *endpoint)
+{
+	const struct conf *from = endpoint->chap_from;
+
+	if (*endpoint->chap)
+		advise("It was to %s as %s, with the CHAP settings in %s.", endpoint->target,
+		       endpoint->initiator, from->path);
+	else
+		advise("It was to %s as %s, without CHAP, following %s%s.", endpoint->target,
+		       endpoint->initiator, from->path, *from->value[CONF_PASSWORD] ?
+		       ", which has a password but authmethod None" : "");
+}
+
+/* A note names only the portal, so every target that was written for it is a suspect. */
+static bool report_refusal(json_object *group, json_object *note, const struct plan *plan,
+			   json_object *stale)
+{
+	bool ours = false, known = false, redirected = is_redirected(group, note);
+	const struct endpoint *endpoint;
+
+	for_each_endpoint(endpoint, plan) {
+		if (!endpoint->written || has_refusal(stale, &endpoint->dest))
+			continue;
+		if (redirected ? ours : !note_is_about(note, &endpoint->dest))
+			continue;
+		if (!ours)
+			complain("login refused: %s", text_of(note, "reason"));
+		describe_login(endpoint);
+		ours = true;
+		known |= endpoint->known;
+	}
+	if (ours)
+		advise("%s", text_of(note, "remedy"));
+	if (known)
+		advise("The group had this portal already, and retries it with these settings.");
+	return ours;
+}
+
+/* Refusals that are also in the status stale do not count. */
+static bool refused(json_object *group, const struct plan *plan, json_object *stale)
+{
+	json_object *note;
+
+	for_each(note, field(group, "notes"))
+		if (note_is_refusal(note) && report_refusal(group, note, plan, stale))
 			return true;
 	return false;
 }
@@ -100,10 +139,14 @@ static bool refusal_may_come(json_object *group, const struct plan *plan)
 	for_each_endpoint(endpoint, plan) {
 		if (!endpoint->written)
 			continue;
-		if (!target_has_answered(group, plan, endpoint->target))
+		if (!target_has_answered(group, plan, endpoint->target) ||
+		    has_refusal(group, &endpoint->dest))
 			return true;
 		if (group_has_lane(group, &endpoint->dest, "connecting") &&
-		    !group_trouble(group, &endpoint->dest) && !flag_of(group, "settled"))
+		    !group_trouble(group, &endpoint->dest))
+			return true;
+		/* With new secrets, the lanes that it has are the old ones. */
+		if (endpoint->known && !flag_of(group, "settled"))
 			return true;
 	}
 	return false;
@@ -129,10 +172,13 @@ static void report_timeout(json_object *group, const struct plan *plan, long tim
 	advise("With --no-wait the group stays, and connects when it can.");
 }
 
-/* Returns false, having said why, if the endpoints written so far should be taken back. */
-bool await_logins(const char *id, const struct plan *plan, long timeout_s)
+/*
+ * Returns false, having said why, if the endpoints written so far should be taken back.
+ * A refusal that the group had before is given time to go: its cause may have been mended.
+ */
+bool await_logins(const char *id, const struct plan *plan, json_object *before, long timeout_s)
 {
-	long start = now_ms(), changed = start;
+	long start = now_ms(), changed = start, unsure = start;
 	size_t disks = 0;
 
 	while (nap()) {
@@ -143,13 +189,15 @@ bool await_logins(const char *id, const struct plan *plan, long timeout_s)
 			complain("%s was disconnected meanwhile", id);
 			return false;
 		}
-		if (refused(group, plan))
+		if (refused(group, plan, now - start < GRACE_MS ? before : NULL))
 			return false;
 		if (count_disks(group) != disks) {
 			disks = count_disks(group);
 			changed = now;
 		}
-		if (disks && now - changed >= (refusal_may_come(group, plan) ? GRACE_MS : QUIET_MS))
+		if (changed == now || refusal_may_come(group, plan))
+			unsure = now;
+		if (disks && (now - unsure >= QUIET_MS || now - changed >= GRACE_MS))
 			return true;
 		if (!disks && now - start >= timeout_s * 1000) {
 			report_timeout(group, plan, timeout_s);

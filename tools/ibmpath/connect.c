@@ -174,7 +174,7 @@ static bool write_endpoints(struct job *job, bool known)
 	for_each_endpoint(endpoint, &job->plan) {
 		int err;
 
-		if (endpoint->known != known || endpoint->written)
+		if (endpoint->known != known)
 			continue;
 		err = sysfs_write("iser", "add_target", add_target_string(job, endpoint));
 		if (err) {
@@ -189,18 +189,36 @@ static bool write_endpoints(struct job *job, bool known)
 	return true;
 }
 
+static bool await(const struct job *job)
+{
+	json_object *note;
+
+	/* A refused login is otherwise repeated only after a long pause. */
+	for_each(note, field(job->before, "notes")) {
+		if (note_is_refusal(note)) {
+			sysfs_write(job->id, "rescan", "1");
+			break;
+		}
+	}
+	return job->args->no_wait || await_logins(job->id, &job->plan, job->before, job->timeout_s);
+}
+
 /*
- * The kernel never gives a secret back, so a known endpoint's cannot be restored. They
- * are replaced last, once the new endpoints have had their answer; but first if
- * there is no disk to lose, since they may be why.
+ * The kernel never gives a secret back, so a known endpoint's cannot be restored. If
+ * there is a disk to lose, the new endpoints have their answer first.
  */
 static bool apply(struct job *job)
 {
-	if (!length(field(job->before, "disks")) && !write_endpoints(job, true))
+	const struct endpoint *endpoint;
+	size_t known = 0;
+
+	for_each_endpoint(endpoint, &job->plan)
+		known += endpoint->known;
+	if (!write_endpoints(job, false))
 		return false;
-	return write_endpoints(job, false) &&
-	       (job->args->no_wait || await_logins(job->id, &job->plan, job->timeout_s)) &&
-	       write_endpoints(job, true);
+	if (known && known < job->plan.nr && length(field(job->before, "disks")) && !await(job))
+		return false;
+	return write_endpoints(job, true) && await(job);
 }
 
 static bool is_added(const struct endpoint *endpoint)

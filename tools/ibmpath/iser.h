@@ -70,6 +70,6 @@ bool group_has_endpoint(json_object *group, const struct endpoint *endpoint);
 
 /* await.c */
 void await_catch_signals(void);
-bool await_logins(const char *id, const struct plan *plan, long timeout_s);
+bool await_logins(const char *id, const struct plan *plan, json_object *before, long timeout_s);
 
 #endif /* ISER_H */

@@ -11,10 +11,13 @@ struct remedy {
 /* By the first of these that is in the cause of a login-refused. */
 static const struct remedy refusals[] = {
 	{ "mutual", "Check username_in and password_in. If they are right, distrust this target." },
-	{ "secret", "Check the CHAP user name, password and digests against the target's." },
-	{ "CHAP", "Check the CHAP user name, password and digests against the target's." },
+	{ "agree to CHAP", "Turn CHAP on at the target, or do without password_in." },
+	{ "chap_algs", "Add a digest that the target has to chap_algs." },
+	{ "CHAP", "Check the CHAP user name and password against the target's." },
 	{ "initiator", "Add this initiator's name to the target's ACLs, or use a listed one." },
-	{ "target", "Check the target's name, and that it is enabled on this portal." },
+	{ "no target", "Check the target's name, and that it is enabled on this portal." },
+	{ "removed", "Run discovery again, for the targets that there are now." },
+	{ "to iSER", "Enable iSER on this portal of the target." },
 };
 
 /* By code. */
