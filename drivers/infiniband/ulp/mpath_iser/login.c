@@ -247,6 +247,7 @@ void iser_login_abandon(struct iser_login *login)
 	iser_text_add(&login->out, "X-abandoned");
 	make_request(login, false);
 }
+EXPORT_SYMBOL_IF_KUNIT(iser_login_abandon);
 
 /*
  * LIO breaks its QP as soon as it has posted a refusal, and on a software adapter that is
