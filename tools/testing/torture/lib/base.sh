@@ -24,9 +24,10 @@ die() {
 	trap - ERR
 	set +e
 	{
-		dmesg | grep -v 'ib_srpt.*\(failed.* status 5\|TimeWait\|SRP_LOGIN_REQ with\)' | tail -n 70
+		dmesg | grep -Ev 'ib_srpt.*(failed.* status 5|TimeWait|SRP_LOGIN_REQ with)' |
+			tail -n 70
 		timeout 60 ibmpath status
-		echo "FAIL with seed $seed: $*"
+		echo "FAIL over $protocol with seed $seed: $*"
 	} >&2
 	exit 1
 }
@@ -76,11 +77,12 @@ else
 	think_ms=1000 usual_ms=400 slow_ms=1500 slow_percent=15 patience_ms=4000
 fi
 
-# begin SEED
+# begin SEED: exports the disk over $protocol.
 begin() {
 	seed=$1 random=$1
 	# It would start several programs for every disk and lane.
 	udevadm control --exit
-	export_slow_disk
+	make_slow_disk
+	export_disk
 	start_verifier
 }

@@ -72,7 +72,8 @@ ports_active() {
 	done
 }
 
-# The target's ACLs can name only ports that are up, so it comes last.
+# The target's ACLs can name only ports that are up, so it comes last. An adapter
+# at either end takes its IPoIB addresses with it.
 repair() {
 	local place export=$target_stopped
 
@@ -83,12 +84,13 @@ repair() {
 	for place in "${!removed[@]}"; do
 		apply add "$place"
 		[[ $place != tgt* ]] || export=1
+		[[ $protocol != iser || $roce ]] || export=1
 	done
 	[[ -z $sm_stopped ]] || lab sm start
 	[[ ! -d $group || ${settings[ports]} == "$all_ports" ]] || tune ports "$all_ports"
 	if [[ $export ]]; then
 		poll ports_active || die "the ports did not come back"
-		lab target srp
+		lab target "$protocol"
 	fi
 	broken=() removed=() target_stopped='' sm_stopped=''
 }

@@ -3,23 +3,23 @@
 # Fails the allocations that have one of our modules on their stack. Debug kernel only.
 
 injectors=(/sys/kernel/debug/{failslab,fail_page_alloc})
-our_modules=(ib_mpath ib_mpath_scsi ib_mpath_srp)
 declare -A text_start text_end
 allowance=0
 
 # A module's code ends before the next module's begins. "all" spans ours.
 find_code() {
-	local name address previous='' order=''
+	local name address ours previous='' order=''
 
 	while read -r address name; do
 		[[ -z $previous ]] || text_end[$previous]=$address
 		text_start[$name]=$address text_end[$name]=0xffffffffffffffff
 		previous=$name order+=" $name"
 	done < <(awk '{ print $6, $1 }' /proc/modules | sort)
-	[[ $order =~ \ (ib_mpath[a-z_]*)\ ib_mpath[a-z_]*\ (ib_mpath[a-z_]*) ]] ||
+	[[ $order =~ (\ ib_mpath[a-z_]*)+ ]] && read -ra ours <<<"${BASH_REMATCH[0]}"
+	[[ " ${order/"${BASH_REMATCH[0]}"}" != *' ib_mpath'* ]] ||
 		die "another module lies between ours:$order"
-	text_start[all]=${text_start[${BASH_REMATCH[1]}]}
-	text_end[all]=${text_end[${BASH_REMATCH[2]}]}
+	text_start[all]=${text_start[${ours[0]}]}
+	text_end[all]=${text_end[${ours[-1]}]}
 }
 
 # set_injectors NAME=VALUE...

@@ -5,13 +5,12 @@
 # The disk holds ext4, then the region for direct I/O, and then nothing.
 backing=/dev/slowdisk
 ext4_mib=10
-add_target=/sys/class/ib_mpath/srp/add_target
 counters=(migrations lanes_lost replays holds proofs failures)
 declare -A past=()
 
 # lab exports whatever backstore it finds under this name.
-export_slow_disk() {
-	local store=/sys/kernel/config/target/core/fileio_0/lab devices
+make_slow_disk() {
+	local store=/sys/kernel/config/target/core/fileio_0/lab
 
 	modprobe -a slowdisk target_core_mod target_core_file
 	# The target keeps the disk to the end, so the runner must not try to unload it.
@@ -21,9 +20,14 @@ export_slow_disk() {
 	echo 1b3a7d00-5c4e-4f21-9a60-000000005107 >$store/wwn/vpd_unit_serial
 	echo 1 >$store/enable
 	echo 1 >$store/attrib/emulate_write_cache
-	lab target srp
+}
 
-	mapfile -t endpoints < <(lab endpoints srp ${ipv6:+--ipv6})
+export_disk() {
+	local devices
+
+	lab target "$protocol"
+	mapfile -t endpoints < <(lab endpoints "$protocol" ${ipv6:+--ipv6})
+	((${#endpoints[@]})) || die "the target has no endpoint"
 	devices=(/sys/class/infiniband/ini*)
 	printf -v all_ports +%s "${devices[@]##*/}"
 	all_ports=${all_ports#+}
@@ -47,7 +51,7 @@ add_endpoints() {
 		options+=,$name=${settings[$name]}
 	done
 	for endpoint in "${endpoints[@]}"; do
-		echo "$endpoint$options" >$add_target || return
+		echo "$endpoint$options" >"/sys/class/ib_mpath/$protocol/add_target" || return
 	done
 }
 
@@ -95,8 +99,21 @@ delete_group() {
 
 # is_half_open ROLE SURPLUS: over rdma_cm, nothing makes ib_srpt free such a login.
 is_half_open() {
-	[[ $roce && $1 == tgt ]] && (($2 > 0)) &&
+	[[ $protocol == srp && $roce && $1 == tgt ]] && (($2 > 0)) &&
 		(($2 <= $(dmesg -t | grep -cE '^ib_srpt Received CM (REP error|REJ)')))
+}
+
+# LIO has a session and two threads for each lane, and no others.
+sessions_match() {
+	local file name sessions threads=0
+
+	read -r sessions \
+		</sys/kernel/config/target/iscsi/iqn.*/fabric_statistics/iscsi_instance/sessions
+	for file in /proc/[0-9]*/comm; do
+		read -r name <"$file" && [[ $name == iscsi_t[rt]x ]] && threads=$((threads + 1))
+	done 2>/dev/null
+	qps+=", $sessions sessions, $threads threads"
+	((sessions == lanes && threads == 2 * lanes))
 }
 
 # qps_match: each end has one QP for each working lane, and no other. Sets lanes.
@@ -116,6 +133,7 @@ qps_match() {
 		done
 		((count == lanes)) || is_half_open "$role" $((count - lanes)) || return
 	done
+	[[ $protocol != iser ]] || sessions_match
 }
 
 await_no_qps() {
