@@ -18,6 +18,7 @@ start() {
 measure() {
 	local options=(${4:+"fence=$4"}) floor=1 goal=250 replays=- calm
 
+	wanted "$1" || return 0
 	[[ $1 == ib_mpath ]] || options=(--stock-dm)
 	[[ ${4-} != strict ]] || goal=500
 	if [[ $roce ]]; then
@@ -26,7 +27,7 @@ measure() {
 		lab sm stop
 		if [[ $1 == ib_mpath ]]; then lab sm start; else lab sm start --tuned; fi
 	fi
-	disk=$(lab connect srp "${options[@]}")
+	disk=$(lab connect "$protocol" "${options[@]}")
 	start "$2"
 	finish
 	calm=$(load_longest)
@@ -58,4 +59,4 @@ measure_all() {
 	measure dm-multipath writes "$1"
 }
 
-lab target srp $((32 * region_mib))
+lab target "$protocol" $((32 * region_mib))

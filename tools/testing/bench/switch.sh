@@ -39,6 +39,7 @@ busiest() {
 measure() {
 	local initiator=$1 load=$2 floor=$3 flags=() calm stalls=() replays=0 victim mbit=0
 
+	wanted "$initiator" || return 0
 	if [[ $initiator != ib_mpath ]]; then
 		flags=(--stock-dm)
 		lab sm stop
@@ -49,7 +50,7 @@ measure() {
 		fabric rate "$victim" $mbit
 	done
 	fabric ack-floor "$floor"
-	disk=$(lab connect srp "${flags[@]}")
+	disk=$(lab connect "$protocol" "${flags[@]}")
 	start "$load"
 	((${#flags[@]} == 0)) || { busiest "${@:4}"; set -- "${@:1:3}" "$victim"; }
 	finish
@@ -58,6 +59,7 @@ measure() {
 	for victim in "${@:4}"; do
 		start "$load"
 		strike blackhole "$victim"
+		((${#flags[@]})) || poll '! is migrations 0' || die "no lane migrated"
 		finish
 		stalls+=("$(load_longest)")
 		((${#flags[@]})) || replays=$((replays + $(<"$group/replays")))
@@ -66,7 +68,7 @@ measure() {
 		lab disconnect
 		lab sm stop
 		lab sm start
-		[[ $victim == "${*: -1}" ]] || disk=$(lab connect srp)
+		[[ $victim == "${*: -1}" ]] || disk=$(lab connect "$protocol")
 	done
 	((${#flags[@]} == 0)) || replays=-
 	row "$initiator" "$load" "$floor" "$calm" \
@@ -74,4 +76,4 @@ measure() {
 		$((floor > 50 ? floor + 50 : 50))
 }
 
-lab target srp 64
+lab target "$protocol" 64
