@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 KDIR ?= /lib/modules/$(shell uname -r)/build
+protocol = $(if $(PROTOCOL),--protocol $(PROTOCOL))
 
 .PHONY: all modules ibmpath clean test lint demo bench torture
 
@@ -25,11 +26,11 @@ lint:
 	@scripts/lint
 
 demo:
-	@tools/testing/demo
+	@tools/testing/demo $(protocol)
 
 bench:
-	@tools/testing/bench/run
+	@tools/testing/bench/run $(protocol)
 
 torture:
-	@set -f; tools/testing/torture/run $(if $(SEED),--seed $(SEED)) \
+	@set -f; tools/testing/torture/run $(protocol) $(if $(SEED),--seed $(SEED)) \
 		$(if $(COUNT),--count $(COUNT)) $(if $(JOBS),--jobs $(JOBS)) $(PART)

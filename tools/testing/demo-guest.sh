@@ -1,18 +1,41 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2154
-# The demo, as the guest runs it. Every figure is measured, and any error ends it.
+# The demo, as the guest runs it over $protocol. Every figure is measured, and any
+# error ends it.
 set -eu -o pipefail
 # shellcheck source=tools/testing/guest/lib/common.sh
 . /opt/test/lib/common.sh
 # shellcheck source=tools/testing/guest/lib/load.sh
 . /opt/test/lib/load.sh
 
+declare -A titles=([iser]=iSER [srp]=SRP)
+declare -A stock_routes=(
+	[iser]='But ib_iser cannot choose its LIDs, so one portal gives it one route.'
+	[srp]='But ib_srp cannot choose its LIDs, so its two sessions take the same route.'
+)
 spines=(spine0 spine1 spine2)
 # The guest's CPU can fill links this slow, so the fault meets data in flight.
 mbit=100
 
 step() {
 	printf '\n== %s\n\n' "$*"
+}
+
+# Each sets disk. The guest has the target's adapter too, which ports= keeps out.
+connect_iser() {
+	local iqn=iqn.2003-01.org.linux-iscsi.lab
+	local command=(ibmpath connect iser "$iqn:disk" --portal 10.0.0.2 ports=ini0)
+
+	echo "InitiatorName=$iqn:initiator" >/etc/iscsi/initiatorname.iscsi
+	echo "\$ ${command[*]}"
+	"${command[@]}"
+	echo
+	await_status "$on_three_spines"
+	disk=$(status '.disks[0]')
+}
+
+connect_srp() {
+	disk=$(lab connect srp)
 }
 
 start_fio() {
@@ -39,12 +62,12 @@ show_spines() {
 }
 
 show_log() {
-	dmesg -ct | sed -n 's/^ib_mpath group0: /  /p' | sed 's/ from ini0:1 to [0-9a-f:]*:/:/'
+	dmesg -ct | sed -n 's/^ib_mpath group0: /  /p' | sed 's/ from ini0:1 to [0-9a-f:.]*:/:/'
 }
 
 show_lanes() {
 	echo
-	ibmpath status | sed -n 's/, to fe80.*//; /^  lane/p; /LID/p'
+	ibmpath status | sed -n 's/ MiB, to .*/ MiB/; /^  lane/p; /LID/p'
 	echo
 }
 
@@ -56,7 +79,7 @@ stop_fio() {
 
 cat <<END
 ib_mpath on Linux $(uname -r), with default settings.
-The fabric is software, with $mbit Mbit/s links; OpenSM (LMC 2) and the SRP target
+The fabric is software, with $mbit Mbit/s links; OpenSM (LMC 2) and the ${titles[$protocol]} target
 are stock. Times are guest time, in which one instruction is one nanosecond.
 
                       +-- spine0 --+
@@ -66,10 +89,10 @@ END
 for spine in "${spines[@]}"; do
 	fabric rate "$spine" $mbit
 done
-lab target srp 64
+lab target "$protocol" 64
 
 step "1. Connect once: one disk, its paths and their switches"
-disk=$(lab connect srp)
+"connect_$protocol"
 ibmpath status
 
 step "2. fio writes and verifies; the fabric's counters show three spines at work"
@@ -101,13 +124,13 @@ echo "  longest request: $ours ms"
 is replays 0 || die "a command was repeated"
 lab disconnect
 
-step "6. The same death under stock ib_srp and dm-multipath, both tuned"
+step "6. The same death under stock ib_$protocol and dm-multipath, both tuned"
 echo "OpenSM is tuned for them too: a short packet lifetime, and a sweep every second."
-echo "But ib_srp cannot choose its LIDs, so its two sessions take the same route."
+echo "${stock_routes[$protocol]}"
 echo
 lab sm stop
 lab sm start --tuned
-disk=$(lab connect srp --stock-dm)
+disk=$(lab connect "$protocol" --stock-dm)
 start_fio "$disk"
 show_spines
 echo
@@ -118,7 +141,7 @@ stop_fio
 theirs=$(load_longest)
 
 step "Longest stall"
-printf '  %-24s %8s ms\n' ib_mpath "$ours" 'ib_srp + dm-multipath' "$theirs"
+printf '  %-24s %8s ms\n' ib_mpath "$ours" "ib_$protocol + dm-multipath" "$theirs"
 echo
 echo "Nothing here ran on real adapters. 'make bench' also compares them on a fabric"
 echo "where dm-multipath has disjoint paths."
