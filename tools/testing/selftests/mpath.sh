@@ -115,13 +115,18 @@ make_delayed_twin() {
 	make_backstore twin "${serial##* }" iblock udev_path=/dev/mapper/twin
 }
 
-# Sets disk, once the group has settled with one.
-await_disk() {
-	await_group 'exists "$group"/host*/target*/*/block/*'
+# Sets disk, once the group has one.
+find_disk() {
+	wait_for 'exists "$group"/host*/target*/*/block/*'
 	set -- "$group"/host*/target*/*/block/*
 	disk=/dev/${1##*/}
 	wait_for "[[ -b $disk ]]"
 	udevadm settle
+}
+
+await_disk() {
+	find_disk
+	await_group true
 }
 
 # Writes a few MiB, reads them back, and finds them on the target too.

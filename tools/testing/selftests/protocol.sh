@@ -10,6 +10,8 @@ srp)
 	# The group's fence_proof. rdma_cm hides what SRP's proof needs.
 	proof=cm
 	[[ -z $roce ]] || proof=none
+	# Whether the target takes no login while a proof waits for a write.
+	proof_stalls_logins=''
 	# What the stock initiator needs to sit out congestion, and logs when it is disturbed.
 	stock_patience=(tl_retry_count=7 ch_count=1)
 	stock_trouble='Relogin|ib_srp: (failed|reconnect|connection closed)'
@@ -20,11 +22,12 @@ srp)
 	;;
 iser)
 	proof=session
+	proof_stalls_logins=1
 	stock_patience=('node.conn[0].timeo.noop_out_interval=0')
 	stock_trouble='detected conn error'
 	misname='s/:disk,/:other,/'
-	unknown_note=(login-refused 'target')
-	disabled_note='no-login|login-refused'
+	unknown_note=(login-refused 'no target of that name')
+	disabled_note='login-refused.*in service'
 	;;
 esac
 

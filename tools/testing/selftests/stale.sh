@@ -24,15 +24,17 @@ ending_settings() {
 	[[ $ending != time ]] || settings[1]=fence_timeout=30
 }
 
-# stale_connect [OPTION=VALUE]...
+# stale_connect [,OPTION=VALUE]: to the endpoints. It does not wait for the group to
+# settle, which a held write may prevent.
 # shellcheck disable=SC2120
 stale_connect() {
-	local settings
+	local settings endpoint options=ports=ini0+ini1,apm=off,failback_ms=10,no_path_timeout=forever
 
 	ending_settings
-	disk=$(lab connect "$protocol" apm=off failback_ms=10 no_path_timeout=forever \
-		"${settings[@]}" "$@")
-	udevadm settle
+	for endpoint in "${endpoints[@]}"; do
+		echo "$endpoint,$options,${settings[0]},${settings[1]}${1-}" >"$add_target"
+	done
+	find_disk
 	echo "$disk" >/tmp/disk
 }
 
@@ -43,6 +45,7 @@ stale_target() {
 		head -c 64k /dev/zero | tr '\0' $letter >/tmp/$letter
 	done
 	use_holder
+	mapfile -t endpoints < <(lab endpoints "$protocol")
 }
 
 # put LETTER [PLACE]: one command, large enough to show on its rail's counter.
@@ -115,6 +118,14 @@ lose_a() {
 	wait_for rose lanes_lost
 }
 
+# A's lane dies last, so nothing is left to replay it or to ask the target.
+lose_both() {
+	fabric blackhole "$victim$((!side))"
+	wait_for rose lanes_lost
+	note_counters
+	lose_a
+}
+
 # settle WHILE-HELD AT-LAST: lets A land. The arguments are what must have become
 # of A and B before that, and after.
 settle() {
@@ -163,10 +174,7 @@ a_is_replayed() {
 a_fails() {
 	hold_a "$1" no_path_timeout=0
 	: >/tmp/no-disk
-	fabric blackhole "$victim$((!side))"
-	wait_for rose lanes_lost
-	note_counters
-	lose_a
+	lose_both
 	wait_for rose failures
 	configure no_path_timeout=forever
 	fabric restore "$victim$((!side))"
@@ -185,14 +193,18 @@ a_is_disconnected() {
 
 	hold_a "$1"
 	: >/tmp/no-disk
-	lose_a
-	wait_for rose replays
-	if [[ $1 == strict && $ending != none ]]; then
+	if [[ $proof_stalls_logins && $ending != time ]]; then
+		# Had this group begun the proof, the next could not log in.
+		lose_both
 		fate=failed
 	else
-		wait_for '[[ -e /tmp/fate.A ]]'
+		lose_a
+		wait_for rose replays
+		[[ $1 == range || $ending == none ]] || fate=failed
 	fi
+	[[ $fate == failed ]] || wait_for '[[ -e /tmp/fate.A ]]'
 	lab disconnect
+	fabric restore "$victim$((!side))"
 	stale_connect
 	note_counters
 	rm /tmp/no-disk

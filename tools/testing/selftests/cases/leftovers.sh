@@ -32,7 +32,9 @@ wait_for qps_are "$any" 3
 wait_for has_note 'no-login|paths-down'
 configure lanes=2
 wait_for qps_are 2 "$any"
-assert '! qps_are 2 2 && is lanes_lost 0' "a channel that the initiator never knew"
+assert 'is lanes_lost 0'
+# ib_isert drops it as soon as we give up.
+[[ $protocol == iser ]] || assert '! qps_are 2 2' "a channel that the initiator never knew"
 fabric restore target
 await_spread 2 2 2
 await_no_dead_channel

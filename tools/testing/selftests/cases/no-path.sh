@@ -22,7 +22,7 @@ await_traffic
 fabric remove initiator
 wait_for no_lane_works
 wait_for has_note no-port
-noted no-port 'no InfiniBand port'
+noted no-port 'no (InfiniBand|RDMA) port'
 bring_back initiator
 await_group three_spines
 await_traffic

@@ -9,6 +9,7 @@
 
 stale_target
 stale_connect
+await_group true
 [[ $ending == proof ]] || noted timed-hold rdma_cm
 a_is_replayed range
 a_is_replayed strict

@@ -19,10 +19,8 @@ take_over() {
 
 stale_target
 lab portal $floating tgt0:1
-lab endpoints iser | sed -n "1s/dest=[^:]*/dest=$floating/p" >/tmp/endpoint
-echo "$(</tmp/endpoint),ports=ini0+ini1,apm=off,failback_ms=10,no_path_timeout=forever" >"$add_target"
-await_disk
-echo "$disk" >/tmp/disk
+endpoints=("${endpoints[0]/10.0.0.2/$floating}")
+stale_connect
 from=0 victim=target shape='2 2 1' death=take_over
 
 echo "another port of the same target"

@@ -18,7 +18,7 @@ close_sessions() {
 
 stale_target
 read_tpgs
-[[ $(lab endpoints iser) =~ initiator=([^,]+) ]]
+[[ ${endpoints[0]} =~ initiator=([^,]+) ]]
 acl=${tpgs[0]}/acls/${BASH_REMATCH[1]}
 mkdir -p "$acl/lun_0"
 ln -s "${tpgs[0]}/lun/lun_0" "$acl/lun_0/disk"
@@ -35,11 +35,12 @@ echo "a target that does not say that it is LIO"
 echo Other >"${tpgs[0]}/param/TargetAlias"
 death=blackhole_a proof=none
 stale_connect
-noted timed-hold reinstate
+await_group true
+noted timed-hold "not known to give a proof"
 a_is_replayed strict
 lab disconnect
 
 echo "the admin vouches for it"
 ending=proof proof=session
-stale_connect reinstates=on
+stale_connect ,reinstates=on
 a_is_replayed strict
