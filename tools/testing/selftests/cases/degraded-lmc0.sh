@@ -3,7 +3,7 @@
 # description: at LMC 0 the disk works and the status says why it has no redundancy; then the LMC is raised
 # vm: --lmc 0 --icount
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

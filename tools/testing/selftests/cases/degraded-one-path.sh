@@ -3,7 +3,7 @@
 # description: with one route the disk works, and the status says so; descriptions stay text
 # vm: --topology one-switch
 # kernels: 6.12
-# protocols: iser srp
+# protocols: srp (iser)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

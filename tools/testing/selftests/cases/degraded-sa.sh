@@ -3,7 +3,7 @@
 # description: without routes the status says unverified; without the SA, lanes still migrate and re-arm
 # vm: --icount
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

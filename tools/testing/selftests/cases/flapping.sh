@@ -3,7 +3,7 @@
 # description: each flap of an InfiniBand path lengthens its hold-down
 # vm: --topology dual-rail --lmc 0 --icount
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/flap.sh
 . "$SELFTESTS/flap.sh"

@@ -3,7 +3,7 @@
 # description: a lane on which the LUN is another disk gets none of its I/O
 # vm: --topology two-switch --lmc 0 --icount
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

@@ -3,7 +3,7 @@
 # description: a LUN without identity keeps to one endpoint, and its holds follow it to another
 # vm: --topology two-switch --lmc 0 --icount
 # kernels: 6.12
-# protocols: iser srp
+# protocols: srp (iser)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

@@ -3,7 +3,7 @@
 # description: every setting changes live, under verified I/O, and no command is repeated
 # vm: --topology dual-leaf --cpus 2
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

@@ -3,7 +3,7 @@
 # description: the same from each host on leaf1 to each on leaf0
 # vm: --initiator target --initiator host1 --initiator host3 --initiator host5 --target initiator --target host0 --target host2 --target host4
 # kernels: 6.12
-# protocols: iser srp
+# protocols: srp (iser)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

@@ -3,7 +3,7 @@
 # description: from each host on leaf0 to each on leaf1: even spines, disjoint alternates, true routes
 # vm: --initiator initiator --initiator host0 --initiator host2 --initiator host4 --target target --target host1 --target host3 --target host5
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
