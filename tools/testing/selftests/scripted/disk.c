@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A disk in RAM, with just the commands that sd needs. */
+#include "scripted.h"
+
+#define BLOCK 512
+
+u8 *disk;
+
+static u8 standard[36] = "\0\0\4\2\37\0\0\2ib_mpathscripted        1   ";
+static u8 pages[] = { 0, 0, 0, 2, 0, 0x83 };
+static u8 identity[] = { 0, 0x83, 0, 12, 1, 3, 0, 8, 0x30, 's', 'c', 'r', 'i', 'p', 't', 0 };
+static u8 luns[16] = { 0, 0, 0, 8 };
+static __be32 capacity[] = { cpu_to_be32(DISK_SIZE / BLOCK - 1), cpu_to_be32(BLOCK) };
+
+static void set_residual(struct message *response, u32 residual)
+{
+	response->pdu.response.flags |= residual ? ISCSI_FLAG_CMD_UNDERFLOW : 0;
+	response->pdu.response.residual_count = cpu_to_be32(residual);
+}
+
+static void give(struct connection *conn, const struct pdu *pdu, void *data, u32 len,
+		 struct message *response)
+{
+	u32 wanted = be32_to_cpu(pdu->command.data_length);
+
+	len = min(len, wanted);
+	if (len)
+		write_to_initiator(conn, &pdu->ctrl, data, len);
+	set_residual(response, wanted - len);
+	end_command(conn, response);
+}
+
+static void refuse(struct connection *conn, const struct pdu *pdu, u8 code,
+		   struct message *response)
+{
+	const u8 sense[] = { 0, 18, 0x70, 0, ILLEGAL_REQUEST, [9] = 10, [14] = code, [19] = 0 };
+
+	memcpy(response->data, sense, sizeof(sense));
+	set_data_len(response, sizeof(sense));
+	response->pdu.response.cmd_status = SAM_STAT_CHECK_CONDITION;
+	give(conn, pdu, NULL, 0, response);
+}
+
+static void transfer(struct connection *conn, const struct pdu *pdu, struct message *response)
+{
+	const u8 *cdb = pdu->command.cdb;
+	u64 at = (u64)be32_to_cpup((const __be32 *)(cdb + 2)) * BLOCK;
+	u32 len = (cdb[7] << 8 | cdb[8]) * BLOCK;
+
+	if (at + len > DISK_SIZE)
+		refuse(conn, pdu, 0x21, response);
+	else if (cdb[0] == READ_10)
+		give(conn, pdu, disk + at, len, response);
+	else
+		read_from_initiator(conn, &pdu->ctrl, disk + at, len, response);
+}
+
+void run_command(struct connection *conn, const struct pdu *pdu, struct message *response)
+{
+	const u8 *cdb = pdu->command.cdb;
+
+	if (cdb[0] == READ_10 || cdb[0] == WRITE_10)
+		transfer(conn, pdu, response);
+	else if (cdb[0] == TEST_UNIT_READY)
+		end_command(conn, response);
+	else if (cdb[0] == READ_CAPACITY)
+		give(conn, pdu, capacity, sizeof(capacity), response);
+	else if (cdb[0] == REPORT_LUNS)
+		give(conn, pdu, luns, sizeof(luns), response);
+	else if (cdb[0] != INQUIRY)
+		refuse(conn, pdu, 0x20, response);
+	else if (!cdb[1])
+		give(conn, pdu, standard, sizeof(standard), response);
+	else if (!cdb[2])
+		give(conn, pdu, pages, sizeof(pages), response);
+	else if (cdb[2] == 0x83)
+		give(conn, pdu, identity, sizeof(identity), response);
+	else
+		refuse(conn, pdu, 0x24, response);
+}
