@@ -6,6 +6,8 @@
 #include "effect.h"
 
 #define OP_WRITE_6		0x0a
+#define OP_START_STOP		0x1b
+#define OP_PREVENT_REMOVAL	0x1e
 #define OP_UNMAP		0x42
 #define OP_COMPARE_AND_WRITE	0x89
 
@@ -78,6 +80,25 @@ static void test_every_opcode_on_other_devices(struct kunit *test)
 
 	for (op = 0; op <= U8_MAX; op++)
 		check_opcode(test, op, false);
+}
+
+/* Stopping or locking a disk can be repeated, but other hosts would notice. */
+static void test_what_only_reads(struct kunit *test)
+{
+	u8 cdb[16];
+
+	for_each_seed(2 * 256) {
+		bool disk = seeded.seed / 256, reads;
+		u8 op = seeded.seed % 256;
+
+		any_bytes(cdb, sizeof(cdb));
+		cdb[0] = op;
+		reads = memchr(enquiries, op, sizeof(enquiries)) ||
+			(disk && memchr(harmless_on_disk, op, sizeof(harmless_on_disk)) &&
+			 op != OP_START_STOP && op != OP_PREVENT_REMOVAL);
+		KUNIT_ASSERT_EQ_MSG(test, mpath_only_reads(exact(test, cdb, sizeof(cdb)), disk),
+				    reads, "opcode %#04x", op);
+	}
 }
 
 /* Writes a big-endian field with a value that is often at an edge, and returns the value. */
@@ -170,6 +191,7 @@ static void test_odd_or_long_unmap_covers_the_lun(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_every_opcode_on_a_disk),
 	KUNIT_CASE(test_every_opcode_on_other_devices),
+	KUNIT_CASE(test_what_only_reads),
 	KUNIT_CASE(test_write_ranges),
 	KUNIT_CASE(test_unmap_spans_its_descriptors),
 	KUNIT_CASE(test_odd_or_long_unmap_covers_the_lun),
