@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# description: a path that dies in the middle of a CHAP login costs no I/O, and logins work again
+# description: a path that dies in the middle of a CHAP login costs no I/O; what it costs other initiators
 # vm: --roce --icount
 # protocols: iser
 
@@ -32,18 +32,23 @@ await_disk
 echo 'format "Received iSCSI login request" +p' >/proc/dynamic_debug/control
 delay_answers 400ms
 add 1 first
-wait_for logged "'Received iSCSI login request from 10.0.1.1'"
+wait_for logged 'Received iSCSI login request from 10.0.1.1'
 strike blackhole link1
 cut=$SECONDS
 assert '! logged "up from ini1"' "the login was not over"
 
 moves_data "$disk"
 add 0 second ports=ini0,group=second
-wait_for logged "'group1: lane[0-9]+ up from'"
-echo "another initiator logged in $((SECONDS - cut)) s after the cut"
-
-delay_answers 0ms
-fabric restore link1
-await_spread 2 2 2
+if [[ $kernel == 6.1 ]]; then
+	# Its LIO never ends that login, and each later one waits out its own timer.
+	group=${group%0}1 wait_for has_note 'login-refused.*0301'
+	echo "another initiator was refused $((SECONDS - cut)) s after the cut"
+else
+	wait_for 'exists "${group%0}"1/host*/target*'
+	echo "another initiator logged in $((SECONDS - cut)) s after the cut"
+	delay_answers 0ms
+	fabric restore link1
+	await_spread 2 2 2
+fi
 moves_data "$disk"
 counters_are 0 0 0 0
