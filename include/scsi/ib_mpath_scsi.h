@@ -16,6 +16,7 @@
 #define MPATH_SCSI_RESERVED	3	/* requests of the library's own, on top */
 #define MPATH_SCSI_SLOTS	(MPATH_SCSI_RESERVED + MPATH_SCSI_DEPTH)
 #define MPATH_SCSI_CONTROLS	8	/* messages of the wire's own, on top */
+#define MPATH_SCSI_PROBES	6	/* of those, unanswered; the last is for a migration */
 #define MPATH_SCSI_MAX_PARTS	4	/* messages that one request may take ... */
 #define MPATH_SCSI_MAX_PART	SZ_8K	/* ... and the data in each */
 #define MPATH_SCSI_MAX_CDB	16
@@ -121,7 +122,8 @@ struct mpath_scsi_target {
  * @encode: write a request's message and return its length, or -EBUSY if the
  *	target has no room. Called with the lane locked. A request in several
  *	parts has as many messages, one after the other and each of that length
- * @probe: as &ib_mpath_ops.probe, but called with the lane locked
+ * @probe: as &ib_mpath_ops.probe, but called with the lane locked, and only while
+ *	fewer than MPATH_SCSI_PROBES are unanswered
  * @receive: a message has arrived; softirq context, one at a time on a lane
  * @provable: say, from the protocol and name that VPD page 0x83 gives for the
  *	target port, whether ib_mpath_lane_provable() applies. Optional
@@ -184,6 +186,7 @@ int mpath_scsi_take_addresses(struct mpath_scsi_options *options,
 void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_reply *reply);
 int mpath_scsi_send_control(struct mpath_scsi_lane *lane, const void *message, size_t len,
 			    bool is_probe);
+void mpath_scsi_limit_probes(struct mpath_scsi_lane *lane, unsigned int limit);
 void mpath_scsi_probe_answered(struct mpath_scsi_lane *lane);
 void mpath_scsi_lane_fail(struct mpath_scsi_lane *lane, const char *cause);
 unsigned long mpath_scsi_round_trip(const struct mpath_scsi_lane *lane);

@@ -217,6 +217,9 @@ static int run_login(struct mpath_scsi_lane *lane, struct iser_lane *iser, struc
 	iser->session = session;
 	switch (log_in(lane, iser, login)) {
 	case ISER_LOGIN_DONE:
+		/* One is kept for task management. */
+		if (iser->terms.unexpected)
+			mpath_scsi_limit_probes(lane, iser->terms.unexpected - 1);
 		return start_session(iser, login);
 	case ISER_LOGIN_REDIRECTED:
 		ib_mpath_lane_redirect(iser->core, &login->redirect);

@@ -81,11 +81,11 @@ const char *iser_text_next(const struct iser_text *text, const char *pair)
 /* Returns NULL if it is all pairs, and every key can be printed. */
 const char *iser_text_check(const struct iser_text *text)
 {
-	const char *pair, *at;
+	const char *pair = NULL, *at;
 
 	if (text->len && text->bytes[text->len - 1])
 		return "the target's login text is cut short";
-	iser_for_each_pair(pair, text) {
+	while ((pair = iser_text_next(text, pair))) {
 		for (at = pair; *at != '=' && isascii(*at) && isgraph(*at); at++)
 			;
 		if (*at != '=' || at == pair || at - pair >= KEY_MAXLEN)
@@ -103,9 +103,9 @@ static const char *value_of(const char *pair, const char *key)
 
 const char *iser_text_find(const struct iser_text *text, const char *key)
 {
-	const char *pair;
+	const char *pair = NULL;
 
-	iser_for_each_pair(pair, text)
+	while ((pair = iser_text_next(text, pair)))
 		if (value_of(pair, key))
 			return value_of(pair, key);
 	return NULL;
@@ -231,9 +231,9 @@ static int take_pair(struct iser_login *login, const char *pair)
 /* Takes in the target's answers, and answers what it proposes. */
 int iser_keys_take(struct iser_login *login)
 {
-	const char *pair;
+	const char *pair = NULL;
 
-	iser_for_each_pair(pair, &login->in)
+	while ((pair = iser_text_next(&login->in, pair)))
 		if (take_pair(login, pair))
 			return -EINVAL;
 	return 0;

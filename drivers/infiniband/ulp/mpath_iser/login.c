@@ -79,7 +79,8 @@ static enum iser_login_step take_redirect(struct iser_login *login)
 	if (strcspn(value, ",") < sizeof(text))
 		memcpy(text, value, strcspn(value, ","));
 	if (!mpath_scsi_parse_address(text, &login->redirect)) {
-		ib_mpath_refuse(&login->why, "the target redirects to \"%*pE\", which is no IP address",
+		ib_mpath_refuse(&login->why,
+				"the target redirects to \"%*pE\", which is no IP address",
 				(int)strnlen(value, 24), value);
 		return ISER_LOGIN_REFUSED;
 	}
@@ -91,11 +92,14 @@ static enum iser_login_step take_redirect(struct iser_login *login)
 
 static const char *lasting_refusal(const struct iser_login *login, u8 detail)
 {
+	static const char wrong_secret[] =
+		"authentication failed: the target does not accept this CHAP name and secret";
+	static const char no_secret[] =
+		"authentication failed: the target requires CHAP, and no secret is given";
+
 	switch (detail) {
 	case ISCSI_LOGIN_STATUS_AUTH_FAILED:
-		return login->target->ours.secret_len ?
-		       "authentication failed: the target does not accept this CHAP name and secret" :
-		       "authentication failed: the target requires CHAP, and no secret is given";
+		return login->target->ours.secret_len ? wrong_secret : no_secret;
 	case ISCSI_LOGIN_STATUS_TGT_FORBIDDEN:
 		return "the target does not admit this initiator name";
 	case ISCSI_LOGIN_STATUS_TGT_NOT_FOUND:
@@ -259,9 +263,10 @@ enum iser_login_step iser_login_hung_up(struct iser_login *login)
 		return login->in_two_steps && login->responses ? ISER_LOGIN_PRESENT :
 								 ISER_LOGIN_UNANSWERED;
 	if (login->stage == ISCSI_SECURITY_NEGOTIATION_STAGE && login->chap.digest)
-		ib_mpath_refuse(&login->why, "authentication failed: the target hung up on this CHAP name and secret");
+		fail(login,
+		     "authentication failed: the target hung up on this CHAP name and secret");
 	else
-		ib_mpath_refuse(&login->why, "the target hung up on the login, and gave no reason");
+		fail(login, "the target hung up on the login, and gave no reason");
 	return ISER_LOGIN_REFUSED;
 }
 EXPORT_SYMBOL_IF_KUNIT(iser_login_hung_up);

@@ -14,9 +14,6 @@ struct iser_text {
 	char *bytes;			/* room for MAX_KEY_VALUE_PAIRS */
 };
 
-#define iser_for_each_pair(pair, text) \
-	for (pair = iser_text_next(text, NULL); pair; pair = iser_text_next(text, pair))
-
 /* The operational keys that we offer. */
 #define ISER_KEYS 16
 

@@ -13,8 +13,6 @@
 #define MAX_WEAR	8
 #define NO_TAG		U32_MAX
 
-static_assert(ISER_PROBES < MPATH_SCSI_CONTROLS);
-
 static int open(struct ib_mpath_lane *core, void *state, struct ib_mpath_why *why)
 {
 	struct iser_lane *iser = state;
@@ -95,18 +93,10 @@ static int encode(void *state, const struct mpath_scsi_request *request, void *m
 static int probe(struct mpath_scsi_lane *lane, void *state, bool urgent)
 {
 	struct iser_lane *iser = state;
-	u32 unexpected = iser->terms.unexpected;
-	int err, limit = unexpected ? clamp_t(u32, unexpected - 1, 2, ISER_PROBES) : ISER_PROBES;
 	struct iser_pdu pdu;
 
-	if (atomic_read(&iser->probes) >= limit - !urgent)
-		return -EBUSY;
 	iser_encode_probe(iser->next_probe++, &iser->numbers, &pdu);
-	atomic_inc(&iser->probes);
-	err = mpath_scsi_send_control(lane, &pdu, sizeof(pdu), true);
-	if (err)
-		atomic_dec(&iser->probes);
-	return err;
+	return mpath_scsi_send_control(lane, &pdu, sizeof(pdu), true);
 }
 
 static void wear(struct iser_lane *iser)
@@ -157,14 +147,11 @@ static const char *act(struct mpath_scsi_lane *lane, struct iser_lane *iser,
 		mpath_scsi_replied(lane, reply);
 		break;
 	case ISER_PROBE_ANSWER:
-		if (atomic_dec_if_positive(&iser->probes) < 0)
-			return "a reply answers a probe that we never sent";
 		mpath_scsi_probe_answered(lane);
 		break;
 	case ISER_PING:
 		iser_encode_pong(pdu, &iser->numbers, &pong);
-		if (mpath_scsi_send_control(lane, &pong, sizeof(pong), false))
-			return "the target asks faster than it takes our answers";
+		mpath_scsi_send_control(lane, &pong, sizeof(pong), false);
 		break;
 	case ISER_LOGGED_OUT:
 		if (!READ_ONCE(iser->leaving))

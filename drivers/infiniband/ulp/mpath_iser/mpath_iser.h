@@ -9,7 +9,6 @@
 
 #define ISER_DIGESTS		4
 #define ISER_RECEIVE_DATA	ISCSI_MIN_MAX_RECV_SEG_LEN	/* sense data is the most */
-#define ISER_PROBES		6	/* unanswered at once; the last is for a migration */
 
 /* Tags of our own. The low bits tell one probe from the next. */
 #define ISER_PROBE_TAG		MPATH_SCSI_WIRE_TAG
@@ -134,7 +133,6 @@ struct iser_lane {
 	u32 cmdsn_of[MPATH_SCSI_SLOTS];
 	u32 aborted_by[MPATH_SCSI_RESERVED];		/* a tag, or U32_MAX */
 
-	atomic_t probes;		/* unanswered */
 	u32 next_probe;
 	unsigned int wear;
 	bool leaving;

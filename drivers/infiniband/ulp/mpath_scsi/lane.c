@@ -82,6 +82,7 @@ int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpat
 		return ib_mpath_refuse(why, "out of memory");
 	lane->core = core;
 	lane->host = host;
+	lane->max_probes = MPATH_SCSI_PROBES;
 	lane->unsignalled.done = mpath_unsignalled_done;
 	spin_lock_init(&lane->lock);
 	INIT_LIST_HEAD(&lane->free);

@@ -2,6 +2,8 @@
 /* Buffers, and the messages on a lane that are not requests: receives, controls and probes. */
 #include "mpath_scsi.h"
 
+static_assert(MPATH_SCSI_PROBES < MPATH_SCSI_CONTROLS);
+
 int mpath_buffer_alloc(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
 		       enum dma_data_direction dir,
 		       void (*done)(struct ib_cq *cq, struct ib_wc *wc))
@@ -177,6 +179,7 @@ static int send_control(struct mpath_scsi_lane *lane, const void *message, size_
  * @is_probe: true from &mpath_scsi_wire.probe; false from its receive and leave
  *
  * Return: 0; -EBUSY if MPATH_SCSI_CONTROLS are unacknowledged; or another errno.
+ * Unless it is a probe, a failure kills the lane.
  */
 int mpath_scsi_send_control(struct mpath_scsi_lane *lane, const void *message, size_t len,
 			    bool is_probe)
@@ -189,6 +192,8 @@ int mpath_scsi_send_control(struct mpath_scsi_lane *lane, const void *message, s
 	spin_lock_irqsave(&lane->lock, flags);
 	err = send_control(lane, message, len, false);
 	spin_unlock_irqrestore(&lane->lock, flags);
+	if (err)
+		mpath_scsi_lane_fail(lane, "the target asks faster than it takes our answers");
 	return err;
 }
 EXPORT_SYMBOL_GPL(mpath_scsi_send_control);
@@ -199,20 +204,47 @@ EXPORT_SYMBOL_GPL(mpath_scsi_send_control);
  */
 void mpath_scsi_probe_answered(struct mpath_scsi_lane *lane)
 {
+	if (atomic_dec_if_positive(&lane->probes) < 0) {
+		mpath_scsi_lane_fail(lane, "a reply answers a probe that we never sent");
+		return;
+	}
 	if (!sends_are_acknowledged(lane))
 		ib_mpath_acked(lane->core);
 	ib_mpath_answered(lane->core);
 }
 EXPORT_SYMBOL_GPL(mpath_scsi_probe_answered);
 
+/**
+ * mpath_scsi_limit_probes() - keep fewer probes unanswered; from &mpath_scsi_wire.greet
+ * @lane: on which
+ * @limit: how many the target takes. We need two
+ */
+void mpath_scsi_limit_probes(struct mpath_scsi_lane *lane, unsigned int limit)
+{
+	lane->max_probes = clamp_t(unsigned int, limit, 2, MPATH_SCSI_PROBES);
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_limit_probes);
+
+static int probe_target(struct mpath_scsi_lane *lane, bool urgent)
+{
+	int err = -EBUSY;
+
+	if (atomic_inc_return(&lane->probes) <= lane->max_probes - !urgent)
+		err = lane->host->wire->probe(lane, lane->state, urgent);
+	if (err)
+		atomic_dec(&lane->probes);
+	return err;
+}
+
 /* A target takes no message in the middle of a login. An empty write tests the path alone. */
 static int probe_path(struct mpath_scsi_lane *lane)
 {
-	struct mpath_buffer *buffer = sends_are_acknowledged(lane) ? take_control(lane, true) : NULL;
 	struct ib_rdma_wr write = {
 		.wr = { .opcode = IB_WR_RDMA_WRITE, .send_flags = IB_SEND_SIGNALED },
 	};
+	struct mpath_buffer *buffer;
 
+	buffer = sends_are_acknowledged(lane) ? take_control(lane, true) : NULL;
 	if (!buffer)
 		return -EBUSY;
 	write.wr.wr_cqe = &buffer->cqe;
@@ -225,7 +257,7 @@ int mpath_lane_probe(struct ib_mpath_lane *core, bool urgent)
 	int err;
 
 	spin_lock_irq(&lane->lock);
-	err = lane->greeted ? lane->host->wire->probe(lane, lane->state, urgent) : probe_path(lane);
+	err = lane->greeted ? probe_target(lane, urgent) : probe_path(lane);
 	spin_unlock_irq(&lane->lock);
 	return err;
 }

@@ -147,6 +147,8 @@ struct mpath_scsi_lane {
 	struct mpath_control controls[MPATH_SCSI_CONTROLS];
 	unsigned int controls_sent;
 	unsigned int controls_done;
+	atomic_t probes;		/* unanswered */
+	int max_probes;
 	struct mpath_buffer receives[MPATH_RECEIVES];
 	size_t receive_size;
 	const struct ib_wc *invalidation;	/* came with the message in hand */

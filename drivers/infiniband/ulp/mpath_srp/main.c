@@ -7,11 +7,8 @@
 /* Senders hold the lane's lock and only lower the credits; the receiver adds without it. */
 struct channel {
 	atomic_t credits;
-	atomic_t probes;		/* unanswered */
 	u32 next_probe;
 };
-
-static_assert(MPATH_SRP_PROBES < MPATH_SCSI_CONTROLS);
 
 static bool take_credit(struct channel *channel, int leave)
 {
@@ -57,29 +54,23 @@ static int probe(struct mpath_scsi_lane *lane, void *state, bool urgent)
 	u8 message[MPATH_SRP_MESSAGE_SIZE] __aligned(8);
 	int err;
 
-	if (atomic_read(&channel->probes) >= MPATH_SRP_PROBES - !urgent ||
-	    !take_credit(channel, !urgent))
+	if (!take_credit(channel, !urgent))
 		return -EBUSY;
-	atomic_inc(&channel->probes);
 	err = mpath_scsi_send_control(lane, message, mpath_srp_encode(&request, message), true);
-	if (err) {
-		atomic_dec(&channel->probes);
+	if (err)
 		atomic_inc(&channel->credits);
-	}
 	return err;
 }
 
 /* The answers to SRP_CRED_REQ and SRP_AER_REQ differ only in their opcode. */
-static const char *acknowledge(struct mpath_scsi_lane *lane,
-			       const struct mpath_srp_message *message)
+static void acknowledge(struct mpath_scsi_lane *lane, const struct mpath_srp_message *message)
 {
 	struct srp_cred_rsp rsp = {
 		.opcode = message->opcode == SRP_CRED_REQ ? SRP_CRED_RSP : SRP_AER_RSP,
 		.tag = message->tag,
 	};
 
-	return mpath_scsi_send_control(lane, &rsp, sizeof(rsp), false) ?
-	       "the target asks faster than it takes our answers" : NULL;
+	mpath_scsi_send_control(lane, &rsp, sizeof(rsp), false);
 }
 
 static void receive(struct mpath_scsi_lane *lane, void *state, const void *data, size_t len)
@@ -89,19 +80,17 @@ static void receive(struct mpath_scsi_lane *lane, void *state, const void *data,
 	const char *trouble;
 
 	trouble = mpath_srp_decode(data, len, &message);
-	if (likely(!trouble)) {
-		atomic_add(message.credits, &channel->credits);
-		if (message.opcode != SRP_RSP)
-			trouble = acknowledge(lane, &message);
-		else if (!(message.tag & MPATH_SCSI_WIRE_TAG))
-			mpath_scsi_replied(lane, &message.reply);
-		else if (atomic_dec_if_positive(&channel->probes) < 0)
-			trouble = "a reply answers a probe that we never sent";
-		else
-			mpath_scsi_probe_answered(lane);
-	}
-	if (unlikely(trouble))
+	if (unlikely(trouble)) {
 		mpath_scsi_lane_fail(lane, trouble);
+		return;
+	}
+	atomic_add(message.credits, &channel->credits);
+	if (message.opcode != SRP_RSP)
+		acknowledge(lane, &message);
+	else if (message.tag & MPATH_SCSI_WIRE_TAG)
+		mpath_scsi_probe_answered(lane);
+	else
+		mpath_scsi_replied(lane, &message.reply);
 }
 
 static struct mpath_scsi_wire srp = {

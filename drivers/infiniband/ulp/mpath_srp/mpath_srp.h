@@ -8,9 +8,8 @@
 
 /* A command with one direct descriptor; every other message that we send is smaller. */
 #define MPATH_SRP_MESSAGE_SIZE	(sizeof(struct srp_cmd) + sizeof(struct srp_direct_buf))
-#define MPATH_SRP_PROBES	6	/* unanswered at once; the last is for a migration */
 /* Credits that commands leave alone. */
-#define MPATH_SRP_RESERVE	(MPATH_SRP_PROBES + MPATH_SCSI_RESERVED)
+#define MPATH_SRP_RESERVE	(MPATH_SCSI_PROBES + MPATH_SCSI_RESERVED)
 
 /* An endpoint's data. It is compared as bytes, so it has no padding. */
 struct mpath_srp_target {

@@ -9,13 +9,20 @@
 . "$SELFTESTS/mpath.sh"
 
 # Debian's kernels lack siw. It takes rxe's place on the same two links.
+lab target iser 32
+portals=/sys/kernel/config/target/iscsi/iqn.2003-01.org.linux-iscsi.lab:disk/tpgt_1/np
+rmdir "$portals"/*
 modprobe siw
 for device in {ini,tgt}{0,1}; do
 	fabric remove "$device"
 	rdma link add "$device" type siw netdev "$device-eth"
 done
+# LIO also listens on TCP, at the port that siw needs. Let it, in another namespace.
+for portal in "$portals"/10.0.{0,1}.2:3260; do
+	unshare --net mkdir "$portal"
+	echo 1 >"$portal/iser"
+done
 
-lab target iser 32
 disk=$(lab connect iser replay_ms=4000 fence_timeout=3600)
 assert_match "$(</sys/class/infiniband/ini0/node_type)" RNIC
 await_spread 2 2 2

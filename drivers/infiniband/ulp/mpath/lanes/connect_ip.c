@@ -154,7 +154,7 @@ static int dial(void *data)
 	if (err == -ECONNREFUSED)
 		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "nothing listens at that address");
 	else if (err)
-		mpath_lane_kill(lane, MPATH_BLAME_PATH, "the target does not answer: error %d", err);
+		mpath_lane_kill(lane, MPATH_BLAME_PATH, "cannot reach the target: error %d", err);
 	return 0;
 }
 

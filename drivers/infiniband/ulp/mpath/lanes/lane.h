@@ -172,13 +172,15 @@ static inline u8 mpath_responder_resources(const struct ib_device *device)
 struct mpath_lane *mpath_lane_open(struct ib_mpath_group *group, struct mpath_path *primary,
 				   struct mpath_path *alternate);
 void mpath_lane_open_envoy(const struct mpath_lane *carrier);
+void mpath_lane_release_index(struct mpath_lane *lane);
+void mpath_lane_close(struct mpath_lane *lane);
+unsigned int mpath_pair_lanes(const struct mpath_pair *pair, unsigned long states);
+
+/* change.c */
 void mpath_lane_record(struct mpath_lane *lane, unsigned int fact);
 bool mpath_lane_event(struct mpath_lane *lane, enum mpath_lane_event event);
 __printf(3, 4) void mpath_lane_kill(struct mpath_lane *lane, enum mpath_blame blame,
 				    const char *fmt, ...);
-void mpath_lane_release_index(struct mpath_lane *lane);
-void mpath_lane_close(struct mpath_lane *lane);
-unsigned int mpath_pair_lanes(const struct mpath_pair *pair, unsigned long states);
 
 /* follow.c */
 void mpath_lanes_follow(struct ib_mpath_group *group, struct list_head *gone);

@@ -3,7 +3,8 @@
 #include "mpath.h"
 
 #define MAX_REDIRECTS		4
-#define REDIRECT_PATIENCE	(3 * HZ)	/* without a lane; then the given address is asked */
+/* After this long without a lane, the given address is asked again. */
+#define REDIRECT_PATIENCE	(3 * HZ)
 
 static bool same_data(const struct ib_mpath_endpoint *a, const struct ib_mpath_endpoint *b)
 {

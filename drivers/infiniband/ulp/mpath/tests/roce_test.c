@@ -128,7 +128,7 @@ static const struct ib_mpath_ops ops = {
 
 static void connect(struct kunit *test, u8 login)
 {
-	struct ib_mpath_endpoint endpoint = {
+	static struct ib_mpath_endpoint endpoint = {
 		.source.in = { AF_INET, 0, { htonl(0x0a000001) } },
 		.dest.in = { AF_INET, htons(7777), { htonl(0x0a000002) } },
 		.data = "",
