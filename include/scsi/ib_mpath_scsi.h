@@ -123,7 +123,8 @@ struct mpath_scsi_target {
  *	target has no room. Called with the lane locked. A request in several
  *	parts has as many messages, one after the other and each of that length
  * @probe: as &ib_mpath_ops.probe, but called with the lane locked, and only while
- *	fewer than MPATH_SCSI_PROBES are unanswered
+ *	fewer than MPATH_SCSI_PROBES are unanswered. -EAGAIN says that the target must
+ *	not be asked for now, and has the path alone probed
  * @receive: a message has arrived; softirq context, one at a time on a lane
  * @provable: say, from the protocol and name that VPD page 0x83 gives for the
  *	target port, whether ib_mpath_lane_provable() applies. Optional

@@ -150,6 +150,17 @@ static bool has_stranger(struct ib_mpath_group *group, const struct mpath_lane *
 	return false;
 }
 
+/* Could it go on through an endpoint whose envoys would not find this lane's session? */
+static bool has_other_realm(struct ib_mpath_group *group, const struct mpath_lane *lane)
+{
+	struct mpath_pair *pair;
+
+	mpath_for_each_pair(pair, group)
+		if (pair->wanted && pair->realm && pair->realm != lane->realm)
+			return true;
+	return false;
+}
+
 /* Returns NULL, or why some write in doubt would get the timed hold. Sets *some if not all. */
 static const char *timed_hold_cause(struct ib_mpath_group *group, bool *some)
 {
@@ -161,15 +172,17 @@ static const char *timed_hold_cause(struct ib_mpath_group *group, bool *some)
 			continue;
 		if (mpath_proof_lacking(lane))
 			cause = mpath_proof_lacking(lane);
-		else if (provable && provable->realm != lane->realm)
-			cause = "the endpoints are in different portal groups";
 		else
 			provable = lane;
 	}
 	*some = provable;
-	if (!cause && provable && !provable->offered && has_stranger(group, provable))
-		cause = "the target's adapters are not known to be on one host";
-	return cause;
+	if (cause || !provable)
+		return cause;
+	if (provable->offered && has_other_realm(group, provable))
+		return "the endpoints are in different portal groups";
+	if (!provable->offered && has_stranger(group, provable))
+		return "the target's adapters are not known to be on one host";
+	return NULL;
 }
 
 int mpath_show_fence_proof(struct ib_mpath_group *group, char *page)

@@ -11,6 +11,7 @@
  * The second alone would prove nothing. An HA partner accepts it, as does another
  * portal group, and LIO passes over a session that it is closing already.
  */
+#include <linux/delay.h>
 #include <linux/jhash.h>
 #include <scsi/scsi_proto.h>
 
@@ -125,6 +126,16 @@ static int call(struct mpath_scsi_lane *lane, struct iser_lane *iser, struct ise
 	return ib_mpath_refuse(why, "the target answers everything but our request");
 }
 
+/* LIO hangs up once its response has been acknowledged, and our QP must last until then. */
+void iser_logged_out(struct mpath_scsi_lane *lane, struct iser_lane *iser)
+{
+	unsigned long until = jiffies + iser_farewell(lane);
+
+	iser->session->tsih = 0;
+	while (iser->terms.is_lio && !READ_ONCE(iser->core->hung_up) && time_before(jiffies, until))
+		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
+}
+
 /* Some targets accept the login at once, and hold back its commands instead. */
 static int finish_reinstating(struct mpath_scsi_lane *lane, struct iser_lane *iser, u16 tsih,
 			      struct ib_mpath_why *why)
@@ -153,7 +164,7 @@ static int finish_reinstating(struct mpath_scsi_lane *lane, struct iser_lane *is
 	iser_encode_logout(&iser->numbers, &pdu);
 	err = call(lane, iser, &pdu, ISER_LOGGED_OUT, why);
 	if (!err)
-		session->tsih = 0;
+		iser_logged_out(lane, iser);
 	return err;
 }
 
@@ -217,6 +228,8 @@ static int run_login(struct mpath_scsi_lane *lane, struct iser_lane *iser, struc
 	iser->session = session;
 	switch (log_in(lane, iser, login)) {
 	case ISER_LOGIN_DONE:
+		if (iser->terms.is_lio)
+			iser_tags_init(&iser->tags, iser_window(&iser->numbers));
 		/* One is kept for task management. */
 		if (iser->terms.unexpected)
 			mpath_scsi_limit_probes(lane, iser->terms.unexpected - 1);

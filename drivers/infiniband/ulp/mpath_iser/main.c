@@ -18,7 +18,7 @@ static int open(struct ib_mpath_lane *core, void *state, struct ib_mpath_why *wh
 	struct iser_lane *iser = state;
 
 	iser->core = core;
-	init_completion(&iser->logged_out);
+	init_completion(&iser->answered);
 	if (!core->envoy)
 		return 0;
 	iser->session = iser_session_claim(core);
@@ -71,6 +71,11 @@ static int encode(void *state, const struct mpath_scsi_request *request, void *m
 	bool aborts = request->function == MPATH_SCSI_ABORT_TASK;
 	struct iser_lane *iser = state;
 
+	if (request->function == MPATH_SCSI_COMMAND && !has_room(iser, request->reserved))
+		return -EBUSY;
+	if (!iser_tags_take(&iser->tags, request->reserved ? ISER_FOR_RECOVERY : ISER_FOR_COMMAND,
+			    jiffies))
+		return -EBUSY;
 	if (unlikely(request->function != MPATH_SCSI_COMMAND)) {
 		iser_encode(request, &iser->numbers,
 			    iser->cmdsn_of[MPATH_SCSI_SLOT(request->task_tag)], message);
@@ -78,8 +83,6 @@ static int encode(void *state, const struct mpath_scsi_request *request, void *m
 		set_bit(slot, iser->functions);
 		return sizeof(struct iser_pdu);
 	}
-	if (!has_room(iser, request->reserved))
-		return -EBUSY;
 	iser_encode(request, &iser->numbers, 0, message);
 	iser->cmdsn_of[slot] = iser->numbers.cmdsn;
 	WRITE_ONCE(iser->numbers.cmdsn, iser->numbers.cmdsn + 1);
@@ -87,6 +90,10 @@ static int encode(void *state, const struct mpath_scsi_request *request, void *m
 	set_bit(slot, iser->commands);
 	if (request->part && request->len > request->part)
 		set_bit(slot, iser->bursts);
+	if (request->dir == DMA_TO_DEVICE && !request->part) {
+		iser->fetch_of[slot] = iser_tags_fetch(&iser->tags, jiffies);
+		set_bit(slot, iser->fetches);
+	}
 	return sizeof(struct iser_pdu);
 }
 
@@ -94,9 +101,15 @@ static int probe(struct mpath_scsi_lane *lane, void *state, bool urgent)
 {
 	struct iser_lane *iser = state;
 	struct iser_pdu pdu;
+	int err;
 
+	if (!iser_tags_take(&iser->tags, urgent ? ISER_FOR_RECOVERY : ISER_FOR_PROBE, jiffies))
+		return -EAGAIN;
 	iser_encode_probe(iser->next_probe++, &iser->numbers, &pdu);
-	return mpath_scsi_send_control(lane, &pdu, sizeof(pdu), true);
+	err = mpath_scsi_send_control(lane, &pdu, sizeof(pdu), true);
+	if (err)
+		iser->tags.sent--;
+	return err;
 }
 
 static void wear(struct iser_lane *iser)
@@ -115,6 +128,9 @@ static bool end_command(struct iser_lane *iser, u32 tag, bool succeeded)
 		return false;
 	if (test_bit(slot, iser->bursts) && test_and_clear_bit(slot, iser->bursts) && !succeeded)
 		wear(iser);
+	if (test_bit(slot, iser->fetches) && test_and_clear_bit(slot, iser->fetches))
+		iser_tags_fetch_over(&iser->tags, iser->fetch_of[slot], succeeded);
+	iser_tags_answered(&iser->tags);
 	return true;
 }
 
@@ -124,7 +140,8 @@ static bool end_function(struct iser_lane *iser, const struct mpath_scsi_reply *
 
 	if (slot >= MPATH_SCSI_RESERVED || !test_and_clear_bit(slot, iser->functions))
 		return false;
-	if (!reply->failed && end_command(iser, iser->aborted_by[slot], true))
+	iser_tags_answered(&iser->tags);
+	if (!reply->failed && end_command(iser, iser->aborted_by[slot], false))
 		wear(iser);
 	return true;
 }
@@ -147,7 +164,11 @@ static const char *act(struct mpath_scsi_lane *lane, struct iser_lane *iser,
 		mpath_scsi_replied(lane, reply);
 		break;
 	case ISER_PROBE_ANSWER:
-		mpath_scsi_probe_answered(lane);
+		iser_tags_answered(&iser->tags);
+		if (!READ_ONCE(iser->leaving))
+			mpath_scsi_probe_answered(lane);
+		else if (reply->tag == (ISER_PROBE_TAG | iser->next_probe % ISER_PROBE_NUMBERS))
+			complete(&iser->answered);
 		break;
 	case ISER_PING:
 		iser_encode_pong(pdu, &iser->numbers, &pong);
@@ -157,7 +178,7 @@ static const char *act(struct mpath_scsi_lane *lane, struct iser_lane *iser,
 		if (!READ_ONCE(iser->leaving))
 			return "the target answers a logout that we never sent";
 		if (!reply->failed)
-			complete_all(&iser->logged_out);
+			complete(&iser->answered);
 		break;
 	case ISER_LOGOUT_WANTED:
 		ib_mpath_lane_renew(iser->core);
@@ -180,17 +201,25 @@ static void receive(struct mpath_scsi_lane *lane, void *state, const void *data,
 		mpath_scsi_lane_fail(lane, trouble);
 }
 
+static bool call(struct mpath_scsi_lane *lane, struct iser_lane *iser, const struct iser_pdu *pdu)
+{
+	return !mpath_scsi_send_control(lane, pdu, sizeof(*pdu), false) &&
+	       wait_for_completion_timeout(&iser->answered, iser_farewell(lane));
+}
+
+/* ib_isert frees a logout twice if its response is lost, so first see that the path works. */
 static void leave(struct mpath_scsi_lane *lane, void *state)
 {
 	struct iser_lane *iser = state;
 	struct iser_pdu pdu;
 
 	WRITE_ONCE(iser->leaving, true);
+	iser_encode_probe(iser->next_probe, &iser->numbers, &pdu);
+	if (!call(lane, iser, &pdu))
+		return;
 	iser_encode_logout(&iser->numbers, &pdu);
-	if (!mpath_scsi_send_control(lane, &pdu, sizeof(pdu), false) &&
-	    wait_for_completion_timeout(&iser->logged_out,
-					min(mpath_scsi_round_trip(lane), 2UL * HZ)))
-		iser->session->tsih = 0;
+	if (call(lane, iser, &pdu))
+		iser_logged_out(lane, iser);
 }
 
 static void close(void *state, unsigned long doubt)

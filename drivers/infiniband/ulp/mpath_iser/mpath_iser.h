@@ -7,6 +7,8 @@
 #include <scsi/iscsi_proto.h>
 #include <scsi/iser.h>
 
+#include "tags.h"
+
 #define ISER_DIGESTS		4
 #define ISER_RECEIVE_DATA	ISCSI_MIN_MAX_RECV_SEG_LEN	/* sense data is the most */
 
@@ -124,11 +126,14 @@ struct iser_lane {
 	bool asks;			/* an envoy that finds out whether that is still there */
 	struct iser_terms terms;
 	struct iser_numbers numbers;
+	struct iser_tags tags;
 
 	/* By slot. Senders set a bit under the lane's lock, and the receiver clears it. */
 	DECLARE_BITMAP(commands, MPATH_SCSI_SLOTS);
 	DECLARE_BITMAP(functions, MPATH_SCSI_SLOTS);
 	DECLARE_BITMAP(bursts, MPATH_SCSI_SLOTS);	/* commands with Data-Out PDUs */
+	DECLARE_BITMAP(fetches, MPATH_SCSI_SLOTS);	/* writes by RDMA READ */
+	u32 fetch_of[MPATH_SCSI_SLOTS];
 	u32 tag_of[MPATH_SCSI_SLOTS];
 	u32 cmdsn_of[MPATH_SCSI_SLOTS];
 	u32 aborted_by[MPATH_SCSI_RESERVED];		/* a tag, or U32_MAX */
@@ -136,10 +141,17 @@ struct iser_lane {
 	u32 next_probe;
 	unsigned int wear;
 	bool leaving;
-	struct completion logged_out;
+	struct completion answered;	/* as it leaves: its last probe, then its logout */
 };
 
+/* How long a lane that is leaving waits for each answer. */
+static inline unsigned long iser_farewell(const struct mpath_scsi_lane *lane)
+{
+	return min(mpath_scsi_round_trip(lane), 2UL * HZ);
+}
+
 /* greet.c */
+void iser_logged_out(struct mpath_scsi_lane *lane, struct iser_lane *iser);
 int iser_greet(struct mpath_scsi_lane *lane, void *state, struct ib_mpath_why *why);
 
 #endif /* MPATH_ISER_H */

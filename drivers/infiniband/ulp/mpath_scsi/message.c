@@ -145,8 +145,12 @@ void mpath_control_sent(struct ib_cq *cq, struct ib_wc *wc)
 	spin_lock_irqsave(&lane->lock, flags);
 	if (control->is_probe && sends_are_acknowledged(lane))
 		ib_mpath_acked(lane->core);
-	if (wc->opcode == IB_WC_RDMA_WRITE)
+	if (wc->opcode == IB_WC_RDMA_WRITE) {
+		/* The target was not asked, so its silence is no fault. */
+		if (lane->greeted)
+			ib_mpath_replied(lane->core);
 		ib_mpath_answered(lane->core);
+	}
 	lane->controls_done++;
 	spin_unlock_irqrestore(&lane->lock, flags);
 }
@@ -236,7 +240,7 @@ static int probe_target(struct mpath_scsi_lane *lane, bool urgent)
 	return err;
 }
 
-/* A target takes no message in the middle of a login. An empty write tests the path alone. */
+/* For when the target can take no message, as in the middle of a login. */
 static int probe_path(struct mpath_scsi_lane *lane)
 {
 	struct ib_rdma_wr write = {
@@ -257,7 +261,9 @@ int mpath_lane_probe(struct ib_mpath_lane *core, bool urgent)
 	int err;
 
 	spin_lock_irq(&lane->lock);
-	err = lane->greeted ? probe_target(lane, urgent) : probe_path(lane);
+	err = lane->greeted ? probe_target(lane, urgent) : -EAGAIN;
+	if (err == -EAGAIN)
+		err = probe_path(lane);
 	spin_unlock_irq(&lane->lock);
 	return err;
 }

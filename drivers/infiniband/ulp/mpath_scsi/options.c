@@ -3,6 +3,12 @@
 #include <linux/ctype.h>
 #include <scsi/ib_mpath_scsi.h>
 
+/* A mistyped option may hold a secret, which is hex. */
+static bool may_show(const char *token)
+{
+	return !strstr(token, "secret") && !strpbrk(token, "0123456789");
+}
+
 /**
  * mpath_scsi_split_options() - split an add_target string, in place
  * @text: the string
@@ -31,8 +37,11 @@ int mpath_scsi_split_options(char *text, struct mpath_scsi_options *options,
 		value = strchr(key, '=');
 		if (!value || value == key || !value[1])
 			return ib_mpath_refuse(why, "\"%.32s\" is not KEY=VALUE",
-					       after_secret ? "..." : key);
+					       may_show(key) && !after_secret ? key : "...");
 		*value++ = '\0';
+		if (strstr(value, "secret="))
+			return ib_mpath_refuse(why, "option %u lacks the comma before a secret",
+					       options->nr + 1);
 		/* What follows may be the rest of one that has a comma in it. */
 		after_secret |= !!strstr(key, "secret");
 		for (i = 0; i < options->nr; i++)

@@ -22,6 +22,10 @@ static int send_login(struct rdma_cm_id *id, struct mpath_lane *lane)
 		.qp_num = lane->qp_num,
 	};
 
+	/* We read nothing, but on iWARP ib_isert takes this for the READs that it may send. */
+	if (lane->dialler)
+		param.initiator_depth = min_t(int, id->device->attrs.max_qp_init_rd_atom,
+					      param.responder_resources);
 	WRITE_ONCE(lane->login_sent, true);
 	return lane->dialler ? rdma_connect(id, &param) : rdma_connect_locked(id, &param);
 }

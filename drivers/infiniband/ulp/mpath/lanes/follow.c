@@ -91,6 +91,7 @@ static void note_ready(struct mpath_lane *lane)
 	mpath_health_proven(primary);
 	lane->group->replan |= pair->failing;
 	pair->failing = false;
+	pair->realm = lane->realm;
 	pair->endpoint->redirects = 0;
 	if (alternate)
 		snprintf(detail, sizeof(detail), ": LIDs %u-%u, alternate %u-%u", primary->slid,
@@ -142,8 +143,9 @@ static bool login_may_complete(struct mpath_lane *lane)
 /* On iWARP nothing else shows that the path of a waiting envoy has died. */
 static bool envoy_is_stranded(struct mpath_lane *lane)
 {
-	return lane->public.envoy && lane->connector == &mpath_iwarp_connector &&
-	       !lane->group->closing && !mpath_pair_lanes(lane->primary->pair, MPATH_WORKING);
+	return lane->public.envoy && lane->connector == &mpath_iwarp_connector && mid_login(lane) &&
+	       !lane->group->closing && !mpath_pair_lanes(lane->primary->pair, MPATH_WORKING) &&
+	       mpath_due(lane->group, lane->connected_at + LOGIN_TURN);
 }
 
 /*

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Keeps ib_isert from running out of tags, which deadlocks its whole adapter. Pure.
+ *
+ * Each PDU takes one, and gives it back when the send of its response completes. Sends
+ * complete in order, behind the RDMA READ that fetches a write's data. So during a slow
+ * fetch, requests that we have long seen answered still hold tags, and the command
+ * window does not stop us from sending more.
+ *
+ * We cannot see a fetch end. It has once that write or a later one has succeeded, or
+ * after LIO's Data-Out timer, which would have closed the connection.
+ */
+#include <rdma/ib_mpath_compat.h>
+
+#include "tags.h"
+
+#define MIN_WINDOW	16		/* LIO has twice the window or this, and 8 more */
+#define STEP		3		/* from one need to the next */
+#define FETCH_LIMIT	(4 * HZ)
+
+void iser_tags_init(struct iser_tags *tags, u32 window)
+{
+	tags->limit = 2 * clamp_t(u32, window, MIN_WINDOW, SZ_64K) - 1;
+}
+EXPORT_SYMBOL_IF_KUNIT(iser_tags_init);
+
+static bool is_over(const struct iser_tags *tags, u32 fetch, u32 now)
+{
+	return (s32)(READ_ONCE(tags->fetched) - fetch) > 0 ||
+	       READ_ONCE(tags->fetches[fetch % ISER_FETCHES].cancelled) ||
+	       now - tags->fetches[fetch % ISER_FETCHES].at > FETCH_LIMIT;
+}
+
+/* Says whether another PDU may be sent, and counts it if so. */
+bool iser_tags_take(struct iser_tags *tags, enum iser_need need, u32 now)
+{
+	while (tags->head != tags->tail && is_over(tags, tags->head, now))
+		tags->head++;
+	if (tags->limit && tags->head != tags->tail &&
+	    (s32)(tags->sent - tags->fetches[tags->head % ISER_FETCHES].answered) >=
+	    (s32)(tags->limit + STEP * need))
+		return false;
+	if (need == ISER_FOR_COMMAND && tags->tail - tags->head == ISER_FETCHES)
+		return false;
+	tags->sent++;
+	return true;
+}
+EXPORT_SYMBOL_IF_KUNIT(iser_tags_take);
+
+/* The command that has just taken a tag is a write that the target will fetch. */
+u32 iser_tags_fetch(struct iser_tags *tags, u32 now)
+{
+	typeof(*tags->fetches) *fetch = &tags->fetches[tags->tail % ISER_FETCHES];
+
+	fetch->answered = READ_ONCE(tags->answered);
+	fetch->at = now;
+	WRITE_ONCE(fetch->cancelled, false);
+	WRITE_ONCE(tags->tail, tags->tail + 1);
+	return tags->tail - 1;
+}
+EXPORT_SYMBOL_IF_KUNIT(iser_tags_fetch);
+
+/* A write that failed may never have been fetched, and says nothing of those before it. */
+void iser_tags_fetch_over(struct iser_tags *tags, u32 fetch, bool fetched)
+{
+	if (fetched && (s32)(fetch - tags->fetched) >= 0)
+		WRITE_ONCE(tags->fetched, fetch + 1);
+	else if (!fetched && READ_ONCE(tags->tail) - fetch < ISER_FETCHES)
+		WRITE_ONCE(tags->fetches[fetch % ISER_FETCHES].cancelled, true);
+}
+EXPORT_SYMBOL_IF_KUNIT(iser_tags_fetch_over);
