@@ -3,6 +3,7 @@
 #include "dialogue.h"
 
 #define TERMS RDMA "ImmediateData=Yes|FirstBurstLength=4096|TargetAlias=LIO Target|"
+#define ZEROES "00000000000000000000000000000000"
 
 static void test_one_exchange_will_do(struct kunit *test)
 {
@@ -175,7 +176,7 @@ static void test_redirects(struct kunit *test)
 		{ "TargetAddress=192.0.2.7:65536|" },
 		{ "TargetAddress=\n\033|" },
 		{ "TargetAddress=|" },
-		{ "TargetAddress=192.0.2.7:0000000000000000000000000000000000000000000000000860|" },
+		{ "TargetAddress=192.0.2.7:" ZEROES ZEROES "860|" },
 	};
 	char where[64];
 	unsigned int i;

@@ -3,6 +3,15 @@
  * Dead sessions and their envoys, in random histories. This has its own copy of session.c
  * and greet.c, with a clock, proofs and targets that are models.
  */
+#define mpath_scsi_round_trip	model_round_trip
+#define mpath_scsi_say		model_say
+#define mpath_scsi_hear		model_hear
+#define ib_mpath_proof_offer	model_offer
+#define ib_mpath_proof_put	model_put
+#define ib_mpath_proof_wanted	model_wanted
+#define ib_mpath_proof_report	model_report
+
+#include <linux/delay.h>
 #include <linux/jhash.h>
 #include <scsi/scsi_proto.h>
 
@@ -143,7 +152,7 @@ static void take_login(const u8 *request)
 	world.reply_len += sizeof(terms);
 }
 
-static int model_say(struct mpath_scsi_lane *lane, const void *message, size_t len)
+int model_say(struct mpath_scsi_lane *lane, const void *message, size_t len)
 {
 	const u8 *request = message;
 	u8 opcode = request[BHS] & 0x3f;
@@ -162,7 +171,7 @@ static int model_say(struct mpath_scsi_lane *lane, const void *message, size_t l
 	return 0;
 }
 
-static int model_hear(struct mpath_scsi_lane *lane, const void **pdu, unsigned long timeout)
+int model_hear(struct mpath_scsi_lane *lane, const void **pdu, unsigned long timeout)
 {
 	if (world.stuck) {
 		world.speaker->acks++;
@@ -172,7 +181,7 @@ static int model_hear(struct mpath_scsi_lane *lane, const void **pdu, unsigned l
 	return world.reply_len;
 }
 
-static struct ib_mpath_proof *model_offer(struct ib_mpath_lane *lane, u32 realm)
+struct ib_mpath_proof *model_offer(struct ib_mpath_lane *lane, u32 realm)
 {
 	struct record *r = container_of(lane, struct record, core);
 
@@ -180,13 +189,13 @@ static struct ib_mpath_proof *model_offer(struct ib_mpath_lane *lane, u32 realm)
 	return &r->proof;
 }
 
-static void model_put(struct ib_mpath_proof *proof)
+void model_put(struct ib_mpath_proof *proof)
 {
 	if (proof)
 		proof->users--;
 }
 
-static bool model_wanted(const struct ib_mpath_proof *proof)
+bool model_wanted(const struct ib_mpath_proof *proof)
 {
 	return proof && proof->users > 1;
 }
@@ -198,8 +207,8 @@ static void end_hold(struct record *r)
 	r->awaited = false;
 }
 
-static void model_report(struct ib_mpath_proof *proof, struct ib_mpath_lane *envoy,
-			 enum ib_mpath_finding finding)
+void model_report(struct ib_mpath_proof *proof, struct ib_mpath_lane *envoy,
+		  enum ib_mpath_finding finding)
 {
 	struct record *r;
 
@@ -214,19 +223,12 @@ static void model_report(struct ib_mpath_proof *proof, struct ib_mpath_lane *env
 	end_hold(r);
 }
 
-static unsigned long model_round_trip(const struct mpath_scsi_lane *lane)
+unsigned long model_round_trip(const struct mpath_scsi_lane *lane)
 {
 	return HZ / 4;
 }
 
-#define jiffies			world.now
-#define mpath_scsi_round_trip	model_round_trip
-#define mpath_scsi_say		model_say
-#define mpath_scsi_hear		model_hear
-#define ib_mpath_proof_offer	model_offer
-#define ib_mpath_proof_put	model_put
-#define ib_mpath_proof_wanted	model_wanted
-#define ib_mpath_proof_report	model_report
+#define jiffies world.now
 
 #include "../session.c"
 #include "../greet.c"

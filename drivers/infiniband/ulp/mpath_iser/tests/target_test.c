@@ -163,16 +163,16 @@ static void test_refusals_name_their_cause(struct kunit *test)
 	}
 }
 
-#define PREAMBLE PORTAL "username=a\\x2cb,secret="
-#define SOUND	PREAMBLE SECRET ",target_username=t,target_secret=" OTHER ",reinstates=on"
+#define SOUND	PORTAL "username=a\\x2cb,secret=" SECRET \
+	",target_username=t,target_secret=" OTHER ",reinstates=on"
 
-/* From the first secret on, each character is left out, or another takes its place. */
+/* Each character in turn is left out, or another takes its place. */
 static void test_no_slip_shows_a_secret(struct kunit *test)
 {
 	unsigned int at, refused = 0;
 	const char *slip;
 
-	for (at = strlen(PREAMBLE); at < strlen(SOUND); at++) {
+	for (at = 0; at < strlen(SOUND); at++) {
 		for (slip = ",=:"; slip; slip = *slip ? slip + 1 : NULL) {
 			refused += !!parse(test, "%.*s%.1s%s", at, SOUND, slip, &SOUND[at + 1]);
 			assert_no_secret(test);
