@@ -228,8 +228,8 @@ static int run_login(struct mpath_scsi_lane *lane, struct iser_lane *iser, struc
 	iser->session = session;
 	switch (log_in(lane, iser, login)) {
 	case ISER_LOGIN_DONE:
-		if (iser->terms.is_lio)
-			iser_tags_init(&iser->tags, iser_window(&iser->numbers));
+		/* For any target, since LIO may go by another alias. */
+		iser_tags_init(&iser->tags, iser_window(&iser->numbers));
 		/* One is kept for task management. */
 		if (iser->terms.unexpected)
 			mpath_scsi_limit_probes(lane, iser->terms.unexpected - 1);

@@ -71,6 +71,9 @@ static int encode(void *state, const struct mpath_scsi_request *request, void *m
 	bool aborts = request->function == MPATH_SCSI_ABORT_TASK;
 	struct iser_lane *iser = state;
 
+	/* An abort waits for the disk, and ib_isert hangs if the connection ends meanwhile. */
+	if (unlikely(aborts) && iser->terms.is_lio)
+		return -EOPNOTSUPP;
 	if (request->function == MPATH_SCSI_COMMAND && !has_room(iser, request->reserved))
 		return -EBUSY;
 	if (!iser_tags_take(&iser->tags, request->reserved ? ISER_FOR_RECOVERY : ISER_FOR_COMMAND,
@@ -226,8 +229,10 @@ static void close(void *state, unsigned long doubt)
 {
 	struct iser_lane *iser = state;
 
-	if (iser->session)
-		iser_session_release(iser->session, doubt);
+	if (!iser->session)
+		return;
+	iser->session->shunned |= !bitmap_empty(iser->functions, MPATH_SCSI_SLOTS);
+	iser_session_release(iser->session, doubt);
 }
 
 static struct mpath_scsi_wire wire = {

@@ -36,7 +36,8 @@ static unsigned long hold_left(const struct iser_session *session)
 
 static bool expendable(const struct iser_session *session)
 {
-	return !session->claimed && !ib_mpath_proof_wanted(session->proof) && !hold_left(session);
+	return !session->claimed && !session->shunned && !ib_mpath_proof_wanted(session->proof) &&
+	       !hold_left(session);
 }
 
 /*
@@ -164,7 +165,7 @@ void iser_sessions_busy(struct ib_mpath_lane *envoy)
 
 	mutex_lock(&sessions_mutex);
 	list_for_each_entry(session, &sessions, entry) {
-		if (session->busy || !ib_mpath_proof_wanted(session->proof) ||
+		if (session->busy || session->shunned || !ib_mpath_proof_wanted(session->proof) ||
 		    !might_be_at(session, envoy))
 			continue;
 		session->busy_at = envoy->peer;
@@ -191,7 +192,7 @@ void iser_session_release(struct iser_session *session, unsigned long doubt)
 /* In how many jiffies an envoy to this lane's peer would have business with the session. */
 static unsigned long due(const struct iser_session *session, const struct ib_mpath_lane *lane)
 {
-	if (session->claimed || !might_be_at(session, lane))
+	if (session->claimed || session->shunned || !might_be_at(session, lane))
 		return NEVER;
 	if (allowed_now(session) && session->allowed_at != lane->peer)
 		return session->allowed_until - jiffies + 1;

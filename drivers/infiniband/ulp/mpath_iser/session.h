@@ -18,6 +18,7 @@ struct iser_session {
 	struct ib_mpath_proof *proof;
 	unsigned long held_until;	/* its writes in doubt have their timed hold */
 	bool held;
+	bool shunned;			/* it died in task management: LIO may never close it */
 	bool allowed;			/* an envoy may reinstate it ... */
 	u64 allowed_at;			/* ... at this peer ... */
 	unsigned long allowed_until;	/* ... until then */

@@ -36,7 +36,7 @@ bool iser_tags_take(struct iser_tags *tags, enum iser_need need, u32 now)
 {
 	while (tags->head != tags->tail && is_over(tags, tags->head, now))
 		tags->head++;
-	if (tags->limit && tags->head != tags->tail &&
+	if (tags->head != tags->tail &&
 	    (s32)(tags->sent - tags->fetches[tags->head % ISER_FETCHES].answered) >=
 	    (s32)(tags->limit + STEP * need))
 		return false;

@@ -15,7 +15,7 @@ enum iser_need {
 
 /* An upper bound on the target's tags in use. Senders hold the lane's lock. */
 struct iser_tags {
-	u32 limit;			/* 0 if the target has no such limit */
+	u32 limit;
 	u32 sent;
 	u32 head;			/* of the fetches that may be under way */
 	u32 tail;

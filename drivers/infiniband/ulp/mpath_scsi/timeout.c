@@ -89,6 +89,7 @@ static void abort_done(struct mpath_task *abort);
 static void abort_next(struct mpath_scsi_lane *lane)
 {
 	struct mpath_slot *slot;
+	int err;
 
 	for (slot = lane->slots; !lane->aborting && slot < lane->slots + MPATH_SCSI_SLOTS; slot++) {
 		if (!slot->task || !slot->task->expired || slot->answered || slot->abort_sent)
@@ -103,7 +104,10 @@ static void abort_next(struct mpath_scsi_lane *lane)
 			},
 			.done = abort_done,
 		};
-		lane->aborting = !post_on(lane, &lane->abort, MPATH_SLOT_ABORT);
+		err = post_on(lane, &lane->abort, MPATH_SLOT_ABORT);
+		lane->aborting = !err;
+		if (err == -EOPNOTSUPP)
+			mpath_scsi_lane_fail(lane, "a command timed out; aborts are unsafe there");
 	}
 }
 

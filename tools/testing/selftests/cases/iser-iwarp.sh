@@ -26,16 +26,23 @@ done
 disk=$(lab connect iser replay_ms=4000 fence_timeout=3600)
 assert_match "$(</sys/class/infiniband/ini0/node_type)" RNIC
 await_spread 2 2 2
-moves_data "$disk"
 
+# Little at a time: on this kernel a large write outlasts LIO's Data-Out timer.
 note_counters
-load_start "$disk" "${verified[@]}" --name=writes --size=512k --bs=32k --rw=randwrite --iodepth=8 \
-	--verify_backlog=1
+"${fio[@]}" --filename="$disk" --name=writes "${verified[@]}" --size=64k --bs=8k --rw=randwrite \
+	--iodepth=4 --verify_state_save=0 --output=/dev/null --trigger-file=/tmp/stop &
+load=$!
+moved() {
+	(($(<"$group/$1/bytes") > 128 << 10))
+}
+read_lanes
+wait_for moved "${lanes[0]}"
+wait_for moved "${lanes[1]}"
 strike blackhole link1
 wait_for rose replays
-await_traffic
-load_stop
-assert '! rose holds || rose proofs' "writes in doubt had their proof"
+wait_for '! rose holds || rose proofs'
+: >/tmp/stop
+wait $load
 counters_are 0 1 "$some" 0
 
 # siw connects its socket inside rdma_connect(), and that link is still dead.

@@ -174,7 +174,9 @@ static void follow_login(struct mpath_lane *lane)
 	} else if (!mpath_path_offered(lane->primary)) {
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its path has gone");
 	} else if (lane->public.envoy) {
-		if (!mpath_carries_active_lane(lane->primary))
+		/* On iWARP it may be connected already, and LIO would wait for its login. */
+		if (!mpath_carries_active_lane(lane->primary) &&
+		    (lane->connector->confirm || mpath_due(lane->group, lane->opened + 5 * HZ)))
 			mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its carrier has gone");
 	} else if (mpath_on_ethernet(lane->primary)) {
 		follow_ip_login(lane);
