@@ -12,6 +12,8 @@ srp)
 	[[ -z $roce ]] || proof=none
 	# Whether the target takes no login while a proof waits for a write.
 	proof_stalls_logins=''
+	# The writes that fill a lane.
+	lane_depth=64
 	# What the stock initiator needs to sit out congestion, and logs when it is disturbed.
 	stock_patience=(tl_retry_count=7 ch_count=1)
 	stock_trouble='Relogin|ib_srp: (failed|reconnect|connection closed)'
@@ -23,6 +25,7 @@ srp)
 iser)
 	proof=session
 	proof_stalls_logins=1
+	lane_depth=63
 	stock_patience=('node.conn[0].timeo.noop_out_interval=0')
 	stock_trouble='detected conn error'
 	misname='s/:disk,/:other,/'

@@ -161,13 +161,13 @@ a_is_replayed() {
 	wait_for rose replays
 	# Neither a write elsewhere nor a read of A's blocks waits.
 	put B 100
-	[[ $ending == none ]] ||
-		dd if="$disk" bs=64k skip=$place count=1 iflag=direct status=none | cmp - /tmp/A
+	dd if="$disk" of=/tmp/read bs=64k skip=$place count=1 iflag=direct status=none
 	if [[ $1 == range ]]; then
 		settle 'written waiting' 'written written'
 	else
 		settle 'waiting waiting' 'written written'
 	fi
+	[[ $ending == none ]] || cmp /tmp/read /tmp/A
 }
 
 # a_fails FENCE: it finds no lane for its replay.

@@ -19,8 +19,8 @@ target_has() {
 
 lab target iser 16
 read_tpgs
-disk=$(lab connect iser "${slow_links[@]}" apm=off policy=round-robin failback_ms=1)
-configure fence_timeout=3600
+disk=$(lab connect iser "${slow_links[@]}" apm=off policy=round-robin)
+configure fence_timeout=3600 failback_ms=1
 await_spread 2 2 2
 wait_for target_has 2
 fabric rate sw0 10

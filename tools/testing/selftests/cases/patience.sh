@@ -70,9 +70,9 @@ await_spread 1 1 1
 echo 1 >$holder/all
 writes 200
 # The lane takes no more, and the rest wait for room on it.
-wait_for 'holder_has 64 && in_flight 128'
+wait_for 'holder_has $lane_depth && in_flight 128'
 nap $ordeal
-assert 'holder_has 64 && spread 1 1 1'
+assert 'holder_has $lane_depth && spread 1 1 1'
 configure lanes=auto
 outlasts release
 
