@@ -44,8 +44,7 @@ static void begin(unsigned int window, bool guarded)
 	tags.fetched = fetch;
 	tags.sent = count;
 	tags.answered = count;
-	if (guarded)
-		iser_tags_init(&tags, window);
+	iser_tags_init(&tags, guarded ? window : SZ_64K);
 }
 
 static void send(struct task *task, enum iser_need need)
