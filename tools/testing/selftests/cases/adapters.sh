@@ -55,6 +55,8 @@ done
 
 for node in initiator0 target0; do
 	echo "$node is removed"
+	# LIO closes the sessions of an adapter that leaves, and then iSER has no proof.
+	[[ $protocol != iser || $node != target0 ]] || configure fence_timeout=1
 	note_counters
 	fabric remove $node
 	wait_for rose lanes_lost
