@@ -33,7 +33,7 @@ note_counters
 	--iodepth=4 --verify_state_save=0 --output=/dev/null --trigger-file=/tmp/stop &
 load=$!
 moved() {
-	(($(<"$group/$1/bytes") > 128 << 10))
+	(($(<"$1/bytes") > 128 << 10))
 }
 read_lanes
 wait_for moved "${lanes[0]}"
