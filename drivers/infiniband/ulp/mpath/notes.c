@@ -51,7 +51,9 @@ static int emit_unreached(char *page, int at, const struct mpath_pair *pair)
 	const char *cause = "no allowed port has a route to it";
 
 	mpath_for_each_pair(other, pair->group) {
-		if (other->endpoint != pair->endpoint || !other->wanted)
+		if (other->endpoint != pair->endpoint || !other->wanted ||
+		    (mpath_port_is_ib(other->port) && !mpath_port_up(other->port) &&
+		     !listed_paths(other)))
 			continue;
 		if (listed_paths(other))
 			return at;
@@ -83,7 +85,7 @@ static int emit_pair_notes(char *page, int at, const struct mpath_pair *pair, bo
 	bool is_ib = mpath_port_is_ib(pair->port);
 	unsigned int paths = listed_paths(pair);
 
-	if (mpath_by_ip(pair) && !paths)
+	if (mpath_by_ip(pair) && !paths && (!is_ib || mpath_port_up(pair->port)))
 		return emit_unreached(page, at, pair);
 	if (!mpath_port_up(pair->port))
 		return emit_note(page, at, "port-down", pair, "the local port is not active");

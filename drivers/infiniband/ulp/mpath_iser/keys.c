@@ -44,7 +44,8 @@ static const struct operational_key {
 	{ "MaxBurstLength", LESSER, MAX_BURST },
 	{ "MaxOutstandingR2T", LESSER, 1 },
 	{ "DefaultTime2Wait", GREATER, 0 },
-	{ "DefaultTime2Retain", LESSER, 0 },
+	/* Of no use at level 0, but with 0 LIO's timer races with each reinstatement. */
+	{ "DefaultTime2Retain", LESSER, 20 },
 	{ "DataPDUInOrder", OR, 1 },
 	{ "DataSequenceInOrder", OR, 1 },
 	{ "ErrorRecoveryLevel", LESSER, 0 },

@@ -3,7 +3,7 @@
 # description: over siw the disk is striped, loses a link, has its proof, and disconnects in mid-dial
 # vm: --roce
 # kernels: debug
-# protocols: iser
+# protocols: (iser)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
@@ -46,7 +46,7 @@ wait $load
 counters_are 0 1 "$some" 0
 
 # siw connects its socket inside rdma_connect(), and that link is still dead.
-wait_for pgrep ib_mpath_dial
+wait_for 'pgrep ib_mpath_dial >/dev/null'
 lab disconnect
 assert_fails pgrep ib_mpath_dial
 fabric restore link1

@@ -3,7 +3,7 @@
 # description: after 50 failovers and a disconnect, the target has no session and no stuck thread
 # vm: --topology dual-rail --lmc 0 --icount
 # kernels: 6.12
-# protocols: iser
+# protocols: (iser)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

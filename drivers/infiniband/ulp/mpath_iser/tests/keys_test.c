@@ -15,7 +15,7 @@ static void test_our_offer(struct kunit *test)
 	static const char *const offers[][2] = {
 		{ "RDMAExtensions", "Yes" }, { "HeaderDigest", "None" }, { "DataDigest", "None" },
 		{ "ErrorRecoveryLevel", "0" }, { "MaxConnections", "1" }, { "InitialR2T", "No" },
-		{ "ImmediateData", "Yes" }, { "DefaultTime2Retain", "0" },
+		{ "ImmediateData", "Yes" }, { "DefaultTime2Retain", "20" },
 		{ "InitiatorRecvDataSegmentLength", "512" },
 	};
 	unsigned int i;
