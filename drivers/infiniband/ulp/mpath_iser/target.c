@@ -126,7 +126,7 @@ int iser_parse(struct mpath_scsi_options *options, struct mpath_scsi_target *tar
 
 	iser->reinstates = reinstates;
 	endpoint->data_len = sizeof(*iser);
-	snprintf(endpoint->label, sizeof(endpoint->label), "%s %s", iser->name, iser->initiator);
+	scnprintf(endpoint->label, sizeof(endpoint->label), "%s %s", iser->name, iser->initiator);
 	strscpy(target->name, iser->name, sizeof(target->name));
 	return 0;
 }
