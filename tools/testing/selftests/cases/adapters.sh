@@ -3,7 +3,7 @@
 # description: a group spans adapters at both ends, which join late, leave under load and die silently
 # vm: --topology dual-rail --lmc 0 --icount
 # kernels: 6.12
-# protocols: iser srp
+# protocols: srp (iser)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

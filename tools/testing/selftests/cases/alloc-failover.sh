@@ -3,7 +3,7 @@
 # description: with every allocation failing, I/O migrates, and is replayed on a live lane
 # vm: --module tools/testing/torture
 # kernels: debug
-# protocols: srp (iser)
+# protocols: (srp iser)
 
 # shellcheck source=tools/testing/torture/lib/base.sh
 . /opt/torture/base.sh

@@ -3,7 +3,7 @@
 # description: when either adapter refuses the alternate, lanes connect without one and the status says why
 # vm: --icount
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

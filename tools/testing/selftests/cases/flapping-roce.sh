@@ -3,7 +3,7 @@
 # description: each flap of a RoCE link lengthens its hold-down
 # vm: --roce --icount
 # kernels: 6.12
-# protocols: srp (iser)
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/flap.sh
 . "$SELFTESTS/flap.sh"

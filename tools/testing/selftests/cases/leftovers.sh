@@ -3,7 +3,7 @@
 # description: the target keeps no channel of a dead lane, a lost login or a crashed initiator
 # vm: --topology two-switch --lmc 0 --icount
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

@@ -3,7 +3,7 @@
 # description: connect, migrate, replay, lose the adapter and unload, under KASAN, lockdep and kmemleak
 # vm: --cpus 2
 # kernels: debug
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

@@ -3,7 +3,7 @@
 # description: migration that the target or our adapter starts, and a request to migrate that does not match
 # vm: --icount
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

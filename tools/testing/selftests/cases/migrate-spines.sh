@@ -3,7 +3,7 @@
 # description: each spine dies silently in turn, twice round, under verified I/O with default timers
 # vm: --icount --target host1
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

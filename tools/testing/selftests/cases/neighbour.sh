@@ -3,7 +3,7 @@
 # description: a refused login is explained and retried; the stock initiator's session to the same disk is left alone
 # vm: --icount
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

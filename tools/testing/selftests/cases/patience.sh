@@ -3,7 +3,7 @@
 # description: a slow disk, a full target queue, a paused target and congestion kill no lane
 # vm: --topology two-switch --lmc 0 --icount --module tools/testing/selftests/holder
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

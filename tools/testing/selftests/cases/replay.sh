@@ -3,7 +3,7 @@
 # description: without APM a dead spine costs a lane, and its reads and writes are replayed
 # vm: --icount
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

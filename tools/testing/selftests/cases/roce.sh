@@ -3,7 +3,7 @@
 # description: one disk over two RoCE links, by IPv4 and IPv6, outlives dead links and devices
 # vm: --roce --icount
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"

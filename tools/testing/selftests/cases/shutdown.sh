@@ -3,7 +3,7 @@
 # description: a reboot finishes on a dead fabric, with I/O parked for ever and writes withheld
 # vm: --topology two-switch --lmc 0 --icount --timeout 300
 # kernels: 6.12
-# protocols: iser srp
+# protocols: iser (srp)
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
