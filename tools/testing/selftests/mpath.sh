@@ -30,7 +30,7 @@ mixed_load_start() {
 	load_start "$1" "${verified[@]}" --size=2m \
 		--name=reads --offset=4m --bs=64k --rw=randread --iodepth=4 \
 		--name=small --offset=8m --size=128k --bs=4k --rw=randwrite --iodepth=8 \
-		--name=large --offset=16m --bs=1m --rw=write --iodepth=2
+		--name=large --offset=16m --bs=1m --rw=write --iodepth=2 "${@:2}"
 }
 
 # Verified reads and writes that keep only a short queue on a slow link.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# description: over siw the disk is striped, loses a link, has its proof, and disconnects in mid-dial
+# description: over siw the disk is striped, loses a link under reads, and disconnects in mid-dial
 # vm: --roce
 # kernels: debug
 # protocols: (iser)
@@ -29,18 +29,21 @@ await_spread 2 2 2
 
 # Little at a time: on this kernel a large write outlasts LIO's Data-Out timer.
 note_counters
-"${fio[@]}" --filename="$disk" --name=writes "${verified[@]}" --size=64k --bs=8k --rw=randwrite \
-	--iodepth=4 --verify_state_save=0 --output=/dev/null --trigger-file=/tmp/stop &
+little=(--filename="$disk" --name=little --size=64k --bs=8k --iodepth=4 --verify_state_save=0
+	--output=/dev/null)
+"${fio[@]}" "${little[@]}" --rw=write --verify=xxhash --verify_fatal=1
+dd if="$disk" bs=64k count=1 iflag=direct status=none | cmp -n 64k - "$backing"
+# Reads only: over siw, ib_isert never closes a session whose path died under its RDMA READs.
+"${fio[@]}" "${little[@]}" "${verified[@]}" --rw=randread --trigger-file=/tmp/stop &
 load=$!
 moved() {
-	(($(<"$1/bytes") > 128 << 10))
+	(($(<"$1/bytes") > 256 << 10))
 }
 read_lanes
 wait_for moved "${lanes[0]}"
 wait_for moved "${lanes[1]}"
 strike blackhole link1
 wait_for rose replays
-wait_for '! rose holds || rose proofs'
 : >/tmp/stop
 wait $load
 counters_are 0 1 "$some" 0

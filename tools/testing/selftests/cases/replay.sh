@@ -11,7 +11,9 @@
 lab target "$protocol" 32
 disk=$(lab connect "$protocol" "${slow_links[@]}" apm=off)
 fabric rate leaf0 25
-mixed_load_start "$disk"
+# The other writers spend half their time reading back, and a fault may find none writing.
+mixed_load_start "$disk" --name=unread --offset=24m --bs=32k --rw=randwrite --iodepth=12 \
+	--do_verify=0
 
 lost=0
 for fault in 'blackhole spine0' 'mute spine1' 'blackhole spine2'; do

@@ -61,8 +61,11 @@ assert_eq "$(status '[.lanes[].primary.source] | sort')" '["10.0.0.1","10.0.1.1"
 lab disconnect
 stripes_by "${ipv6[0]},src=[fd00::1]" "${ipv6[1]}"
 assert_eq "$(status '[.lanes[].primary.source] | sort')" '["fd00:0:0:1::1","fd00::1"]'
+lab disconnect
 
-# A crash leaves both channels behind, for the next logins to clear.
+# A crash leaves both channels behind, for the next logins to the same endpoints to clear.
+mixed=("${ipv4[0]},src=10.0.0.1" "${ipv6[1]},src=[fd00:0:0:1::1]")
+stripes_by "${mixed[@]}"
 udevadm settle
 fabric blackhole link0
 fabric blackhole link1
@@ -72,7 +75,7 @@ fabric restore link0
 fabric restore link1
 modprobe "ib_mpath_$protocol"
 
-stripes_by "${ipv4[0]},src=10.0.0.1" "${ipv6[1]},src=[fd00:0:0:1::1]"
+stripes_by "${mixed[@]}"
 await_no_dead_channel
 configure "${slow_links[@]}"
 await_spread 2 2 2
