@@ -153,6 +153,7 @@ static inline bool ib_mpath_by_ip(const struct ib_mpath_endpoint *endpoint)
  *	this target port; whatever the target has between the two is left over
  * @envoy: it was opened for &ib_mpath_ops.envoy_due, and will carry no I/O
  * @hung_up: the target has disconnected it
+ * @iwarp: it runs over TCP, where a send's completion does not show that it arrived
  * @peer: stands for the hardware and IP address at its far end. It is known from
  *	&ib_mpath_ops.connected on; an envoy has its carrier's from the start
  */
@@ -168,11 +169,13 @@ struct ib_mpath_lane {
 	bool first;
 	bool envoy;
 	bool hung_up;
+	bool iwarp;
 	u64 peer;
 	/* private: written by the lane's completion handlers, read by the watchdog */
 	unsigned int replies;
 	unsigned int acks;
 	unsigned int answers;
+	u64 answered_ns;
 };
 
 /**
@@ -320,7 +323,9 @@ static inline void ib_mpath_acked(struct ib_mpath_lane *lane)
  */
 static inline void ib_mpath_answered(struct ib_mpath_lane *lane)
 {
-	WRITE_ONCE(lane->answers, lane->answers + 1);
+	WRITE_ONCE(lane->answered_ns, ktime_get_ns());
+	/* Pairs with the watchdog's observe(). */
+	smp_store_release(&lane->answers, lane->answers + 1);
 }
 
 #endif /* IB_MPATH_H */

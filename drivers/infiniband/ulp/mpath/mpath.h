@@ -18,7 +18,7 @@
 
 #include "lanes/connection.h"
 #include "lanes/lane.h"
-#include "paths/pair.h"
+#include "paths/path.h"
 #include "stripe.h"
 
 enum mpath_redundancy {
@@ -86,9 +86,7 @@ struct ib_mpath_group {
 	bool all_late;
 	unsigned long all_late_since;
 
-	unsigned long survey_due;
-	unsigned long not_before;	/* older maps are known to be out of date */
-	unsigned int survey_ms;		/* the interval; it grows while nothing changes */
+	struct mpath_surveys surveys;
 
 	struct mpath_parts single_points;	/* as mpath_redundancy() last found them */
 	struct mpath_parts parts;		/* scratch; too large for the stack */

@@ -1,32 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Why a group has no more redundancy, or no faster fence. All under the group's mutex. */
 #include "mpath.h"
-
-static const char *sa_trouble(int err)
-{
-	switch (err) {
-	case -ENXIO:
-		return "the SA knows no path";
-	case -ETIMEDOUT:
-		return "the SA does not answer";
-	case -EBUSY:
-		return "the SA is busy";
-	case -EREMOTEIO:
-		return "the SA refused the query";
-	case -ENODATA:
-		return "the SA withholds its records";
-	case -EPROTO:
-		return "the SA's answer is malformed";
-	case -EHOSTUNREACH:
-		return "a forwarding table leads nowhere";
-	case -ELOOP:
-		return "a route loops, or has more than " __stringify(MPATH_MAX_HOPS) " hops";
-	case -ENOKEY:
-		return "the port is not in the default partition";
-	default:
-		return "the query failed on this host";
-	}
-}
+#include "sa/sa.h"
 
 static int emit_note(char *page, int at, const char *code, const struct mpath_pair *pair,
 		     const char *cause)
@@ -65,7 +40,7 @@ static int emit_unreached(char *page, int at, const struct mpath_pair *pair)
 		else if (other->error == -EADDRNOTAVAIL)
 			cause = "its src is on no RDMA port";
 		else if (other->error && other->error != -ENETDOWN && mpath_port_is_ib(other->port))
-			cause = sa_trouble(other->error);
+			cause = mpath_sa_trouble(other->error);
 	}
 	return pair != first ? at :
 	       at + sysfs_emit_at(page, at, "no-route %s: %s\n", pair->to, cause);
@@ -74,9 +49,9 @@ static int emit_unreached(char *page, int at, const struct mpath_pair *pair)
 static int emit_sa_notes(char *page, int at, const struct mpath_pair *pair)
 {
 	if (pair->error)
-		return emit_note(page, at, "stale", pair, sa_trouble(pair->error));
+		return emit_note(page, at, "stale", pair, mpath_sa_trouble(pair->error));
 	if (pair->trace_error)
-		return emit_note(page, at, "untraced", pair, sa_trouble(pair->trace_error));
+		return emit_note(page, at, "untraced", pair, mpath_sa_trouble(pair->trace_error));
 	return at;
 }
 
@@ -91,7 +66,7 @@ static int emit_pair_notes(char *page, int at, const struct mpath_pair *pair, bo
 		return emit_note(page, at, "port-down", pair, "the local port is not active");
 	if (!paths)
 		return emit_note(page, at, "no-path", pair,
-				 pair->surveyed ? sa_trouble(pair->error ?: -ENXIO) :
+				 pair->surveyed ? mpath_sa_trouble(pair->error ?: -ENXIO) :
 						  "asking the SA");
 	if (is_ib)
 		at = emit_sa_notes(page, at, pair);

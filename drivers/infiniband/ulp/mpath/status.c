@@ -3,7 +3,7 @@
 #include <linux/string_helpers.h>
 
 #include "mpath.h"
-#include "paths/sa.h"
+#include "sa/sa.h"
 
 struct tally {
 	struct ib_mpath_group *group;

@@ -244,6 +244,7 @@ static void reconcile(struct ib_mpath_group *group, struct list_head *gone)
 			 !mpath_purge_begin(group);
 	mpath_pairs_prune(group);
 	mpath_endpoints_update(group);
+	mpath_surveys_await(group);
 	if (group->settled)
 		mpath_log_redundancy(group);
 }
@@ -260,7 +261,7 @@ void mpath_worker(struct work_struct *work)
 	mutex_lock(&group->mutex);
 	group->next_run = jiffies + MAX_JIFFY_OFFSET;
 	reconcile(group, &gone);
-	delay = mpath_due(group, group->survey_due) ? 0 : group->next_run - jiffies;
+	delay = group->next_run - jiffies;
 	closed = group->closing && list_empty(&group->pairs);
 	mutex_unlock(&group->mutex);
 

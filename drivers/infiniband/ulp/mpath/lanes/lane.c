@@ -154,6 +154,7 @@ static struct mpath_lane *make_lane(struct ib_mpath_group *group, struct mpath_p
 		.index = index,
 		.id = group->next_lane_id++,
 		.first = mpath_first_login(pair),
+		.iwarp = rdma_protocol_iwarp(pair->port->device, pair->port->num),
 	};
 	lane->group = group;
 	lane->primary = primary;

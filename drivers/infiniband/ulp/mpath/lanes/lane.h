@@ -6,7 +6,7 @@
 #include <rdma/ib_mpath.h>
 
 #include "judge.h"
-#include "paths/pair.h"
+#include "paths/path.h"
 #include "state.h"
 
 /* Bits of lane->facts. Anyone sets one, then wakes whoever acts on it. */

@@ -3,7 +3,7 @@
 #include <linux/random.h>
 
 #include "mpath.h"
-#include "sa.h"
+#include "sa/sa.h"
 
 /*
  * Nothing announces new forwarding tables. They change in the wake of trouble,
@@ -15,23 +15,29 @@
 
 static void schedule_surveys(struct ib_mpath_group *group, unsigned int ms)
 {
-	group->survey_ms = ms;
-	group->survey_due = jiffies + msecs_to_jiffies(ms + get_random_u32() % (ms / 4));
+	group->surveys.ms = ms;
+	group->surveys.due = jiffies + msecs_to_jiffies(ms + get_random_u32() % (ms / 4));
 }
 
 void mpath_surveys_init(struct ib_mpath_group *group)
 {
 	/* Groups that start together share one map. */
-	group->not_before = jiffies - msecs_to_jiffies(FIRST_SURVEY_MS);
+	group->surveys.not_before = jiffies - msecs_to_jiffies(FIRST_SURVEY_MS);
 	schedule_surveys(group, LAST_SURVEY_MS);
 }
 
 /* The routes may be about to change. */
 void mpath_surveys_hasten(struct ib_mpath_group *group)
 {
-	group->not_before = jiffies;
-	if (group->survey_ms != FIRST_SURVEY_MS)
+	group->surveys.not_before = jiffies;
+	if (group->surveys.ms != FIRST_SURVEY_MS)
 		schedule_surveys(group, FIRST_SURVEY_MS);
+}
+
+/* The worker's last step: any other may have brought the next survey forward. */
+void mpath_surveys_await(struct ib_mpath_group *group)
+{
+	mpath_wake_at(group, group->surveys.due);
 }
 
 /* Survey every pair now, with nothing from the cache. */
@@ -39,7 +45,7 @@ void mpath_surveys_repeat(struct ib_mpath_group *group)
 {
 	struct mpath_pair *pair;
 
-	group->not_before = jiffies;
+	group->surveys.not_before = jiffies;
 	mpath_for_each_pair(pair, group) {
 		pair->survey_wanted = true;
 		pair->outdated = true;
@@ -168,7 +174,7 @@ static void start_survey(struct mpath_pair *pair)
 	pair->survey.resolving = mpath_by_ip(pair);
 	pair->survey.way = pair->way;
 	pair->survey.began = jiffies;
-	pair->survey.not_before = group->not_before;
+	pair->survey.not_before = group->surveys.not_before;
 	pair->survey.trace = mpath_tunable(group, IB_MPATH_TRACE_ROUTES);
 	pair->survey.hurry = list_empty(&pair->paths);
 	queue_work(mpath_wq, &pair->survey.work);
@@ -257,18 +263,18 @@ static void survey_all(struct ib_mpath_group *group)
 {
 	unsigned int longest = ib_mpath_stripe_set(group) ? LAST_SURVEY_MS : NO_LANE_SURVEY_MS;
 	/* Another group's map will do, if it is from the later half of the interval. */
-	unsigned long recent = jiffies - msecs_to_jiffies(group->survey_ms / 2);
+	unsigned long recent = jiffies - msecs_to_jiffies(group->surveys.ms / 2);
 	struct mpath_lane *lane;
 	struct mpath_pair *pair;
 
-	if (time_after(recent, group->not_before))
-		group->not_before = recent;
+	if (time_after(recent, group->surveys.not_before))
+		group->surveys.not_before = recent;
 	mpath_for_each_pair(pair, group)
 		pair->survey_wanted |= !pair->survey.running;
 	mpath_for_each_lane(lane, group)
 		if (lane->alternate)
 			mpath_health_doubt(lane->alternate);
-	schedule_surveys(group, min(2 * group->survey_ms, longest));
+	schedule_surveys(group, min(2 * group->surveys.ms, longest));
 }
 
 void mpath_pairs_update(struct ib_mpath_group *group)
@@ -284,7 +290,7 @@ void mpath_pairs_update(struct ib_mpath_group *group)
 				find_or_add_pair(group, port, endpoint);
 	mutex_unlock(&mpath_ports_mutex);
 
-	if (time_after_eq(jiffies, group->survey_due))
+	if (time_after_eq(jiffies, group->surveys.due))
 		survey_all(group);
 	mpath_for_each_pair(pair, group)
 		update_pair(pair);

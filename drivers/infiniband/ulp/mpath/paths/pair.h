@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A group's paths. All of this is the worker's, unless it says otherwise. */
+/* A group's pairs. All of this is the worker's, unless it says otherwise. */
 #ifndef MPATH_PAIR_H
 #define MPATH_PAIR_H
 
@@ -41,6 +41,13 @@ struct mpath_findings {
 		struct mpath_route route;
 		int mbps;
 	} paths[];
+};
+
+/* When a group's pairs are surveyed. */
+struct mpath_surveys {
+	unsigned long due;
+	unsigned long not_before;	/* older maps are known to be out of date */
+	unsigned int ms;		/* the interval; it grows while nothing changes */
 };
 
 /* One local port and one endpoint. */
@@ -97,42 +104,7 @@ struct mpath_pair {
 	bool purging;
 };
 
-enum mpath_health {
-	MPATH_UP,
-	MPATH_HELD,			/* works again; may be an alternate, not yet a primary */
-	MPATH_DOWN,
-};
-
-struct mpath_path {
-	struct list_head entry;
-	struct mpath_pair *pair;
-	u16 slid;
-	u16 dlid;
-	struct sa_path_rec record;
-	struct mpath_route route;
-	int mbps;
-	unsigned int users;		/* lanes, and the plan */
-	bool listed;			/* in the SA's last answer */
-
-	enum mpath_health health;	/* the watchdog reads this too */
-	unsigned int flaps;
-	unsigned long since;		/* its health last changed */
-
-	struct ib_mad_send_buf *ping;	/* in flight */
-	unsigned long ping_due;
-	bool ping_wanted;
-	bool in_sweep;
-	bool ping_answered;		/* these two under group->lock */
-	bool ping_over;
-};
-
 #define mpath_for_each_pair(pair, group) list_for_each_entry(pair, &(group)->pairs, entry)
-
-/* RoCE or iWARP. It has no LIDs, route or alternate, and only a login shows whether it works. */
-static inline bool mpath_on_ethernet(const struct mpath_path *path)
-{
-	return !mpath_port_is_ib(path->pair->port);
-}
 
 static inline bool mpath_by_ip(const struct mpath_pair *pair)
 {
@@ -150,11 +122,6 @@ static inline bool mpath_same_ports(const struct mpath_pair *a, const struct mpa
 	return a->port == b->port && !memcmp(&a->way.gid, &b->way.gid, sizeof(a->way.gid));
 }
 
-static inline bool mpath_path_offered(const struct mpath_path *path)
-{
-	return path->listed && path->pair->wanted && mpath_port_up(path->pair->port);
-}
-
 /* survey.c */
 void mpath_survey(struct work_struct *work);
 bool mpath_record_usable(const struct sa_path_rec *record, const struct sa_path_rec *want, u16 lid,
@@ -170,26 +137,7 @@ void mpath_pairs_update(struct ib_mpath_group *group);
 void mpath_pairs_prune(struct ib_mpath_group *group);
 void mpath_surveys_init(struct ib_mpath_group *group);
 void mpath_surveys_hasten(struct ib_mpath_group *group);
+void mpath_surveys_await(struct ib_mpath_group *group);
 void mpath_surveys_repeat(struct ib_mpath_group *group);
-void mpath_path_parts(const struct mpath_path *path, struct mpath_parts *parts);
-
-/* health.c */
-void mpath_health_update(struct ib_mpath_group *group);
-void mpath_health_blame(struct mpath_path *path);
-void mpath_health_proven(struct mpath_path *path);
-void mpath_health_doubt(struct mpath_path *path);
-void mpath_health_sweep(struct ib_mpath_group *group);
-unsigned int mpath_health_count(struct ib_mpath_group *group, enum mpath_health health);
-bool mpath_carries_active_lane(const struct mpath_path *path);
-bool mpath_health_all_down(struct ib_mpath_group *group);
-bool mpath_health_releasing(struct ib_mpath_group *group);
-bool mpath_health_sweeping(struct ib_mpath_group *group);
-const char *mpath_health_name(enum mpath_health health);
-void mpath_ping_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc);
-void mpath_ping_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *msg,
-			 struct ib_mad_recv_wc *wc);
-
-/* plan.c */
-void mpath_plan_update(struct ib_mpath_group *group);
 
 #endif /* MPATH_PAIR_H */

@@ -7,7 +7,7 @@
 #include <rdma/ib_sa.h>
 
 #include "mpath.h"
-#include "sa.h"
+#include "sa/sa.h"
 
 LIST_HEAD(mpath_ports);
 DEFINE_MUTEX(mpath_ports_mutex);	/* the list, and updates of each port's state */

@@ -11,7 +11,7 @@
 #include <rdma/rdma_cm.h>
 
 #include "mpath.h"
-#include "sa.h"
+#include "sa/sa.h"
 
 #define PENDING		1
 #define MAX_SOURCES	16

@@ -7,7 +7,7 @@
 #include <rdma/rdma_cm.h>
 
 #include "mpath.h"
-#include "sa.h"
+#include "sa/sa.h"
 
 #define PATH_RECORD_SIZE 64
 

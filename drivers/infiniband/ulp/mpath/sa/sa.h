@@ -4,8 +4,8 @@
 
 #include <rdma/ib_sa.h>
 
-#include "port.h"
-#include "route.h"
+#include "paths/port.h"
+#include "paths/route.h"
 
 /* One survey's way to the SA. Queries sleep, and end early when *stop is set. */
 struct mpath_sa {
@@ -30,6 +30,7 @@ struct mpath_sa_table {
 /* Whoever sets a stop flag wakes this. */
 extern wait_queue_head_t mpath_sa_wait;
 
+const char *mpath_sa_trouble(int err);
 int mpath_sa_get_table(const struct mpath_sa *sa, const struct mpath_sa_query *query,
 		       struct mpath_sa_table *table);
 int mpath_sa_check_answer(const struct ib_sa_mad *mad, int mad_len,

@@ -17,6 +17,32 @@ struct attempt {
 	struct completion over;
 };
 
+const char *mpath_sa_trouble(int err)
+{
+	switch (err) {
+	case -ENXIO:
+		return "the SA knows no path";
+	case -ETIMEDOUT:
+		return "the SA does not answer";
+	case -EBUSY:
+		return "the SA is busy";
+	case -EREMOTEIO:
+		return "the SA refused the query";
+	case -ENODATA:
+		return "the SA withholds its records";
+	case -EPROTO:
+		return "the SA's answer is malformed";
+	case -EHOSTUNREACH:
+		return "a forwarding table leads nowhere";
+	case -ELOOP:
+		return "a route loops, or has more than " __stringify(MPATH_MAX_HOPS) " hops";
+	case -ENOKEY:
+		return "the port is not in the default partition";
+	default:
+		return "the query failed on this host";
+	}
+}
+
 void mpath_sa_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *msg,
 		       struct ib_mad_recv_wc *wc)
 {
