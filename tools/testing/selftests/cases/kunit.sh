@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # description: every KUnit suite of the product passes, one of them on an rxe device
-# vm: --roce --cpus 2 --timeout 1800
+# vm: --roce --icount --timeout 1800
 # kernels: debug
 
 shopt -s nullglob

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2154
 # description: connect, migrate, replay, lose the adapter and unload, under KASAN, lockdep and kmemleak
-# vm: --cpus 2
+# vm: --icount
 # kernels: debug
 # protocols: iser (srp)
 
@@ -9,7 +9,9 @@
 . "$SELFTESTS/mpath.sh"
 
 lab target "$protocol" 16
-disk=$(lab connect "$protocol" failback_ms=100 fence_timeout=1 replay_ms=4000)
+# A migration must come well within LIO's Data-Out timer, of 3 s.
+disk=$(lab connect "$protocol" failback_ms=100 fence_timeout=1 probe_ms=40 stall_ms=300 \
+	replay_ms=1000)
 fabric rate leaf0 20
 load_start "$disk" "${verified[@]}" --name=load --size=2m --bs=64k --rw=randwrite --iodepth=8
 

@@ -7,8 +7,9 @@
 modprobe -a slowdisk dm_mod
 disk=/dev/slowdisk
 
+# The verifier may have found the fault, said so and gone before it is asked.
 tell() {
-	echo "$*" >&"$to"
+	echo "$*" >&"$to" || true
 	read -ru "$from" answer _
 }
 
