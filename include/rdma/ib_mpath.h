@@ -324,7 +324,7 @@ static inline void ib_mpath_acked(struct ib_mpath_lane *lane)
 static inline void ib_mpath_answered(struct ib_mpath_lane *lane)
 {
 	WRITE_ONCE(lane->answered_ns, ktime_get_ns());
-	/* Pairs with the watchdog's observe(). */
+	/* Pairs with the watchdog, which reads the time. */
 	smp_store_release(&lane->answers, lane->answers + 1);
 }
 

@@ -141,6 +141,7 @@ static void read_lane(struct reader *r)
 	add_text(r->object, "apm", read_file(r, "apm"));
 	add_number(r->object, "migrations", read_file(r, "migrations"));
 	add_number(r->object, "bytes", read_file(r, "bytes"));
+	add_number(r->object, "weight", try_read(r, "weight") ?: "100");
 	add(r->object, "primary", parse_path(read_file(r, "primary")));
 	add(r->object, "alternate", parse_path(read_file(r, "alternate")));
 
@@ -304,7 +305,25 @@ json_object *gather_groups(const char *pattern)
 	return status;
 }
 
+static json_object *read_drains(void)
+{
+	struct reader r = { .dir = CLASS_DIR "/drains" };
+	json_object *drains = json_object_new_array();
+	char *line, *text = try_read(&r, "list");
+
+	while ((line = next_line(&text))) {
+		json_object *drain = append_object(drains);
+
+		add_text(drain, "name", word(&line));
+		add_text(drain, "description", line ?: "");
+	}
+	return drains;
+}
+
 json_object *gather_status(void)
 {
-	return gather_groups("group[0-9]*");
+	json_object *status = gather_groups("group[0-9]*");
+
+	add(status, "drains", read_drains());
+	return status;
 }

@@ -36,6 +36,8 @@ struct arguments {
 /* The commands. Each returns its exit status. */
 int connect_command(const struct arguments *args);
 int disconnect_command(const struct arguments *args);
+int drain_command(const struct arguments *args);
+int undrain_command(const struct arguments *args);
 
 /* busy.c: how some disk of the group is in use, or NULL. */
 char *group_use(json_object *group);
@@ -65,7 +67,7 @@ void render_json(json_object *status);
 char *sysfs_read(const char *dir, const char *name);
 int sysfs_write(const char *dir, const char *name, const char *text);
 void sysfs_need(const char *dir, const char *name);
-char *sysfs_refusal(const char *protocol, int err);
+char *sysfs_refusal(const char *dir, int err);
 
 /* util.c: messages go to standard error, with whatever is not printable as \xNN. */
 [[gnu::format(printf, 1, 2)]] void complain(const char *fmt, ...);

@@ -19,7 +19,11 @@ static const char usage[] =
 	"           --no-wait                return at once\n"
 	"           --json                   print the group's status\n"
 	"       ibmpath disconnect NAME|groupN|IQN [--portal ADDRESS[:PORT]]... [--force]\n"
-	"         Remove a group, or some of its portals. --force: even if it is in use.\n";
+	"         Remove a group, or some of its portals. --force: even if it is in use.\n"
+	"       ibmpath drain SWITCH|DEVICE|GUID[:PORT] [--timeout SECONDS] [--no-wait] [--json]\n"
+	"         Move every lane off it, and return once it can be taken down.\n"
+	"       ibmpath undrain SWITCH|DEVICE|GUID[:PORT] [--json]\n"
+	"         Let lanes use it again.\n";
 
 static const struct option options[] = {
 	{ "credentials", required_argument, NULL, 'c' },
@@ -59,6 +63,8 @@ static const struct command {
 	{ "status", "j", status_command },
 	{ "connect", "cgijnprt", connect_command },
 	{ "disconnect", "fp", disconnect_command },
+	{ "drain", "jnt", drain_command },
+	{ "undrain", "j", undrain_command },
 };
 
 static void take_once(const char **value, const char *name)

@@ -40,6 +40,8 @@ static const struct remedy remedies[] = {
 	{ "by-ip", "Lanes fail over by replay. Check by hand that the links share no switch." },
 	{ "timed-hold", "Writes in doubt wait for fence_timeout. Consider fence=range." },
 	{ "limited", "A LUN has another identity on that lane: see the kernel log." },
+	{ "slow", "It gets less work, and moves if a path is free. Look for a busy or bad link." },
+	{ "undrained", "Wait before taking that down. If this lasts, no other way is known." },
 	/* Single points of failure, by kind. */
 	{ "adapter", "Add a second adapter." },
 	{ "port", "Cable a second port, to another switch." },

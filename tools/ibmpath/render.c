@@ -66,9 +66,11 @@ static void render_lane(json_object *lane)
 {
 	const char *apm = text_of(lane, "apm");
 
-	printf("  %s  %s, %s, %.1f MiB, to %s\n", text_of(lane, "id"), text_of(lane, "state"),
-	       strcmp(apm, "none") ? apm : "not armed", number_of(lane, "bytes") / (1 << 20),
-	       text_of(field(lane, "primary"), "endpoint"));
+	printf("  %s  %s, %s, %.1f MiB, ", text_of(lane, "id"), text_of(lane, "state"),
+	       strcmp(apm, "none") ? apm : "not armed", number_of(lane, "bytes") / (1 << 20));
+	if (number_of(lane, "weight") < 100)
+		printf("weight %s%%, ", text_of(lane, "weight"));
+	printf("to %s\n", text_of(field(lane, "primary"), "endpoint"));
 	render_path("primary", field(lane, "primary"));
 	render_path("alternate", field(lane, "alternate"));
 }
@@ -144,8 +146,10 @@ static void render_group(json_object *group)
 
 void render_status(json_object *status)
 {
-	json_object *groups = field(status, "groups");
+	json_object *groups = field(status, "groups"), *drain;
 
+	for_each(drain, field(status, "drains"))
+		printf("drained: %s  %s\n", text_of(drain, "name"), text_of(drain, "description"));
 	if (!length(groups))
 		puts("No groups. Run ibmpath connect iser IQN, or write an endpoint to "
 		     CLASS_DIR "/srp/add_target.");

@@ -55,10 +55,10 @@ void sysfs_need(const char *dir, const char *name)
 	close(fd);
 }
 
-/* Why a write to add_target or remove_target has just failed. */
-char *sysfs_refusal(const char *protocol, int err)
+/* Why a write in a directory that has a last_error has just failed. */
+char *sysfs_refusal(const char *dir, int err)
 {
-	char *cause = err == EINVAL ? sysfs_read(protocol, "last_error") : NULL;
+	char *cause = err == EINVAL ? sysfs_read(dir, "last_error") : NULL;
 
 	return cause && *cause ? cause : format("%s; see the kernel log", strerror(err));
 }

@@ -31,6 +31,36 @@ static void release_group(struct device *dev)
 	kfree(group);
 }
 
+struct visit {
+	int (*visit)(struct ib_mpath_group *group, void *data);
+	void *data;
+};
+
+static int visit_device(struct device *dev, void *data)
+{
+	struct ib_mpath_group *group = container_of(dev, struct ib_mpath_group, dev);
+	struct visit *v = data;
+	int err;
+
+	if (dev->release != release_group)
+		return 0;
+	mutex_lock(&group->mutex);
+	err = group->closing ? 0 : v->visit(group, v->data);
+	mutex_unlock(&group->mutex);
+	return err;
+}
+
+/*
+ * Visits each group under its mutex, until one gives an error. Port events take
+ * groups_mutex and must not wait for a worker, so this goes by the class.
+ */
+int mpath_for_each_group(int (*visit)(struct ib_mpath_group *group, void *data), void *data)
+{
+	struct visit v = { visit, data };
+
+	return class_for_each_device(mpath_class, NULL, &v, visit_device);
+}
+
 /* Lets the worker take everything down. */
 static void stop_worker(struct ib_mpath_group *group)
 {

@@ -2,6 +2,7 @@
 #include <linux/module.h>
 
 #include "mpath.h"
+#include "paths/drain.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -40,11 +41,16 @@ static int __init mpath_init(void)
 	err = PTR_ERR_OR_ZERO(mpath_class);
 	if (err)
 		goto destroy_reap_wq;
-	err = mpath_ports_init();
+	err = mpath_drains_init();
 	if (err)
 		goto destroy_class;
+	err = mpath_ports_init();
+	if (err)
+		goto exit_drains;
 	return 0;
 
+exit_drains:
+	mpath_drains_exit();
 destroy_class:
 	class_destroy(mpath_class);
 destroy_reap_wq:
@@ -57,6 +63,7 @@ destroy_wq:
 static void __exit mpath_exit(void)
 {
 	mpath_ports_exit();
+	mpath_drains_exit();
 	class_destroy(mpath_class);
 	destroy_workqueue(mpath_reap_wq);
 	destroy_workqueue(mpath_wq);

@@ -87,6 +87,7 @@ struct ib_mpath_group {
 	unsigned long all_late_since;
 
 	struct mpath_surveys surveys;
+	struct mpath_backoff heat;	/* how long slow paths are avoided */
 
 	struct mpath_parts single_points;	/* as mpath_redundancy() last found them */
 	struct mpath_parts parts;		/* scratch; too large for the stack */
@@ -102,6 +103,11 @@ struct ib_mpath_group {
 static inline u32 mpath_tunable(const struct ib_mpath_group *group, unsigned int tunable)
 {
 	return READ_ONCE(group->config.value[tunable]);
+}
+
+static inline struct mpath_gauge *mpath_lane_gauge(const struct mpath_lane *lane)
+{
+	return &lane->group->gauges[lane->public.index];
 }
 
 /* main.c */
@@ -120,6 +126,7 @@ bool mpath_ports_match(const char *ports, const char *device, u32 port);
 
 /* group.c */
 void mpath_wake_all(void);
+int mpath_for_each_group(int (*visit)(struct ib_mpath_group *group, void *data), void *data);
 void mpath_apply_config(struct ib_mpath_group *group, const struct ib_mpath_config *config);
 
 /* worker.c */
@@ -135,6 +142,7 @@ bool mpath_may_log_in(struct mpath_pair *pair);
 enum mpath_redundancy mpath_redundancy(struct ib_mpath_group *group);
 const char *mpath_redundancy_name(enum mpath_redundancy redundancy);
 void mpath_log_redundancy(struct ib_mpath_group *group);
+int mpath_emit_description(char *page, int at, const char *description, size_t max);
 int mpath_show_single_points(struct ib_mpath_group *group, char *page);
 int mpath_show_path(const struct mpath_path *path, char *page);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Why a group has no more redundancy, or no faster fence. All under the group's mutex. */
 #include "mpath.h"
+#include "paths/drain.h"
 #include "sa/sa.h"
 
 static int emit_note(char *page, int at, const char *code, const struct mpath_pair *pair,
@@ -85,6 +86,21 @@ static bool found_no_alternate(const struct mpath_lane *lane)
 {
 	return lane->planned && !lane->alternate && !lane->primary->pair->no_alternate &&
 	       mpath_tunable(lane->group, IB_MPATH_APM) && !mpath_on_ethernet(lane->primary);
+}
+
+static int emit_drain_note(char *page, int at, const struct mpath_lane *lane)
+{
+	const struct mpath_path *path = mpath_lane_path(lane);
+	char name[MPATH_DRAIN_NAME_SIZE];
+
+	if (mpath_path_drained(path, name) ||
+	    (lane->alternate && mpath_path_drained(lane->alternate, name)))
+		return at + sysfs_emit_at(page, at, "undrained lane%u still uses %s\n",
+					  lane->public.id, name);
+	if (!path->route.traced && !mpath_on_ethernet(path) && mpath_drains_need_routes())
+		return at + sysfs_emit_at(page, at, "undrained lane%u has no known route\n",
+					  lane->public.id);
+	return at;
 }
 
 static bool any_by_ip(const struct ib_mpath_group *group)
@@ -184,6 +200,10 @@ int mpath_show_notes(struct ib_mpath_group *group, char *page)
 	bool some;
 	int at = 0;
 
+	/* These first: a full page must not hide that a switch is still in use. */
+	mpath_for_each_lane(lane, group)
+		if (mpath_lane_in(lane, MPATH_ALIVE))
+			at = emit_drain_note(page, at, lane);
 	if (list_empty(&group->pairs))
 		at += sysfs_emit_at(page, at, "no-port no %s port matches ports=%s\n",
 				    any_by_ip(group) ? "RDMA" : "InfiniBand", group->config.ports);
@@ -213,6 +233,9 @@ int mpath_show_notes(struct ib_mpath_group *group, char *page)
 		if (mpath_lane_limited(lane))
 			at += sysfs_emit_at(page, at, "limited lane%u cannot serve every disk\n",
 					    lane->public.id);
+		if (lane->hot && READ_ONCE(lane->drag) >= MPATH_SLOW_DRAG)
+			at += sysfs_emit_at(page, at, "slow lane%u has a weight of %u%%\n",
+					    lane->public.id, mpath_lane_weight(lane));
 		if (found_no_alternate(lane))
 			at += sysfs_emit_at(page, at,
 					    "no-alternate lane%u has no other route to take\n",

@@ -73,13 +73,13 @@ void mpath_log_redundancy(struct ib_mpath_group *group)
 }
 
 /* Ends a line with a description, as printable ASCII whatever its owner put in it. */
-static int emit_description(char *page, int at, const struct mpath_node *node)
+int mpath_emit_description(char *page, int at, const char *description, size_t max)
 {
-	char text[4 * sizeof(node->description)];
-	int len = string_escape_str(node->description, text, sizeof(text),
+	char text[4 * IB_DEVICE_NODE_DESC_MAX];
+	int len = string_escape_str(description, text, sizeof(text),
 				    ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, "\\");
 
-	return sysfs_emit_at(page, at, " %.*s\n", len, text);
+	return sysfs_emit_at(page, at, " %.*s\n", (int)min_t(size_t, len, max), text);
 }
 
 int mpath_show_single_points(struct ib_mpath_group *group, char *page)
@@ -98,7 +98,7 @@ int mpath_show_single_points(struct ib_mpath_group *group, char *page)
 			at += sysfs_emit_at(page, at, "%s 0x%016llx %u",
 					    part->kind == MPATH_LINK ? "link" : "switch",
 					    part->guid, part->port);
-			at += emit_description(page, at, part->node);
+			at += mpath_emit_description(page, at, part->node->description, SIZE_MAX);
 		}
 	}
 	return at;
@@ -111,7 +111,7 @@ static int emit_leg(char *page, int at, const char *name, const struct mpath_leg
 	for (hop = leg->hops; hop < leg->hops + leg->nr_hops; hop++) {
 		at += sysfs_emit_at(page, at, "%s 0x%016llx %u %u", name, hop->node->guid, hop->in,
 				    hop->out);
-		at += emit_description(page, at, hop->node);
+		at += mpath_emit_description(page, at, hop->node->description, SIZE_MAX);
 	}
 	return at;
 }

@@ -28,7 +28,8 @@ unsigned int mpath_stripe_choose(enum mpath_policy policy, const struct mpath_ga
 
 	for (best = own; lanes; lanes &= lanes - 1) {
 		index = __ffs(lanes);
-		finish = ((u64)atomic_long_read(&gauges[index].load) + bytes) * gauges[index].cost;
+		finish = ((u64)atomic_long_read(&gauges[index].load) + bytes) *
+			 READ_ONCE(gauges[index].cost);
 		if (finish < soonest || (finish == soonest && index == own)) {
 			soonest = finish;
 			best = index;

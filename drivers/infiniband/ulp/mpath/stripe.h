@@ -18,7 +18,7 @@ enum mpath_policy {
 struct mpath_gauge {
 	atomic_long_t load;	/* bytes outstanding, and a charge for each command */
 	atomic64_t moved;	/* bytes completed */
-	u32 cost;		/* picoseconds for a byte, at the path's rate */
+	u32 cost;		/* picoseconds for a byte: the path's rate, and its drag */
 } ____cacheline_aligned_in_smp;
 
 struct mpath_cursor {

@@ -214,6 +214,7 @@ static struct attribute lane_state = { .name = "state", .mode = 0444 };
 static struct attribute lane_apm = { .name = "apm", .mode = 0444 };
 static struct attribute lane_migrations = { .name = "migrations", .mode = 0444 };
 static struct attribute lane_bytes = { .name = "bytes", .mode = 0444 };
+static struct attribute lane_weight = { .name = "weight", .mode = 0444 };
 static struct attribute lane_primary = { .name = "primary", .mode = 0444 };
 static struct attribute lane_alternate = { .name = "alternate", .mode = 0444 };
 
@@ -233,8 +234,9 @@ static int show_lane(struct mpath_lane *lane, struct attribute *attr, char *page
 		return sysfs_emit(page, "%u\n", lane->migrations +
 				  (apm == MPATH_APM_MIGRATED && !lane->migration_seen));
 	if (attr == &lane_bytes)
-		return sysfs_emit(page, "%lld\n",
-				  atomic64_read(&lane->group->gauges[lane->public.index].moved));
+		return sysfs_emit(page, "%lld\n", atomic64_read(&mpath_lane_gauge(lane)->moved));
+	if (attr == &lane_weight)
+		return sysfs_emit(page, "%u\n", mpath_lane_weight(lane));
 	if (attr == &lane_primary)
 		return mpath_show_path(mpath_lane_path(lane), page);
 	return armed ? mpath_show_path(lane->alternate, page) : 0;
@@ -258,7 +260,8 @@ static void release_lane(struct kobject *kobj)
 }
 
 static struct attribute *lane_attrs[] = {
-	&lane_state, &lane_apm, &lane_migrations, &lane_bytes, &lane_primary, &lane_alternate, NULL
+	&lane_state, &lane_apm, &lane_migrations, &lane_bytes, &lane_weight, &lane_primary,
+	&lane_alternate, NULL
 };
 ATTRIBUTE_GROUPS(lane);
 

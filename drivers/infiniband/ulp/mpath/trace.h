@@ -29,6 +29,17 @@ DEFINE_EVENT(mpath_lane_change, mpath_lane_apm,
 DEFINE_EVENT(mpath_lane_change, mpath_lane_probe,
 	     TP_PROTO(const struct mpath_lane *lane, const char *to), TP_ARGS(lane, to));
 
+TRACE_EVENT(mpath_lane_weight,
+	    TP_PROTO(const struct mpath_lane *lane),
+	    TP_ARGS(lane),
+	    TP_STRUCT__entry(__field(u32, group)
+			     __field(u32, lane)
+			     __field(u32, weight)),
+	    TP_fast_assign(__entry->group = lane->group->dev.id;
+			   __entry->lane = lane->public.id;
+			   __entry->weight = mpath_lane_weight(lane);),
+	    TP_printk("group%u lane%u %u", __entry->group, __entry->lane, __entry->weight));
+
 TRACE_EVENT(mpath_path_health,
 	    TP_PROTO(const struct mpath_path *path, const char *to),
 	    TP_ARGS(path, to),

@@ -8,6 +8,7 @@
 #include <linux/sched/mm.h>
 
 #include "mpath.h"
+#include "paths/drain.h"
 
 /* Pings can fail where a login would not, so in the end one is tried anyway. */
 #define LAST_RESORT (30 * HZ)
@@ -77,15 +78,26 @@ static bool plan_falls_short(struct ib_mpath_group *group)
 	return limited;
 }
 
-static struct mpath_path *trial_path(struct mpath_pair *pair)
+/* Until its first survey is over, any of a pair's paths may cross a drained switch. */
+static bool may_be_drained(const struct mpath_path *path)
+{
+	return mpath_path_drained(path, NULL) ||
+	       (!path->pair->surveyed && mpath_drains_need_routes());
+}
+
+static struct mpath_path *trial_path(struct mpath_pair *pair, bool desperate)
 {
 	struct mpath_path *path, *best = NULL;
 	unsigned int equals = 0;
 
 	list_for_each_entry(path, &pair->paths, entry) {
-		if (!mpath_path_offered(path) || path->in_sweep)
+		if (!mpath_path_offered(path) || path->in_sweep ||
+		    (!desperate && may_be_drained(path)))
 			continue;
-		if (!best || path->health < best->health)
+		/* The plan will keep this path if it can, so hosts must differ here too. */
+		if (!best || path->health < best->health ||
+		    (path->health == best->health && path->health != MPATH_DOWN &&
+		     mpath_path_hash(path) < mpath_path_hash(best)))
 			best = path;
 		/* Of paths that are all down, any one. */
 		else if (best->health == MPATH_DOWN && get_random_u32() % (++equals + 1) == 0)
@@ -126,8 +138,8 @@ static bool stalled(struct ib_mpath_group *group)
 /* Lanes outside the plan: so that I/O can start or go on, or for a pair that is in question. */
 static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
 {
-	bool needy = stalled(group) || falls_short ||
-		     (!group->nr_planned && !ib_mpath_stripe_set(group));
+	bool desperate = stalled(group) || falls_short;
+	bool needy = desperate || (!group->nr_planned && !ib_mpath_stripe_set(group));
 	struct mpath_path *path;
 	struct mpath_pair *pair;
 
@@ -135,7 +147,10 @@ static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
 		if (!(needy || in_question(pair)) || mpath_pair_lanes(pair, MPATH_ALIVE) ||
 		    !mpath_may_log_in(pair))
 			continue;
-		path = trial_path(pair);
+		path = trial_path(pair, false);
+		/* The plan falls back on drained paths too, but only on those known to work. */
+		if (!path && (desperate || (needy && !group->replan)))
+			path = trial_path(pair, true);
 		if (path)
 			mpath_lane_open(group, path, NULL);
 	}
@@ -237,6 +252,7 @@ static void reconcile(struct ib_mpath_group *group, struct list_head *gone)
 	mpath_lanes_follow(group, gone);
 	mpath_remains_update(group);
 	mpath_health_update(group);
+	mpath_heat_update(group);
 	mpath_plan_update(group);
 	mpath_envoys_send(group);
 

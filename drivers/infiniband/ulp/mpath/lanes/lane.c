@@ -177,7 +177,9 @@ static struct mpath_lane *make_lane(struct ib_mpath_group *group, struct mpath_p
 		alternate->users++;
 	__set_bit(index, &group->indexes);
 	atomic64_set(&group->gauges[index].moved, 0);
-	group->gauges[index].cost = BITS_PER_BYTE * USEC_PER_SEC / mbps;
+	mpath_meter_start(&lane->meter, max(BITS_PER_BYTE * USEC_PER_SEC / mbps, 1L));
+	lane->drag = lane->meter.drag;
+	WRITE_ONCE(group->gauges[index].cost, lane->meter.cost);
 	list_add_tail(&lane->entry, &group->lanes);
 	rcu_assign_pointer(group->by_index[index], lane);
 	trace_mpath_lane_state(lane, mpath_lane_state_name(lane->state));

@@ -8,6 +8,7 @@
 #include "judge.h"
 #include "paths/path.h"
 #include "state.h"
+#include "weigh.h"
 
 /* Bits of lane->facts. Anyone sets one, then wakes whoever acts on it. */
 enum {
@@ -19,6 +20,7 @@ enum {
 	MPATH_FACT_PROVABLE,
 	MPATH_FACT_PROVED,	/* by this envoy */
 	MPATH_FACT_SPENT,	/* the consumer wants it replaced */
+	MPATH_FACT_HOT,		/* its path has stayed slow */
 	MPATH_FACT_CM_OVER,	/* no DREP will come */
 	MPATH_FACT_CM_FREED,	/* the target has let go */
 	MPATH_FACT_PATH_MIG,	/* for the watchdog */
@@ -102,6 +104,11 @@ struct mpath_lane {
 	unsigned int arming_checks;
 	bool asked;			/* the worker waits for the acknowledgment of a probe ... */
 	unsigned int asked_after;	/* ... that comes after this many */
+	struct mpath_meter meter;
+	u32 drag;			/* the meter's, for anyone to read */
+	u64 seen_moved;
+	unsigned int timed;		/* the probe that is being timed ... */
+	u64 timed_ns;			/* ... and when it was sent, or 0 */
 
 	/* The worker's. */
 	struct list_head entry;
@@ -116,8 +123,18 @@ struct mpath_lane {
 	bool dreq_sent;
 	bool has_index;
 	bool planned;
+	bool hot;			/* its path was found slow, and was last seen so */
 	bool migration_seen;
 	bool death_seen;
+};
+
+/* The watchdog's, in microseconds on its clock. */
+struct mpath_measure {
+	u64 sampled;
+	u64 window_began;
+	u64 window;
+	unsigned int patience;		/* in windows */
+	bool timing;			/* of probes */
 };
 
 /* Masks of states. */
@@ -139,6 +156,12 @@ static inline bool mpath_lane_in(const struct mpath_lane *lane, unsigned long st
 static inline bool mpath_lane_limited(const struct mpath_lane *lane)
 {
 	return test_bit(MPATH_FACT_LIMITED, &lane->facts);
+}
+
+/* Its share of the work, in percent of what its path's rate would earn it. */
+static inline unsigned int mpath_lane_weight(const struct mpath_lane *lane)
+{
+	return 100 * MPATH_NO_DRAG / READ_ONCE(lane->drag);
 }
 
 /* The path that its packets take. */
@@ -211,6 +234,12 @@ bool mpath_purge_continue(struct ib_mpath_group *group);
 bool mpath_ib_armed(struct mpath_lane *lane);
 int mpath_ib_migrate(struct mpath_lane *lane);
 void mpath_ib_migrated(struct mpath_lane *lane);
+
+/* measure.c */
+void mpath_measure(struct mpath_measure *m, struct mpath_lane *const *lanes, unsigned int nr,
+		   u64 now, u64 tick);
+bool mpath_measure_wants_probe(const struct mpath_measure *m, const struct mpath_lane *lane);
+void mpath_measure_probed(const struct mpath_measure *m, struct mpath_lane *lane, u64 ns);
 
 /* watchdog.c */
 int mpath_watchdog_start(struct ib_mpath_group *group);

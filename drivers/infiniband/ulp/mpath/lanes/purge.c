@@ -6,6 +6,7 @@
  * So those are drained first, at a moment when that holds up no I/O.
  */
 #include "mpath.h"
+#include "paths/drain.h"
 
 #define PURGE_TIME	(5 * HZ)
 #define PURGE_PAUSE	(10 * HZ)
@@ -62,7 +63,8 @@ static struct mpath_path *working_path(struct mpath_pair *pair)
 	struct mpath_path *path;
 
 	list_for_each_entry(path, &pair->paths, entry)
-		if (mpath_path_offered(path) && path->health == MPATH_UP)
+		if (mpath_path_offered(path) && path->health == MPATH_UP &&
+		    !mpath_path_drained(path, NULL))
 			return path;
 	return NULL;
 }

@@ -18,6 +18,7 @@ struct watch {
 	struct mpath_times t;
 	u64 last_migration;
 	u64 alert_until;
+	struct mpath_measure measure;
 	unsigned int nr_lanes;
 	struct mpath_lane *lanes[IB_MPATH_LANE_INDEXES];
 };
@@ -31,11 +32,14 @@ static void set_apm(struct mpath_lane *lane, enum mpath_apm apm)
 
 static void probe(struct watch *w, struct mpath_lane *lane, bool urgent)
 {
+	u64 sent = ktime_get_ns();
+
 	if (w->group->ops->probe(&lane->public, urgent)) {
 		mpath_pulse_asked(&lane->pulse, w->t.now);
 		return;
 	}
 	lane->probes++;
+	mpath_measure_probed(&w->measure, lane, sent);
 	mpath_pulse_probed(&lane->pulse, w->t.now);
 	trace_mpath_lane_probe(lane, urgent ? "urgent" : "routine");
 }
@@ -81,7 +85,7 @@ static bool arming(const struct mpath_lane *lane)
 
 static long load_of(const struct mpath_lane *lane)
 {
-	return atomic_long_read(&lane->group->gauges[lane->public.index].load);
+	return atomic_long_read(&mpath_lane_gauge(lane)->load);
 }
 
 static void observe(struct watch *w, struct mpath_lane *lane)
@@ -113,7 +117,7 @@ static void observe(struct watch *w, struct mpath_lane *lane)
 static void survey_scene(const struct watch *w, const struct mpath_lane *lane,
 			 struct mpath_scene *scene)
 {
-	u64 queue_ps = (u64)load_of(lane) * w->group->gauges[lane->public.index].cost;
+	u64 queue_ps = (u64)load_of(lane) * lane->meter.cost;
 	unsigned int i;
 
 	*scene = (struct mpath_scene){
@@ -183,7 +187,8 @@ static bool tend(struct watch *w, struct mpath_lane *lane)
 		mpath_lane_event(lane, verdict == MPATH_FINE ? MPATH_HEARD : MPATH_LATE);
 
 	if (verdict != MPATH_MIGRATE) {
-		if (owes_probe(lane) || mpath_wants_probe(pulse, &w->t, scene.curious))
+		if (owes_probe(lane) || mpath_wants_probe(pulse, &w->t, scene.curious) ||
+		    mpath_measure_wants_probe(&w->measure, lane))
 			probe(w, lane, false);
 	} else if (mpath_ib_migrate(lane)) {
 		stuck(lane, "the adapter refused");
@@ -213,6 +218,7 @@ static u64 watch_lanes(struct watch *w, u64 tick)
 		w->lanes[w->nr_lanes++] = lane;
 		observe(w, lane);
 	}
+	mpath_measure(&w->measure, w->lanes, w->nr_lanes, w->t.now, tick);
 	for (i = 0; i < w->nr_lanes; i++) {
 		alert |= tend(w, w->lanes[i]);
 		next_probe = min(next_probe, w->lanes[i]->pulse.replied + MPATH_IDLE_PROBE_US);

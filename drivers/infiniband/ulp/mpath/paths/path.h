@@ -3,6 +3,8 @@
 #ifndef MPATH_PATH_H
 #define MPATH_PATH_H
 
+#include <linux/jhash.h>
+
 #include "pair.h"
 
 enum mpath_health {
@@ -26,6 +28,9 @@ struct mpath_path {
 	unsigned int flaps;
 	unsigned long since;		/* its health last changed */
 
+	bool hot;			/* it crosses what made a lane slow */
+	unsigned long hot_until;
+
 	struct ib_mad_send_buf *ping;	/* in flight */
 	unsigned long ping_due;
 	bool ping_wanted;
@@ -43,6 +48,14 @@ static inline bool mpath_on_ethernet(const struct mpath_path *path)
 static inline bool mpath_path_offered(const struct mpath_path *path)
 {
 	return path->listed && path->pair->wanted && mpath_port_up(path->pair->port);
+}
+
+/* Breaks ties, so that hosts do not all choose alike. */
+static inline u32 mpath_path_hash(const struct mpath_path *path)
+{
+	u64 guid = path->pair->port->guid;
+
+	return jhash_3words(path->slid << 16 | path->dlid, guid, guid >> 32, 0);
 }
 
 /* pair.c */
@@ -64,7 +77,11 @@ void mpath_ping_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc);
 void mpath_ping_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *msg,
 			 struct ib_mad_recv_wc *wc);
 
+/* heat.c */
+void mpath_heat_update(struct ib_mpath_group *group);
+
 /* plan.c */
+bool mpath_path_eligible(const struct mpath_path *path);
 void mpath_plan_update(struct ib_mpath_group *group);
 
 #endif /* MPATH_PATH_H */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The plan: the lanes that should exist. This offers a group's paths to selection. */
-#include <linux/jhash.h>
-
+#include "drain.h"
 #include "mpath.h"
 #include "select.h"
 
@@ -11,7 +10,7 @@ struct planner {
 };
 
 /* A pair that refuses us is left to a trial lane, so that it holds up no other. */
-static bool pair_eligible(struct mpath_pair *pair)
+static bool pair_eligible(const struct mpath_pair *pair)
 {
 	return pair->surveyed && (!pair->failing || mpath_pair_lanes(pair, MPATH_WORKING));
 }
@@ -26,26 +25,31 @@ static bool any_traced(const struct mpath_pair *pair)
 	return false;
 }
 
-static void offer_pair(struct planner *p, struct mpath_pair *pair, unsigned int quota)
+/* Whether the plan could use it, were nothing drained. */
+bool mpath_path_eligible(const struct mpath_path *path)
+{
+	return mpath_path_offered(path) && path->health != MPATH_DOWN &&
+	       pair_eligible(path->pair) && path->route.traced == any_traced(path->pair);
+}
+
+static void offer_pair(struct planner *p, struct mpath_pair *pair, unsigned int quota, bool drained)
 {
 	bool apm = mpath_tunable(pair->group, IB_MPATH_APM) && !pair->no_alternate;
-	bool traced = any_traced(pair);
 	struct mpath_candidate *c;
 	struct mpath_path *path;
 
 	list_for_each_entry(path, &pair->paths, entry) {
-		if (!mpath_path_offered(path) || path->health == MPATH_DOWN ||
-		    path->route.traced != traced)
+		if (!mpath_path_eligible(path) || mpath_path_drained(path, NULL) != drained)
 			continue;
 		mpath_path_parts(path, &pair->group->parts);
 		c = quota-- ? mpath_selection_add(&p->sel, &pair->group->parts) : NULL;
 		if (!c)
 			return;
 		p->paths[c - p->sel.candidates] = path;
-		c->format = be16_to_cpu(path->record.pkey) << 8 | path->record.mtu;
-		c->hash = jhash_3words(path->slid << 16 | path->dlid, pair->port->guid,
-				       pair->port->guid >> 32, 0);
+		c->format = be16_to_cpu(path->record.pkey) & 0x7fff;
+		c->hash = mpath_path_hash(path);
 		c->alternate_only = path->health == MPATH_HELD;
+		c->hot = path->hot;
 		c->no_alternate = !apm || mpath_on_ethernet(path);
 	}
 }
@@ -60,19 +64,29 @@ static int index_of(const struct planner *p, const struct mpath_path *path)
 	return MPATH_NO_ALTERNATE;
 }
 
-static void offer_paths(struct planner *p, struct ib_mpath_group *group)
+static void offer_pairs(struct planner *p, struct ib_mpath_group *group, bool drained)
 {
-	struct mpath_candidate *c = p->sel.candidates;
-	unsigned int pairs = 0, primaries = 0;
-	struct mpath_lane *lane;
 	struct mpath_pair *pair;
-	int i;
+	unsigned int pairs = 0;
 
 	mpath_for_each_pair(pair, group)
 		pairs += pair_eligible(pair) && !list_empty(&pair->paths);
 	mpath_for_each_pair(pair, group)
 		if (pair_eligible(pair) && !list_empty(&pair->paths))
-			offer_pair(p, pair, max(MPATH_MAX_CANDIDATES / pairs, 1U));
+			offer_pair(p, pair, max(MPATH_MAX_CANDIDATES / pairs, 1U), drained);
+}
+
+static void offer_paths(struct planner *p, struct ib_mpath_group *group)
+{
+	struct mpath_candidate *c = p->sel.candidates;
+	unsigned int primaries = 0;
+	struct mpath_lane *lane;
+	int i;
+
+	offer_pairs(p, group, false);
+	/* All else has failed since the drain began, and I/O matters more. */
+	if (!p->sel.nr_candidates)
+		offer_pairs(p, group, true);
 
 	/* A hold-down is not worth going without a lane. */
 	for (i = 0; i < p->sel.nr_candidates; i++)

@@ -7,7 +7,7 @@
  *   avoidable switches that all the lanes cross
  *   load on adapters; on ports; on switches and links (each a sum of squares)
  *   what each lane would share with its best alternate
- *   ties: lanes that exist, then a hash
+ *   ties: paths that are not hot, lanes that exist, then a hash
  *
  * A path that returns another way loads more links, so it loses to one that
  * returns the way it went. Lanes are added greedily and exchanged while that
@@ -22,7 +22,7 @@
 #define EXPOSURE_SHIFT	10
 #define UNPROTECTED	511	/* the exposure of a lane with no alternate */
 #define SHARED_SWITCH	16	/* a shared link or port counts 1 */
-#define TIES		63
+#define HOT_TIE		62	/* and 1 more for a new lane; all must fit under the exposure */
 #define SEARCH_STEPS	50000
 #define AUTO_LANES	4	/* or one per port, if that is more */
 
@@ -76,7 +76,7 @@ static unsigned int exposure(const struct mpath_selection *sel,
 	unsigned int i, sum = 0;
 	bool differs = alt->nr_parts != primary->nr_parts;
 
-	/* A QP stays on its two adapters, and keeps its MTU and P_Key. */
+	/* A QP stays on its two adapters, and in its partition. */
 	if (primary->no_alternate || alt->format != primary->format ||
 	    alt->parts[0] != primary->parts[0] || alt->parts[1] != primary->parts[1])
 		return UNPROTECTED;
@@ -115,9 +115,13 @@ static u64 occupy(struct mpath_selection *sel, int path)
 {
 	const struct mpath_candidate *c = &sel->candidates[path];
 	bool exists = sel->lanes_on[path]++ < c->in_use && !sel->counting;
-	u64 cost = (c->exposure << EXPOSURE_SHIFT) + (exists ? 0 : 1 + c->hash % TIES);
+	u64 cost = (c->exposure << EXPOSURE_SHIFT) + !exists;
 	unsigned int i;
 
+	if (c->hot && !sel->counting)
+		cost += HOT_TIE;
+	else if (!exists)
+		cost += c->hash % (HOT_TIE - 1);
 	for (i = 0; i < c->nr_parts; i++) {
 		unsigned int id = c->parts[i];
 

@@ -16,6 +16,7 @@ struct mpath_candidate {
 	u32 hash;		/* breaks ties */
 	bool alternate_only;
 	bool no_alternate;
+	bool hot;		/* a lane leaves it for any other that is as good */
 	u8 in_use;		/* ties go to the lanes that it has ... */
 	int loaded;		/* ... and to the alternates that they have */
 
