@@ -2,7 +2,8 @@
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # What there is to break, and whether a path is left.
 
-switches=() links=() ports=() initiator_ports=() initiators=() targets=()
+drains=/sys/class/ib_mpath/drains
+switches=() switch_guids=() links=() ports=() initiator_ports=() initiators=() targets=()
 # The places that have a fault, and the adapters that are removed.
 declare -A broken=() removed=()
 target_stopped='' sm_stopped=''
@@ -34,6 +35,8 @@ survey() {
 		if [[ $line =~ ^Switch[^#]*#\ \"([^\"]+) ]]; then
 			switch=${BASH_REMATCH[1]}
 			switches+=("$switch")
+			line=${line#*\"S-}
+			switch_guids+=("0x${line%%\"*}")
 		elif [[ $line =~ ^\[([0-9]+)\][[:space:]]+\"S- ]]; then
 			links+=("$switch:${BASH_REMATCH[1]}")
 		fi
@@ -75,9 +78,13 @@ ports_active() {
 # The target's ACLs can name only ports that are up, so it comes last. An adapter
 # at either end takes its IPoIB addresses with it.
 repair() {
-	local place export=$target_stopped
+	local place export=$target_stopped drained
 
 	log repair
+	mapfile -t drained <$drains/list
+	for place in "${drained[@]}"; do
+		echo "${place%% *}" >$drains/remove
+	done
 	for place in "${!broken[@]}"; do
 		apply restore "$place"
 	done

@@ -5,7 +5,7 @@
 # A kind's weight is the number of times that it appears. Most should leave a path.
 weigh_kinds() {
 	kinds=(link link one_way one_way port adapter_death adapter_removal all_paths
-		retune retune retune target_restart disconnect)
+		retune retune retune drain drain target_restart disconnect)
 	if ((${#ports[@]} > 2)); then
 		kinds+=(port port adapter_death adapter_death adapter_removal adapter_removal)
 	else
@@ -132,6 +132,14 @@ fault_retune() {
 	fi
 	log "set $name=$picked"
 	tune "$name" "$picked"
+}
+
+# The last way is refused, which is no fault. Whatever is drained must still serve in need.
+fault_drain() {
+	pick "${switch_guids[@]}" "${initiator_ports[@]}"
+	log "drain $picked"
+	echo "$picked" 2>/dev/null >"$drains/add" || [[ $(<"$drains/last_error") == *'last way'* ]] ||
+		die "the drain was refused: $(<"$drains/last_error")"
 }
 
 # The new group comes at once, while the target may still hold the old one's writes.
