@@ -7,7 +7,9 @@
 
 /*
  * Nothing announces new forwarding tables. They change in the wake of trouble,
- * so look soon after it, and ever less often while nothing changes.
+ * so look soon after it, and ever less often while nothing changes. At the longest
+ * interval surveys are routine: they resolve addresses again, but take the SA's
+ * answers from the cache, which the port's checks keep true.
  */
 #define FIRST_SURVEY_MS	1000
 #define LAST_SURVEY_MS	60000
@@ -19,17 +21,24 @@ static void schedule_surveys(struct ib_mpath_group *group, unsigned int ms)
 	group->surveys.due = jiffies + msecs_to_jiffies(ms + get_random_u32() % (ms / 4));
 }
 
+static void accept_age(struct ib_mpath_group *group, unsigned int ms)
+{
+	u64 now = mpath_sa_now(), age = (u64)ms * USEC_PER_MSEC;
+
+	group->surveys.not_before = max(group->surveys.not_before, now - min(now, age));
+}
+
 void mpath_surveys_init(struct ib_mpath_group *group)
 {
-	/* Groups that start together share one map. */
-	group->surveys.not_before = jiffies - msecs_to_jiffies(FIRST_SURVEY_MS);
+	/* Groups that start together share their answers. */
+	accept_age(group, LAST_SURVEY_MS);
 	schedule_surveys(group, LAST_SURVEY_MS);
 }
 
 /* The routes may be about to change. */
 void mpath_surveys_hasten(struct ib_mpath_group *group)
 {
-	group->surveys.not_before = jiffies;
+	accept_age(group, 0);
 	if (group->surveys.ms != FIRST_SURVEY_MS)
 		schedule_surveys(group, FIRST_SURVEY_MS);
 }
@@ -45,7 +54,7 @@ void mpath_surveys_repeat(struct ib_mpath_group *group)
 {
 	struct mpath_pair *pair;
 
-	group->surveys.not_before = jiffies;
+	accept_age(group, 0);
 	mpath_for_each_pair(pair, group) {
 		pair->survey_wanted = true;
 		pair->outdated = true;
@@ -70,14 +79,38 @@ void mpath_path_parts(const struct mpath_path *path, struct mpath_parts *parts)
 	mpath_route_parts(&path->route, &ends, parts);
 }
 
+/* A QP keeps what it was given. If any of that changes it is another path, for another lane. */
+static bool same_record(const struct sa_path_rec *a, const struct sa_path_rec *b)
+{
+	return a->sl == b->sl && a->mtu == b->mtu && a->rate == b->rate && a->pkey == b->pkey &&
+	       !memcmp(&a->dgid, &b->dgid, sizeof(a->dgid)) &&
+	       !memcmp(&a->sgid, &b->sgid, sizeof(a->sgid));
+}
+
+/* The way back is unknown for now, so what we knew of it holds. */
+static void keep_mtu(const struct mpath_pair *pair, struct sa_path_rec *record)
+{
+	const struct mpath_path *path;
+
+	list_for_each_entry(path, &pair->paths, entry)
+		if (path->listed && path->slid == be16_to_cpu(record->ib.slid) &&
+		    path->dlid == be16_to_cpu(record->ib.dlid))
+			record->mtu = min(record->mtu, path->record.mtu);
+}
+
 static struct mpath_path *find_or_add_path(struct mpath_pair *pair,
 					   const struct sa_path_rec *record)
 {
 	u16 slid = be16_to_cpu(record->ib.slid), dlid = be16_to_cpu(record->ib.dlid);
+	const struct mpath_port *port = pair->port;
 	struct mpath_path *path;
+	u16 index = 0;
 
+	if (mpath_port_is_ib(port))
+		ib_find_cached_pkey(port->device, port->num, be16_to_cpu(record->pkey), &index);
 	list_for_each_entry(path, &pair->paths, entry)
-		if (path->slid == slid && path->dlid == dlid)
+		if (path->slid == slid && path->dlid == dlid && path->pkey_index == index &&
+		    same_record(&path->record, record))
 			return path;
 
 	path = kzalloc(sizeof(*path), GFP_KERNEL);
@@ -86,6 +119,7 @@ static struct mpath_path *find_or_add_path(struct mpath_pair *pair,
 	path->pair = pair;
 	path->slid = slid;
 	path->dlid = dlid;
+	path->pkey_index = index;
 	path->since = jiffies;
 	path->ping_wanted = true;
 	path->ping_due = jiffies;
@@ -96,12 +130,13 @@ static struct mpath_path *find_or_add_path(struct mpath_pair *pair,
 static void take_findings(struct mpath_pair *pair, struct mpath_findings *found)
 {
 	/* Old routes keep serving while the SA is away; the status shows their age. */
-	bool keep_routes = found->trace_error == -ETIMEDOUT || found->trace_error == -EBUSY ||
-			   found->trace_error == -ECANCELED;
+	bool keep_routes = mpath_sa_unanswered(found->trace_error);
 	struct mpath_path *path;
 	bool rerouted = false;
 	unsigned int i;
 
+	for (i = 0; !found->mtus_checked && i < found->nr; i++)
+		keep_mtu(pair, &found->paths[i].record);
 	list_for_each_entry(path, &pair->paths, entry)
 		path->listed = false;
 
@@ -153,6 +188,11 @@ static void collect_survey(struct mpath_pair *pair)
 
 	flush_work(&pair->survey.work);
 	pair->survey.running = false;
+	if (pair->survey.map) {
+		mpath_map_put(pair->last_map);
+		pair->last_map = pair->survey.map;
+		pair->survey.map = NULL;
+	}
 	pair->error = pair->survey.error;
 	pair->outdated &= pair->survey_wanted;
 	if (pair->surveyed || !mpath_same_address(&pair->survey.way.dest, &pair->way.dest))
@@ -167,7 +207,9 @@ static void start_survey(struct mpath_pair *pair)
 {
 	struct ib_mpath_group *group = pair->group;
 
+	pair->survey.routine = !pair->survey_wanted;
 	pair->survey_wanted = false;
+	pair->routine_wanted = false;
 	pair->survey.running = true;
 	pair->survey.over = false;
 	pair->survey.stop = false;
@@ -203,6 +245,7 @@ static void update_pair(struct mpath_pair *pair)
 {
 	struct ib_mpath_group *group = pair->group;
 	int changes = atomic_read(&pair->port->changes);
+	int looks = atomic_read(&pair->port->looks);
 	bool moved = !mpath_same_address(&pair->way.dest, &pair->endpoint->dest);
 	bool wanted = !group->closing && !READ_ONCE(pair->port->leaving) &&
 		      !pair->endpoint->removed &&
@@ -226,9 +269,12 @@ static void update_pair(struct mpath_pair *pair)
 		wake_up_all(&mpath_sa_wait);
 	}
 
+	pair->survey_wanted |= looks != pair->port_looks;
+	pair->port_looks = looks;
+
 	if (pair->survey.running)
 		collect_survey(pair);
-	if (wanted && pair->survey_wanted && !pair->survey.running)
+	if (wanted && (pair->survey_wanted || pair->routine_wanted) && !pair->survey.running)
 		start_survey(pair);
 }
 
@@ -249,6 +295,7 @@ static void find_or_add_pair(struct ib_mpath_group *group, struct mpath_port *po
 		return;
 	}
 	mpath_port_get(port);
+	mpath_sa_count_pairs(port, 1);
 	pair->group = group;
 	pair->port = port;
 	pair->endpoint = endpoint;
@@ -262,15 +309,17 @@ static void find_or_add_pair(struct ib_mpath_group *group, struct mpath_port *po
 static void survey_all(struct ib_mpath_group *group)
 {
 	unsigned int longest = ib_mpath_stripe_set(group) ? LAST_SURVEY_MS : NO_LANE_SURVEY_MS;
-	/* Another group's map will do, if it is from the later half of the interval. */
-	unsigned long recent = jiffies - msecs_to_jiffies(group->surveys.ms / 2);
+	bool routine = min(group->surveys.ms, longest) == LAST_SURVEY_MS;
 	struct mpath_lane *lane;
 	struct mpath_pair *pair;
 
-	if (time_after(recent, group->surveys.not_before))
-		group->surveys.not_before = recent;
-	mpath_for_each_pair(pair, group)
-		pair->survey_wanted |= !pair->survey.running;
+	/* Another group's answers will do, if they are from the later half of the interval. */
+	if (!routine)
+		accept_age(group, group->surveys.ms / 2);
+	mpath_for_each_pair(pair, group) {
+		pair->routine_wanted = !pair->survey.running;
+		pair->survey_wanted |= pair->routine_wanted && !routine;
+	}
 	mpath_for_each_lane(lane, group)
 		if (lane->alternate)
 			mpath_health_doubt(lane->alternate);
@@ -317,6 +366,8 @@ void mpath_pairs_prune(struct ib_mpath_group *group)
 			continue;
 		list_del(&pair->entry);
 		mpath_map_put(pair->map);
+		mpath_map_put(pair->last_map);
+		mpath_sa_count_pairs(pair->port, -1);
 		mpath_port_put(pair->port);
 		kfree(pair);
 	}

@@ -35,6 +35,7 @@ struct mpath_findings {
 	u8 lmc;
 	struct mpath_way way;
 	int trace_error;
+	bool mtus_checked;		/* against the way back */
 	unsigned int nr;
 	struct {
 		struct sa_path_rec record;
@@ -46,7 +47,7 @@ struct mpath_findings {
 /* When a group's pairs are surveyed. */
 struct mpath_surveys {
 	unsigned long due;
-	unsigned long not_before;	/* older maps are known to be out of date */
+	u64 not_before;			/* older answers may be out of date; by mpath_sa_now() */
 	unsigned int ms;		/* the interval; it grows while nothing changes */
 };
 
@@ -62,6 +63,7 @@ struct mpath_pair {
 	struct list_head paths;
 	bool wanted;
 	int port_changes;		/* that the last survey saw */
+	int port_looks;
 
 	struct {
 		struct work_struct work;
@@ -69,7 +71,8 @@ struct mpath_pair {
 		/* Set before it starts. */
 		struct mpath_way way;
 		unsigned long began;
-		unsigned long not_before;
+		u64 not_before;
+		bool routine;
 		bool trace;
 		bool hurry;		/* hand over the path records before tracing */
 		/* Shared with it. */
@@ -78,13 +81,16 @@ struct mpath_pair {
 		bool over;
 		int error;
 		struct mpath_findings *findings;
+		struct mpath_map *map;	/* all that it read */
 	} survey;
+	bool routine_wanted;		/* a survey that the cache should serve */
 	bool survey_wanted;
-	bool outdated;			/* and it is no mere routine */
+	bool outdated;			/* and the group is unsettled until then */
 	bool surveyed;
 	int error;			/* of the last survey */
 	int trace_error;
-	struct mpath_map *map;
+	struct mpath_map *map;		/* that the routes point into */
+	struct mpath_map *last_map;	/* keeps even a failed survey's answers in the cache */
 	u64 target_guid;
 	u8 lmc;
 

@@ -18,6 +18,7 @@ struct mpath_path {
 	struct mpath_pair *pair;
 	u16 slid;
 	u16 dlid;
+	u16 pkey_index;
 	struct sa_path_rec record;
 	struct mpath_route route;
 	int mbps;

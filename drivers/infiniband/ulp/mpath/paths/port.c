@@ -81,8 +81,8 @@ size_t ib_mpath_transfer_limit(const struct ib_mpath_config *config)
 EXPORT_SYMBOL_GPL(ib_mpath_transfer_limit);
 
 /* A request with its address, class and transaction ID. */
-struct ib_mad_send_buf *mpath_port_mad(struct mpath_port *port, struct ib_mad_agent *agent,
-				       u16 pkey, struct rdma_ah_attr *to, u8 class)
+struct ib_mad_send_buf *mpath_port_qp_mad(struct mpath_port *port, struct ib_mad_agent *agent,
+					  u16 pkey, struct rdma_ah_attr *to, u32 qpn, u8 class)
 {
 	int header = ib_get_mad_data_offset(class);
 	struct ib_mad_send_buf *msg;
@@ -95,7 +95,7 @@ struct ib_mad_send_buf *mpath_port_mad(struct mpath_port *port, struct ib_mad_ag
 	ah = rdma_create_ah(agent->qp->pd, to, RDMA_CREATE_AH_SLEEPABLE);
 	if (IS_ERR(ah))
 		return ERR_CAST(ah);
-	msg = ib_create_send_mad(agent, 1, pkey_index, 0, header, sizeof(struct ib_mad) - header,
+	msg = ib_create_send_mad(agent, qpn, pkey_index, 0, header, sizeof(struct ib_mad) - header,
 				 GFP_KERNEL, IB_MGMT_BASE_VERSION);
 	if (IS_ERR(msg)) {
 		rdma_destroy_ah(ah, RDMA_DESTROY_AH_SLEEPABLE);
@@ -121,7 +121,7 @@ struct ib_mad_send_buf *mpath_port_path_mad(struct mpath_port *port, struct ib_m
 	err = ib_init_ah_attr_from_path(port->device, port->num, record, &to, NULL);
 	if (err)
 		return ERR_PTR(err);
-	msg = mpath_port_mad(port, agent, be16_to_cpu(record->pkey), &to, class);
+	msg = mpath_port_qp_mad(port, agent, be16_to_cpu(record->pkey), &to, 1, class);
 	rdma_destroy_ah_attr(&to);
 	return msg;
 }
@@ -168,6 +168,7 @@ static void port_event(struct ib_event_handler *handler, struct ib_event *event)
 	else
 		read_state(port);
 	mutex_unlock(&mpath_ports_mutex);
+	mpath_sa_port_changed(port);
 	atomic_inc(&port->changes);
 	mpath_wake_all();
 }
@@ -191,7 +192,8 @@ static int add_agent(struct mpath_port *port, struct ib_mad_agent **place, u8 rm
 /* An agent that takes RMPP may send only classes that have it. */
 static int add_agents(struct mpath_port *port)
 {
-	return add_agent(port, &port->sa_agent, IB_MGMT_RMPP_VERSION, mpath_sa_sent,
+	return mpath_sa_add_port(port) ?:
+	       add_agent(port, &port->sa_agent, IB_MGMT_RMPP_VERSION, mpath_sa_sent,
 			 mpath_sa_received) ?:
 	       add_agent(port, &port->ping_agent, 0, mpath_ping_sent, mpath_ping_received) ?:
 	       add_agent(port, &port->cm_agent, 0, free_when_sent, NULL);
@@ -203,8 +205,8 @@ static void free_port(struct mpath_port *port)
 		ib_unregister_mad_agent(port->cm_agent);
 	if (port->ping_agent)
 		ib_unregister_mad_agent(port->ping_agent);
-	if (port->sa_agent)
-		ib_unregister_mad_agent(port->sa_agent);
+	if (port->sa)
+		mpath_sa_remove_port(port);
 	kfree(port);
 }
 
@@ -287,10 +289,18 @@ static struct ib_client client = {
 
 int mpath_ports_init(void)
 {
-	return ib_register_client(&client);
+	int err = mpath_sa_init();
+
+	if (err)
+		return err;
+	err = ib_register_client(&client);
+	if (err)
+		mpath_sa_exit();
+	return err;
 }
 
 void mpath_ports_exit(void)
 {
 	ib_unregister_client(&client);
+	mpath_sa_exit();
 }

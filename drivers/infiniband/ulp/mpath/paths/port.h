@@ -17,12 +17,14 @@ struct mpath_port {
 	struct ib_mad_agent *sa_agent;	/* these three on InfiniBand only */
 	struct ib_mad_agent *ping_agent;
 	struct ib_mad_agent *cm_agent;
+	struct mpath_sa_agent *sa;	/* and this */
 	atomic_t next_tid;
 
 	/* Facts, read without a lock. */
 	bool active;
 	bool leaving;
 	atomic_t changes;		/* counts events that may have changed its paths */
+	atomic_t looks;			/* and rumours of such changes, once they are due */
 };
 
 extern struct list_head mpath_ports;
@@ -33,8 +35,8 @@ void mpath_ports_exit(void);
 void mpath_port_put(struct mpath_port *port);
 bool mpath_port_allowed(const struct mpath_port *port, const char *ports);
 bool mpath_any_port_allowed(const char *ports);
-struct ib_mad_send_buf *mpath_port_mad(struct mpath_port *port, struct ib_mad_agent *agent,
-				       u16 pkey, struct rdma_ah_attr *to, u8 class);
+struct ib_mad_send_buf *mpath_port_qp_mad(struct mpath_port *port, struct ib_mad_agent *agent,
+					  u16 pkey, struct rdma_ah_attr *to, u32 qpn, u8 class);
 struct ib_mad_send_buf *mpath_port_path_mad(struct mpath_port *port, struct ib_mad_agent *agent,
 					    struct sa_path_rec *record, u8 class);
 void mpath_port_free_mad(struct ib_mad_send_buf *msg);

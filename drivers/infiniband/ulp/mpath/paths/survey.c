@@ -40,46 +40,55 @@ __be64 mpath_service_id(const struct mpath_endpoint *endpoint, const union ib_mp
 	       endpoint->given.service_id;
 }
 
-static struct mpath_findings *get_paths(const struct mpath_sa *sa, const struct mpath_way *way,
-					__be64 service_id)
+static const struct mpath_sa_table *ask_paths(struct mpath_pair *pair, struct sa_path_rec *want,
+					      enum mpath_sa_rank rank)
 {
-	struct sa_path_rec want = {
+	struct mpath_sa_query query = {
+		.scope = pair->port->guid,
+		.mask = IB_SA_PATH_REC_SERVICE_ID | IB_SA_PATH_REC_DGID | IB_SA_PATH_REC_SGID |
+			IB_SA_PATH_REC_REVERSIBLE | IB_SA_PATH_REC_NUMB_PATH | IB_SA_PATH_REC_PKEY,
+		.attribute = IB_SA_ATTR_PATH_REC,
+		.size = PATH_RECORD_SIZE,
+	};
+
+	ib_sa_pack_path(want, query.record);
+	return mpath_map_ask(pair->survey.map, &query, rank);
+}
+
+static struct sa_path_rec wanted_paths(const struct mpath_sa *sa, const struct mpath_pair *pair,
+				       const struct mpath_way *way)
+{
+	return (struct sa_path_rec){
+		.sgid.global = { cpu_to_be64(sa->attr.subnet_prefix), cpu_to_be64(sa->port->guid) },
 		.dgid = way->gid,
-		.service_id = service_id,
+		.service_id = mpath_service_id(pair->endpoint, &way->dest),
 		.pkey = cpu_to_be16(way->pkey),
 		.reversible = 1,
 		.numb_path = MPATH_PATHS_PER_PAIR,
 	};
-	u8 packed[PATH_RECORD_SIZE] __aligned(8) = {};
-	struct mpath_sa_query query = {
-		.attribute = IB_SA_ATTR_PATH_REC,
-		.mask = IB_SA_PATH_REC_SERVICE_ID | IB_SA_PATH_REC_DGID | IB_SA_PATH_REC_SGID |
-			IB_SA_PATH_REC_REVERSIBLE | IB_SA_PATH_REC_NUMB_PATH | IB_SA_PATH_REC_PKEY,
-		.record = packed,
-		.size = sizeof(packed),
-	};
+}
+
+static struct mpath_findings *get_paths(const struct mpath_sa *sa, struct mpath_pair *pair,
+					const struct mpath_way *way)
+{
+	struct sa_path_rec want = wanted_paths(sa, pair, way);
+	const struct mpath_sa_table *table;
 	struct mpath_findings *found;
-	struct mpath_sa_table table;
-	unsigned int i;
-	int err;
+	unsigned int i, nr;
 
-	want.sgid.global.subnet_prefix = cpu_to_be64(sa->attr.subnet_prefix);
-	want.sgid.global.interface_id = cpu_to_be64(sa->port->guid);
-	ib_sa_pack_path(&want, packed);
-	err = mpath_sa_get_table(sa, &query, &table);
-	if (err)
-		return ERR_PTR(err);
+	table = ask_paths(pair, &want, pair->survey.hurry ? MPATH_SA_URGENT : MPATH_SA_NORMAL);
+	if (IS_ERR(table))
+		return ERR_CAST(table);
 
-	table.nr = min_t(unsigned int, table.nr, MPATH_PATHS_PER_PAIR);
-	found = kvzalloc(struct_size(found, paths, table.nr), GFP_KERNEL);
-	for (i = 0; found && i < table.nr; i++) {
+	nr = min_t(unsigned int, table->nr, MPATH_PATHS_PER_PAIR);
+	found = kvzalloc(struct_size(found, paths, nr), GFP_KERNEL);
+	for (i = 0; found && i < nr; i++) {
 		struct sa_path_rec *record = &found->paths[found->nr].record;
 
-		ib_sa_unpack_path(table.records + i * table.stride, record);
+		ib_sa_unpack_path(table->records + i * table->stride, record);
 		if (mpath_record_usable(record, &want, sa->attr.lid, sa->attr.lmc))
 			found->paths[found->nr++].mbps = ib_rate_to_mbps(record->rate);
 	}
-	kvfree(table.records);
 	if (!found)
 		return ERR_PTR(-ENOMEM);
 	found->lmc = sa->attr.lmc;
@@ -87,29 +96,53 @@ static struct mpath_findings *get_paths(const struct mpath_sa *sa, const struct 
 	return found;
 }
 
-static int trace_routes(const struct mpath_sa *sa, unsigned long not_before,
+/* OpenSM's MTU is that of the way there. The way back, picked by the SLID, may be narrower. */
+static void check_mtus(const struct mpath_sa *sa, struct mpath_pair *pair,
+		       struct mpath_findings *found)
+{
+	struct sa_path_rec back = wanted_paths(sa, pair, &found->way);
+	const struct mpath_sa_table *table;
+	unsigned int i, j;
+
+	swap(back.sgid, back.dgid);
+	table = ask_paths(pair, &back, MPATH_SA_NORMAL);
+	if (IS_ERR(table))
+		return;
+	for (i = 0; i < min_t(unsigned int, table->nr, MPATH_PATHS_PER_PAIR); i++) {
+		ib_sa_unpack_path(table->records + i * table->stride, &back);
+		if (ib_mtu_enum_to_int(back.mtu) < 0)
+			continue;
+		found->mtus_checked = true;
+		for (j = 0; j < found->nr; j++) {
+			struct sa_path_rec *record = &found->paths[j].record;
+
+			if (record->ib.slid == back.ib.dlid)
+				record->mtu = min(record->mtu, back.mtu);
+		}
+	}
+}
+
+static int trace_routes(const struct mpath_sa *sa, struct mpath_map *map,
 			struct mpath_findings *found)
 {
-	struct mpath_map *map = mpath_map_open(sa, not_before);
+	struct mpath_atlas *atlas = mpath_map_atlas(map);
 	const struct mpath_node *target;
 	int err, last_err = 0;
 	unsigned int i;
 
-	if (IS_ERR(map))
-		return PTR_ERR(map);
-	found->map = map;
+	if (IS_ERR(atlas))
+		return PTR_ERR(atlas);
+	found->map = mpath_map_get(map);
 
 	target = mpath_map_node(map, be16_to_cpu(found->paths[0].record.ib.dlid));
-	if (IS_ERR(target)) {
-		mpath_map_close(map);
+	if (IS_ERR(target))
 		return PTR_ERR(target);
-	}
 	found->target_guid = target->guid;
 
 	for (i = 0; i < found->nr; i++) {
 		const struct sa_path_rec *record = &found->paths[i].record;
 
-		err = mpath_route_trace(mpath_map_atlas(map), sa->attr.lid, target->lid,
+		err = mpath_route_trace(atlas, sa->attr.lid, target->lid,
 					be16_to_cpu(record->ib.slid), be16_to_cpu(record->ib.dlid),
 					&found->paths[i].route);
 		last_err = err ?: last_err;
@@ -117,7 +150,6 @@ static int trace_routes(const struct mpath_sa *sa, unsigned long not_before,
 		if (err && err != -EHOSTUNREACH && err != -ELOOP)
 			break;
 	}
-	mpath_map_close(map);
 	return last_err;
 }
 
@@ -154,7 +186,12 @@ static int hand_over_plain(struct mpath_pair *pair, const struct ib_port_attr *a
 
 static int survey(struct mpath_pair *pair)
 {
-	struct mpath_sa sa = { .port = pair->port, .stop = &pair->survey.stop };
+	struct mpath_sa sa = {
+		.port = pair->port,
+		.stop = &pair->survey.stop,
+		.not_before = pair->survey.not_before,
+		.routine = pair->survey.routine,
+	};
 	bool is_ib = mpath_port_is_ib(pair->port);
 	struct mpath_way way = pair->survey.way;
 	struct mpath_findings *found, *early;
@@ -175,7 +212,10 @@ static int survey(struct mpath_pair *pair)
 	if (err && !(is_ib && mpath_way_known(&way)))
 		return err;
 
-	found = get_paths(&sa, &way, mpath_service_id(pair->endpoint, &way.dest));
+	pair->survey.map = mpath_map_create(&sa);
+	if (!pair->survey.map)
+		return -ENOMEM;
+	found = get_paths(&sa, pair, &way);
 	if (IS_ERR(found))
 		return PTR_ERR(found);
 	/* The old paths stay: pings will notice the target's return, even with the SA away. */
@@ -184,15 +224,16 @@ static int survey(struct mpath_pair *pair)
 		return -ENXIO;
 	}
 
-	if (pair->survey.trace) {
-		size = struct_size(found, paths, found->nr);
-		early = pair->survey.hurry ? kvmalloc(size, GFP_KERNEL) : NULL;
-		if (early) {
-			hand_over(pair, memcpy(early, found, size));
-			mpath_wake(pair->group);
-		}
-		found->trace_error = trace_routes(&sa, pair->survey.not_before, found);
+	size = struct_size(found, paths, found->nr);
+	early = pair->survey.hurry ? kvmalloc(size, GFP_KERNEL) : NULL;
+	if (early) {
+		hand_over(pair, memcpy(early, found, size));
+		mpath_wake(pair->group);
 	}
+	if (pair->survey.trace)
+		found->trace_error = trace_routes(&sa, pair->survey.map, found);
+	if (found->trace_error != -ECANCELED)
+		check_mtus(&sa, pair, found);
 	hand_over(pair, found);
 	return 0;
 }

@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Maps: the SA's link, node and forwarding-table records of one subnet, fetched
- * on demand and shared by all groups. A map only grows. Fresher data is a new
- * map, and the old one lives for as long as routes point into it.
+ * A map is what one survey has read of its subnet. It holds the answers, which keeps them
+ * in the cache, and the nodes that routes point to. Only its survey adds to it.
  *
- * One survey at a time has a map open, so equal queries are made once.
+ * Links and switches come as whole tables, and a block of the forwarding tables comes for
+ * all switches at once. That makes few queries, which other targets and checks can share.
  */
 #include <linux/bsearch.h>
-#include <linux/sort.h>
 #include <linux/xarray.h>
+#include <rdma/ib_cache.h>
 
-#include "sa.h"
+#include "agent.h"
 
-#define LFT_BLOCK 64
+#define LFT_BLOCK	64
+#define NODE_LID	IB_SA_COMP_MASK(0)
+#define NODE_TYPE	IB_SA_COMP_MASK(4)
+#define LFT_BLOCK_NR	IB_SA_COMP_MASK(1)
 
 struct link_record {
 	__be16 from_lid;
@@ -40,264 +43,257 @@ struct lft_record {
 	u8 port[LFT_BLOCK];
 } __packed;
 
-struct mpath_map {
+struct held {
 	struct list_head entry;
-	struct kref ref;
-	u64 sm_guid;			/* names the subnet: prefixes are rarely unique */
-	unsigned long birth;
-	unsigned long is_open;
-
-	/* For whoever has it open. */
-	const struct mpath_sa *sa;
-	struct mpath_atlas atlas;
-	struct mpath_sa_table links;	/* sorted */
-	struct xarray nodes;		/* by LID */
-	struct xarray blocks;		/* by switch LID and block number */
+	struct mpath_sa_answer *answer;
 };
 
-static LIST_HEAD(maps);			/* the newest first */
-static DEFINE_MUTEX(maps_mutex);
+struct mpath_map {
+	struct kref ref;
+	const struct mpath_sa *sa;	/* while the survey runs */
+	u64 subnet;
+	struct mpath_atlas atlas;
+	struct list_head answers;
+	struct xarray nodes;		/* by LID */
+};
 
-/* Replaces the query's record with the one that matches it. */
-static int get_record(const struct mpath_sa *sa, const struct mpath_sa_query *query)
+static const struct mpath_sa_table *table_of(const struct mpath_sa_answer *answer)
 {
-	struct mpath_sa_table table;
-	int err;
-
-	err = mpath_sa_get_table(sa, query, &table);
-	if (err)
-		return err;
-	if (table.nr == 1)
-		memcpy(query->record, table.records, query->size);
-	kvfree(table.records);
-	return table.nr == 1 ? 0 : table.nr ? -EPROTO : -ENODATA;
+	return answer->error ? ERR_PTR(answer->error) : &answer->table;
 }
 
-static int get_node(const struct mpath_sa *sa, u16 lid, struct mpath_node *node)
+/* The table lasts as long as the map. */
+const struct mpath_sa_table *mpath_map_ask(struct mpath_map *map,
+					   const struct mpath_sa_query *query,
+					   enum mpath_sa_rank rank)
 {
-	struct node_record record = { .lid = cpu_to_be16(lid) };
+	struct mpath_sa_answer *answer;
+	struct held *held;
+
+	list_for_each_entry(held, &map->answers, entry)
+		if (mpath_sa_same_query(&held->answer->query, query))
+			return table_of(held->answer);
+
+	held = kmalloc(sizeof(*held), GFP_KERNEL);
+	answer = held ? mpath_sa_ask(map->sa, query, rank) : ERR_PTR(-ENOMEM);
+	if (IS_ERR(answer)) {
+		kfree(held);
+		return ERR_CAST(answer);
+	}
+	held->answer = answer;
+	list_add_tail(&held->entry, &map->answers);
+	return table_of(answer);
+}
+
+/* A key with port 0 matches any port, and so any kind of record. */
+static int compare(const void *key, const void *record)
+{
+	return memcmp(key, record, ((const struct link_record *)key)->from_port ? 3 : 2);
+}
+
+/* Returns the record with that LID and port, NULL if there is none, or an error pointer. */
+static const void *find(const struct mpath_sa_table *table, u16 lid, u8 port)
+{
+	struct link_record key = { .from_lid = cpu_to_be16(lid), .from_port = port };
+	const void *record, *last;
+
+	if (IS_ERR(table))
+		return table;
+	record = bsearch(&key, table->records, table->nr, table->stride, compare);
+	if (!record)
+		return NULL;
+
+	/* A link may be listed twice, but must not lead to two places. */
+	last = table->records + (table->nr - 1) * table->stride;
+	if (port && ((record < last && !compare(&key, record + table->stride) &&
+		      memcmp(record, record + table->stride, sizeof(key))) ||
+		     (record > table->records && !compare(&key, record - table->stride) &&
+		      memcmp(record, record - table->stride, sizeof(key)))))
+		return ERR_PTR(-EPROTO);
+	return record;
+}
+
+static const struct node_record *ask_node(struct mpath_map *map, u64 scope, u16 lid)
+{
 	struct mpath_sa_query query = {
-		IB_SA_ATTR_NODE_REC, IB_SA_COMP_MASK(0), &record, sizeof(record)
+		scope, NODE_LID, IB_SA_ATTR_NODE_REC, sizeof(struct node_record),
+		{ lid >> 8, lid & 0xff }
 	};
-	int err;
+	const struct mpath_sa_table *table = mpath_map_ask(map, &query, MPATH_SA_NORMAL);
+	const struct node_record *record;
+	u16 first;
 
-	err = get_record(sa, &query);
-	if (err)
-		return err;
-
-	node->lid = be16_to_cpu(record.lid);
-	node->guid = be64_to_cpu(record.guid);
-	node->port_guid = be64_to_cpu(record.port_guid);
-	node->is_switch = record.type == RDMA_NODE_IB_SWITCH;
-	memcpy(node->description, record.description, sizeof(record.description));
-	node->description[sizeof(record.description)] = '\0';
+	if (IS_ERR(table))
+		return ERR_CAST(table);
+	if (table->nr != 1)
+		return ERR_PTR(table->nr ? -EPROTO : -ENODATA);
+	record = table->records;
+	first = be16_to_cpu(record->lid);
 	/* A port has at most 128 LIDs. */
-	return node->lid && node->lid <= lid && lid - node->lid < 128 ? 0 : -EPROTO;
+	return first && first <= lid && lid - first < 128 ? record : ERR_PTR(-EPROTO);
+}
+
+static const struct node_record *find_switch(struct mpath_map *map, u16 lid)
+{
+	struct mpath_sa_query query = {
+		map->subnet, NODE_TYPE, IB_SA_ATTR_NODE_REC, sizeof(struct node_record),
+		{ [offsetof(struct node_record, type)] = RDMA_NODE_IB_SWITCH }
+	};
+
+	return find(mpath_map_ask(map, &query, MPATH_SA_NORMAL), lid, 0);
 }
 
 const struct mpath_node *mpath_map_node(struct mpath_map *map, u16 lid)
 {
 	struct mpath_node *node = xa_load(&map->nodes, lid);
-	int err;
+	const struct node_record *record;
 
 	if (node)
 		return node;
-	node = kmalloc(sizeof(*node), GFP_KERNEL);
-	if (!node)
+	record = find_switch(map, lid) ?: ask_node(map, map->subnet, lid);
+	if (IS_ERR(record))
+		return ERR_CAST(record);
+
+	node = kzalloc(sizeof(*node), GFP_KERNEL);
+	if (!node || xa_insert(&map->nodes, lid, node, GFP_KERNEL)) {
+		kfree(node);
 		return ERR_PTR(-ENOMEM);
-	err = get_node(map->sa, lid, node) ?: xa_insert(&map->nodes, lid, node, GFP_KERNEL);
-	if (!err)
-		return node;
-	kfree(node);
-	return ERR_PTR(err);
-}
-
-/* A key with port 0 matches any port. */
-static int compare_links(const void *key, const void *other)
-{
-	const struct link_record *a = key, *b = other;
-
-	return be16_to_cpu(a->from_lid) - be16_to_cpu(b->from_lid) ?:
-	       a->from_port ? a->from_port - b->from_port : 0;
+	}
+	node->lid = be16_to_cpu(record->lid);
+	node->guid = be64_to_cpu(record->guid);
+	node->port_guid = be64_to_cpu(record->port_guid);
+	node->is_switch = record->type == RDMA_NODE_IB_SWITCH;
+	memcpy(node->description, record->description, sizeof(record->description));
+	return node;
 }
 
 /* The whole table: with LMC above 0, OpenSM's queries by LID miss switches. */
-static int get_links(struct mpath_map *map)
-{
-	struct link_record any = {};
-	struct mpath_sa_query query = { IB_SA_ATTR_LINK_REC, 0, &any, sizeof(any) };
-	struct mpath_sa_table links;
-	int err;
-
-	err = mpath_sa_get_table(map->sa, &query, &links);
-	if (err || !links.nr)
-		return err ?: -ENODATA;
-	sort(links.records, links.nr, links.stride, compare_links, NULL);
-	map->links = links;
-	return 0;
-}
-
 static int follow(struct mpath_atlas *atlas, u16 lid, u8 port, struct mpath_hop *to)
 {
 	struct mpath_map *map = container_of(atlas, struct mpath_map, atlas);
-	struct link_record key = { .from_lid = cpu_to_be16(lid), .from_port = port };
-	const struct link_record *link;
-	int err;
+	struct mpath_sa_query query = {
+		map->subnet, 0, IB_SA_ATTR_LINK_REC, sizeof(struct link_record)
+	};
+	const struct mpath_sa_table *links = mpath_map_ask(map, &query, MPATH_SA_NORMAL);
+	const struct link_record *link = find(links, lid, port);
 
-	err = map->links.nr ? 0 : get_links(map);
-	if (err)
-		return err;
-	link = bsearch(&key, map->links.records, map->links.nr, map->links.stride, compare_links);
+	if (IS_ERR(link))
+		return PTR_ERR(link);
 	if (!link)
-		return -EHOSTUNREACH;
+		return links->nr ? -EHOSTUNREACH : -ENODATA;
+	WRITE_ONCE(map->sa->port->sa->vigil.links, links->nr);
 
 	to->in = link->to_port;
 	to->node = mpath_map_node(map, be16_to_cpu(link->to_lid));
 	return PTR_ERR_OR_ZERO(to->node);
 }
 
-static struct lft_record *get_block(struct mpath_map *map, u16 lid, u16 block)
-{
-	unsigned long index = (unsigned long)lid << 16 | block;
-	struct mpath_sa_query query = {
-		.attribute = IB_SA_ATTR_LINEAR_FDB_REC,
-		.mask = IB_SA_COMP_MASK(0) | IB_SA_COMP_MASK(1),
-		.size = sizeof(struct lft_record),
-	};
-	struct lft_record *record = xa_load(&map->blocks, index);
-	int err;
-
-	if (record)
-		return record;
-	record = kzalloc(sizeof(*record), GFP_KERNEL);
-	if (!record)
-		return ERR_PTR(-ENOMEM);
-	record->lid = cpu_to_be16(lid);
-	record->block = cpu_to_be16(block);
-	query.record = record;
-
-	err = get_record(map->sa, &query);
-	if (!err && (be16_to_cpu(record->lid) != lid || be16_to_cpu(record->block) != block))
-		err = -EPROTO;
-	err = err ?: xa_insert(&map->blocks, index, record, GFP_KERNEL);
-	if (!err)
-		return record;
-	kfree(record);
-	return ERR_PTR(err);
-}
-
 static int forward(struct mpath_atlas *atlas, u16 switch_lid, u16 dlid, u8 *port)
 {
 	struct mpath_map *map = container_of(atlas, struct mpath_map, atlas);
-	struct lft_record *record = get_block(map, switch_lid, dlid / LFT_BLOCK);
+	u16 block = dlid / LFT_BLOCK;
+	struct mpath_sa_query query = {
+		map->subnet, LFT_BLOCK_NR, IB_SA_ATTR_LINEAR_FDB_REC, sizeof(struct lft_record),
+		{ [offsetof(struct lft_record, block)] = block >> 8, block & 0xff }
+	};
+	const struct lft_record *record;
 
-	if (IS_ERR(record))
-		return PTR_ERR(record);
+	record = find(mpath_map_ask(map, &query, MPATH_SA_NORMAL), switch_lid, 0);
+	if (IS_ERR_OR_NULL(record))
+		return record ? PTR_ERR(record) : -ENODATA;
+	if (be16_to_cpu(record->block) != block)
+		return -EPROTO;
 	*port = record->port[dlid % LFT_BLOCK];
 	return 0;
 }
 
-static struct mpath_map *find_or_make(u64 sm_guid, unsigned long not_before)
+/* The SA shows others less, so only full members of the default partition share answers. */
+static bool full_member(const struct mpath_port *port)
 {
-	struct mpath_map *map;
+	u16 index, pkey;
 
-	lockdep_assert_held(&maps_mutex);
-	list_for_each_entry(map, &maps, entry) {
-		if (map->sm_guid == sm_guid && time_after_eq(map->birth, not_before)) {
-			kref_get(&map->ref);
-			return map;
-		}
+	return !ib_find_cached_pkey(port->device, port->num, IB_DEFAULT_PKEY_FULL, &index) &&
+	       !ib_get_cached_pkey(port->device, port->num, index, &pkey) &&
+	       pkey == IB_DEFAULT_PKEY_FULL;
+}
+
+/* Comes before mpath_map_node(). The SM's port names the subnet: prefixes are rarely unique. */
+struct mpath_atlas *mpath_map_atlas(struct mpath_map *map)
+{
+	struct mpath_port *port = map->sa->port;
+	const struct node_record *sm;
+
+	map->subnet = port->guid;
+	if (full_member(port)) {
+		sm = ask_node(map, port->guid, map->sa->attr.sm_lid);
+		if (IS_ERR(sm))
+			return ERR_CAST(sm);
+		/* Inverted, since the SM may run on one of our ports. */
+		map->subnet = ~be64_to_cpu(sm->port_guid);
 	}
+	mutex_lock(&mpath_sa_mutex);
+	port->sa->subnet = map->subnet;
+	mutex_unlock(&mpath_sa_mutex);
+	return &map->atlas;
+}
 
-	map = kzalloc(sizeof(*map), GFP_KERNEL);
+struct mpath_map *mpath_map_create(const struct mpath_sa *sa)
+{
+	struct mpath_map *map = kzalloc(sizeof(*map), GFP_KERNEL);
+
 	if (!map)
 		return NULL;
 	kref_init(&map->ref);
-	map->sm_guid = sm_guid;
-	map->birth = jiffies;
+	map->sa = sa;
 	map->atlas.follow = follow;
 	map->atlas.forward = forward;
+	INIT_LIST_HEAD(&map->answers);
 	xa_init(&map->nodes);
-	xa_init(&map->blocks);
-	list_add(&map->entry, &maps);
 	return map;
 }
 
-/* Returns a reference to a map that holds nothing from before @not_before. */
-struct mpath_map *mpath_map_open(const struct mpath_sa *sa, unsigned long not_before)
+struct mpath_map *mpath_map_get(struct mpath_map *map)
 {
-	struct mpath_map *map;
-	struct mpath_node sm;
-	bool mine = false;
-	int err;
-
-	err = get_node(sa, sa->attr.sm_lid, &sm);
-	if (err)
-		return ERR_PTR(err);
-
-	mutex_lock(&maps_mutex);
-	map = find_or_make(sm.port_guid, not_before);
-	mutex_unlock(&maps_mutex);
-	if (!map)
-		return ERR_PTR(-ENOMEM);
-
-	/* Not a mutex: a stop must end this wait, however slow the SA is for the holder. */
-	while (!mine && !READ_ONCE(*sa->stop)) {
-		wait_event_idle(mpath_sa_wait, !test_bit(0, &map->is_open) || READ_ONCE(*sa->stop));
-		mine = !test_and_set_bit_lock(0, &map->is_open);
-	}
-	if (!mine) {
-		mpath_map_put(map);
-		return ERR_PTR(-ECANCELED);
-	}
-	map->sa = sa;
+	kref_get(&map->ref);
 	return map;
-}
-
-/* The reference stays with the caller. */
-void mpath_map_close(struct mpath_map *map)
-{
-	map->sa = NULL;
-	clear_bit_unlock(0, &map->is_open);
-	wake_up_all(&mpath_sa_wait);
-}
-
-static void free_all(struct xarray *records)
-{
-	unsigned long index;
-	void *record;
-
-	xa_for_each(records, index, record)
-		kfree(record);
-	xa_destroy(records);
 }
 
 static void release_map(struct kref *ref)
 {
 	struct mpath_map *map = container_of(ref, struct mpath_map, ref);
+	struct held *held, *next;
+	struct mpath_node *node;
+	unsigned long lid;
 
-	list_del(&map->entry);
-	free_all(&map->nodes);
-	free_all(&map->blocks);
-	kvfree(map->links.records);
+	mutex_lock(&mpath_sa_mutex);
+	list_for_each_entry_safe(held, next, &map->answers, entry) {
+		mpath_sa_put(held->answer);
+		kfree(held);
+	}
+	mutex_unlock(&mpath_sa_mutex);
+	xa_for_each(&map->nodes, lid, node)
+		kfree(node);
+	xa_destroy(&map->nodes);
 	kfree(map);
 }
 
 void mpath_map_put(struct mpath_map *map)
 {
-	if (!map)
-		return;
-	mutex_lock(&maps_mutex);
-	kref_put(&map->ref, release_map);
-	mutex_unlock(&maps_mutex);
+	if (map)
+		kref_put(&map->ref, release_map);
 }
 
-unsigned long mpath_map_birth(const struct mpath_map *map)
+/* When the SA last vouched for all its forwarding tables, in jiffies. */
+unsigned long mpath_map_birth(struct mpath_map *map)
 {
-	return map->birth;
-}
+	u64 now, oldest = MPATH_SA_NEVER;
+	struct held *held;
 
-struct mpath_atlas *mpath_map_atlas(struct mpath_map *map)
-{
-	return &map->atlas;
+	mutex_lock(&mpath_sa_mutex);
+	list_for_each_entry(held, &map->answers, entry)
+		if (held->answer->watch == MPATH_SA_WATCH_ROUTES)
+			oldest = min(oldest, held->answer->asked);
+	mutex_unlock(&mpath_sa_mutex);
+	now = mpath_sa_now();
+	return jiffies - nsecs_to_jiffies((now - min(now, oldest)) * NSEC_PER_USEC);
 }

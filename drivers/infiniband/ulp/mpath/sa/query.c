@@ -1,203 +1,289 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The SA client: GetTable, which ib_sa lacks, with one transaction ID across retries. */
-#include <linux/random.h>
-#include <rdma/ib_mpath_compat.h>
-
-#include "sa.h"
-
-#define ATTEMPTS		4
-#define FIRST_TIMEOUT_MS	500
-#define MAX_TABLE_BYTES		SZ_4M
-#define STATUS_NO_RECORDS	0x0300
+/* Carrying out what client.c decides: GetTable, which ib_sa lacks, on a MAD agent of ours. */
+#include "agent.h"
 
 DECLARE_WAIT_QUEUE_HEAD(mpath_sa_wait);
 
-struct attempt {
-	struct ib_mad_recv_wc *answer;
-	struct completion over;
+struct transaction {
+	struct mpath_sa_request request;
+	struct ib_mad_send_buf *msg;	/* of the try in flight */
+	struct ib_mad_recv_wc *reply;	/* these two come from the MAD layer, without the mutex */
+	bool over;
 };
 
-const char *mpath_sa_trouble(int err)
-{
-	switch (err) {
-	case -ENXIO:
-		return "the SA knows no path";
-	case -ETIMEDOUT:
-		return "the SA does not answer";
-	case -EBUSY:
-		return "the SA is busy";
-	case -EREMOTEIO:
-		return "the SA refused the query";
-	case -ENODATA:
-		return "the SA withholds its records";
-	case -EPROTO:
-		return "the SA's answer is malformed";
-	case -EHOSTUNREACH:
-		return "a forwarding table leads nowhere";
-	case -ELOOP:
-		return "a route loops, or has more than " __stringify(MPATH_MAX_HOPS) " hops";
-	case -ENOKEY:
-		return "the port is not in the default partition";
-	default:
-		return "the query failed on this host";
-	}
-}
+#define for_each_transaction(t, agent) \
+	list_for_each_entry(t, &(agent)->client.requests, request.entry)
 
 void mpath_sa_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *msg,
 		       struct ib_mad_recv_wc *wc)
 {
-	struct attempt *attempt = msg ? msg->context[0] : NULL;
+	struct transaction *t = msg ? msg->context[0] : NULL;
 
-	if (attempt && !attempt->answer)
-		attempt->answer = wc;
+	if (t && !t->reply)
+		t->reply = wc;
 	else
 		ib_free_recv_mad(wc);
 }
 
-/* Comes once for each attempt, after its answer if it has one. */
+/* Comes once for each try, after its reply if it has one. */
 void mpath_sa_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 {
-	struct attempt *attempt = wc->send_buf->context[0];
+	struct transaction *t = wc->send_buf->context[0];
+	struct mpath_port *port = agent->context;
 
-	complete(&attempt->over);
-	wake_up_all(&mpath_sa_wait);
+	/* Publishes the reply to mpath_sa_collect(). */
+	smp_store_release(&t->over, true);
+	mpath_sa_kick(port->sa);
 }
 
-/* Fills in the table's shape from the first segment. -EBUSY asks for a retry. */
-int mpath_sa_check_answer(const struct ib_sa_mad *mad, int mad_len,
-			  const struct mpath_sa_query *query, struct mpath_sa_table *table)
+void mpath_sa_put(struct mpath_sa_answer *answer)
 {
-	u16 status = be16_to_cpu(mad->mad_hdr.status);
-	int bytes = mad_len - IB_MGMT_SA_HDR;
-
-	table->nr = 0;
-	table->stride = be16_to_cpu(mad->sa_hdr.attr_offset) * 8;
-
-	if (status & IB_MGMT_MAD_STATUS_BUSY)
-		return -EBUSY;
-	if (status == STATUS_NO_RECORDS)
-		return 0;
-	if (status)
-		return -EREMOTEIO;
-	if (mad->mad_hdr.method != IB_SA_METHOD_GET_TABLE_RESP ||
-	    be16_to_cpu(mad->mad_hdr.attr_id) != query->attribute ||
-	    !(mad->rmpp_hdr.rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE) ||
-	    bytes < 0 || bytes > MAX_TABLE_BYTES)
-		return -EPROTO;
-	if (!bytes)
-		return 0;
-	if (table->stride < query->size || bytes % table->stride)
-		return -EPROTO;
-
-	table->nr = bytes / table->stride;
-	return 0;
+	lockdep_assert_held(&mpath_sa_mutex);
+	if (mpath_cache_put(answer))
+		kvfree(answer);
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_sa_check_answer);
 
-/* Records straddle segments, so join those first. */
-static int read_answer(struct ib_mad_recv_wc *answer, const struct mpath_sa_query *query,
-		       struct mpath_sa_table *table)
+static void take_answer(struct mpath_sa_agent *agent, struct mpath_sa_request *request,
+			struct mpath_sa_answer *new)
 {
-	struct ib_mad_recv_buf *segment;
-	size_t size, done = 0;
-	int err;
+	struct mpath_sa_answer *answer;
+	bool news;
 
-	err = mpath_sa_check_answer((void *)answer->recv_buf.mad, answer->mad_len, query, table);
-	if (err || !table->nr)
-		return err;
+	mpath_sa_counters[MPATH_SA_REFUSED] += new->error == -EREMOTEIO;
+	mpath_sa_counters[MPATH_SA_MALFORMED] += new->error == -EPROTO;
+	new->asked = request->asked;
+	answer = mpath_cache_store(&mpath_sa_cache, new, &news);
+	if (answer != new)
+		kvfree(new);
+	mpath_sa_counters[MPATH_SA_CHANGES] += news;
+	if (mpath_client_answered(&agent->client, request, answer, mpath_sa_now()) || news)
+		mpath_sa_rumour(agent, request->query.scope, 1);
+	mpath_sa_put(answer);
+}
 
-	size = table->nr * table->stride;
-	table->records = kvzalloc(size, GFP_KERNEL);
-	if (!table->records)
-		return -ENOMEM;
-	list_for_each_entry(segment, &answer->rmpp_list, list) {
-		size_t chunk = min_t(size_t, size - done, IB_MGMT_SA_DATA);
+static void take_reply(struct mpath_sa_agent *agent, struct mpath_sa_request *request,
+		       struct ib_mad_recv_wc *reply)
+{
+	struct mpath_sa_answer *answer = mpath_sa_read_answer(reply, &request->query);
+	struct mpath_sa_client *client = &agent->client;
+	struct mpath_sa_address to = {};
+	bool usable;
 
-		memcpy(table->records + done, ((struct ib_sa_mad *)segment->mad)->data, chunk);
-		done += chunk;
+	mpath_sa_counters[MPATH_SA_BYTES] += max(reply->mad_len, 0);
+	if (!IS_ERR(answer)) {
+		take_answer(agent, request, answer);
+	} else if (PTR_ERR(answer) == -EBUSY) {
+		mpath_client_busy(client, request, mpath_sa_now());
+	} else if (PTR_ERR(answer) == -EMLINK) {
+		usable = mpath_sa_read_redirect((void *)reply->recv_buf.mad, reply->mad_len, &to);
+		/* No LID means another QP of the same port. */
+		to.lid = to.lid ?: ib_lid_cpu16(reply->wc->slid);
+		mpath_client_redirected(client, request, usable ? &to : NULL, mpath_sa_now());
+	} else {
+		mpath_client_fail(client, request, PTR_ERR(answer), mpath_sa_now());
 	}
-	return 0;
 }
 
-static int try_once(const struct mpath_sa *sa, struct ib_mad_send_buf *msg,
-		    const struct mpath_sa_query *query, struct mpath_sa_table *table)
+static void end_try(struct transaction *t)
 {
-	struct attempt attempt = {};
+	if (t->reply)
+		ib_free_recv_mad(t->reply);
+	if (t->msg)
+		mpath_port_free_mad(t->msg);
+	t->reply = NULL;
+	t->msg = NULL;
+	t->over = false;
+}
+
+void mpath_sa_collect(struct mpath_sa_agent *agent)
+{
+	struct transaction *t;
+
+	for_each_transaction(t, agent) {
+		/* Pairs with mpath_sa_sent(). */
+		if (!smp_load_acquire(&t->over))
+			continue;
+		if (t->reply)
+			take_reply(agent, &t->request, t->reply);
+		else
+			mpath_client_silence(&agent->client, &t->request, mpath_sa_now());
+		end_try(t);
+	}
+}
+
+/* Where the SA is: at the SM's port, unless it has sent us elsewhere. */
+int mpath_sa_address(struct mpath_sa_agent *agent, struct rdma_ah_attr *to, u32 *qpn, u16 *pkey)
+{
+	const struct mpath_sa_address *redirect = &agent->client.redirect;
+	struct mpath_port *port = agent->port;
+	union ib_gid gid;
 	int err;
 
-	init_completion(&attempt.over);
-	msg->context[0] = &attempt;
-	err = ib_post_send_mad(msg, NULL);
+	lockdep_assert_held(&mpath_sa_mutex);
+	err = agent->attr_known ? 0 : ib_query_port(port->device, port->num, &agent->attr);
 	if (err)
 		return err;
+	agent->attr_known = agent->attr.state == IB_PORT_ACTIVE && agent->attr.sm_lid;
+	if (!agent->attr_known)
+		return -ENETDOWN;
 
-	wait_event_idle(mpath_sa_wait, completion_done(&attempt.over) || READ_ONCE(*sa->stop));
-	if (!completion_done(&attempt.over))
-		ib_cancel_mad(msg);
-	wait_for_completion(&attempt.over);
+	*to = (struct rdma_ah_attr){ .type = RDMA_AH_ATTR_TYPE_IB };
+	*qpn = redirect->qpn ?: 1;
+	/* A limited member's key is found by this one too. */
+	*pkey = redirect->qpn ? redirect->pkey : IB_DEFAULT_PKEY_FULL;
+	rdma_ah_set_port_num(to, port->num);
+	rdma_ah_set_dlid(to, redirect->qpn ? redirect->lid : agent->attr.sm_lid);
+	rdma_ah_set_sl(to, redirect->qpn ? redirect->sl : agent->attr.sm_sl);
 
-	if (!attempt.answer)
-		return -ETIMEDOUT;
-	err = read_answer(attempt.answer, query, table);
-	ib_free_recv_mad(attempt.answer);
-	return err;
+	memcpy(gid.raw, redirect->gid, sizeof(gid.raw));
+	if (memchr_inv(gid.raw, 0, sizeof(gid.raw))) {
+		rdma_ah_set_grh(to, &gid, redirect->flow_label, 0, 0xff, redirect->traffic_class);
+	} else if (rdma_is_grh_required(port->device, port->num)) {
+		rdma_ah_set_ah_flags(to, IB_AH_GRH);
+		rdma_ah_set_subnet_prefix(to, cpu_to_be64(agent->attr.subnet_prefix));
+		rdma_ah_set_interface_id(to, cpu_to_be64(IB_SA_WELL_KNOWN_GUID));
+	}
+	return 0;
 }
 
-static struct ib_mad_send_buf *make_request(const struct mpath_sa *sa,
-					    const struct mpath_sa_query *query)
+static int send_try(struct mpath_sa_agent *agent, struct transaction *t)
 {
-	struct mpath_port *port = sa->port;
-	struct rdma_ah_attr to = { .type = RDMA_AH_ATTR_TYPE_IB };
+	const struct mpath_sa_query *query = &t->request.query;
+	struct mpath_port *port = agent->port;
 	struct ib_mad_send_buf *msg;
+	struct rdma_ah_attr to;
 	struct ib_sa_mad *mad;
+	u16 pkey;
+	u32 qpn;
+	int err;
 
-	rdma_ah_set_port_num(&to, port->num);
-	rdma_ah_set_dlid(&to, sa->attr.sm_lid);
-	rdma_ah_set_sl(&to, sa->attr.sm_sl);
-	if (rdma_is_grh_required(port->device, port->num)) {
-		rdma_ah_set_ah_flags(&to, IB_AH_GRH);
-		rdma_ah_set_subnet_prefix(&to, cpu_to_be64(sa->attr.subnet_prefix));
-		rdma_ah_set_interface_id(&to, cpu_to_be64(IB_SA_WELL_KNOWN_GUID));
-	}
-
-	msg = mpath_port_mad(port, port->sa_agent, IB_DEFAULT_PKEY_FULL, &to,
-			     IB_MGMT_CLASS_SUBN_ADM);
+	err = mpath_sa_address(agent, &to, &qpn, &pkey);
+	if (err)
+		return err;
+	msg = mpath_port_qp_mad(port, port->sa_agent, pkey, &to, qpn, IB_MGMT_CLASS_SUBN_ADM);
 	if (IS_ERR(msg))
-		return msg;
+		return PTR_ERR(msg);
 
 	mad = msg->mad;
 	mad->mad_hdr.class_version = IB_SA_CLASS_VERSION;
 	mad->mad_hdr.method = IB_SA_METHOD_GET_TABLE;
+	mad->mad_hdr.tid = cpu_to_be64((u64)port->sa_agent->hi_tid << 32 | t->request.tid);
 	mad->mad_hdr.attr_id = cpu_to_be16(query->attribute);
 	mad->sa_hdr.comp_mask = query->mask;
-	memcpy(mad->data, query->record, query->size);
-	return msg;
+	memcpy(mad->data, query->record, sizeof(query->record));
+	msg->context[0] = t;
+	msg->timeout_ms = t->request.timeout / USEC_PER_MSEC;
+
+	t->msg = msg;
+	err = ib_post_send_mad(msg, NULL);
+	if (err)
+		end_try(t);
+	return err;
 }
 
-int mpath_sa_get_table(const struct mpath_sa *sa, const struct mpath_sa_query *query,
-		       struct mpath_sa_table *table)
+/* Returns when to call again. */
+u64 mpath_sa_send(struct mpath_sa_agent *agent)
 {
-	struct ib_mad_send_buf *msg = make_request(sa, query);
-	unsigned int attempt, ms;
-	int err = -ECANCELED;
+	struct mpath_sa_client *client = &agent->client;
+	struct mpath_sa_request *request;
+	u64 wake, now = mpath_sa_now();
+	int err;
 
-	memset(table, 0, sizeof(*table));
-	if (IS_ERR(msg))
-		return PTR_ERR(msg);
-
-	for (attempt = 0; attempt < ATTEMPTS && !READ_ONCE(*sa->stop); attempt++) {
-		/* The jitter keeps hosts that saw one event from asking in step. */
-		ms = FIRST_TIMEOUT_MS << attempt;
-		ms += get_random_u32() % ms;
-		msg->timeout_ms = ms;
-
-		err = try_once(sa, msg, query, table);
-		if (err == -EBUSY)
-			wait_event_idle_timeout(mpath_sa_wait, READ_ONCE(*sa->stop),
-						msecs_to_jiffies(ms));
-		else if (err != -ETIMEDOUT)
-			break;
+	while ((request = mpath_client_next(client, now, &wake))) {
+		err = send_try(agent, container_of(request, struct transaction, request));
+		/* Sent to a partition that we are not in. */
+		if (err == -ENOKEY && client->redirect.qpn)
+			mpath_client_redirected(client, request, NULL, now);
+		else if (err)
+			mpath_client_fail(client, request, err, now);
 	}
-	mpath_port_free_mad(msg);
-	return err;
+	while ((request = mpath_client_reap(client, now)))
+		kfree(container_of(request, struct transaction, request));
+	return wake;
+}
+
+void mpath_sa_cancel(struct mpath_sa_agent *agent)
+{
+	struct transaction *t;
+
+	for_each_transaction(t, agent)
+		if (t->msg)
+			ib_cancel_mad(t->msg);
+}
+
+/* Once the MAD agent and the pump have gone. */
+void mpath_sa_free_requests(struct mpath_sa_agent *agent)
+{
+	struct transaction *t, *next;
+
+	list_for_each_entry_safe(t, next, &agent->client.requests, request.entry)
+		kfree(t);
+}
+
+static int submit(struct mpath_sa_agent *agent, const struct mpath_sa_query *query,
+		  enum mpath_sa_rank rank, struct mpath_sa_waiter *waiter)
+{
+	struct transaction *spare = kzalloc(sizeof(*spare), GFP_KERNEL);
+
+	if (!spare)
+		return -ENOMEM;
+	if (!mpath_client_ask(&agent->client, query, rank, waiter, &spare->request))
+		kfree(spare);
+	return 0;
+}
+
+void mpath_sa_check(struct mpath_sa_agent *agent, const struct mpath_sa_query *query)
+{
+	mpath_sa_counters[MPATH_SA_CHECKS] += !submit(agent, query, MPATH_SA_CHECK, NULL);
+}
+
+/* Lets go of the mutex meanwhile. */
+static struct mpath_sa_answer *await(const struct mpath_sa *sa, const struct mpath_sa_query *query,
+				     enum mpath_sa_rank rank)
+{
+	struct mpath_sa_agent *agent = sa->port->sa;
+	struct mpath_sa_waiter waiter;
+	int err;
+
+	err = READ_ONCE(*sa->stop) ? -ECANCELED : submit(agent, query, rank, &waiter);
+	if (err)
+		return ERR_PTR(err);
+	mpath_sa_kick(agent);
+
+	mutex_unlock(&mpath_sa_mutex);
+	wait_event_idle(mpath_sa_wait, !READ_ONCE(waiter.request) || READ_ONCE(*sa->stop));
+	mutex_lock(&mpath_sa_mutex);
+
+	/* Its place in flight may be free now. */
+	if (waiter.request)
+		mpath_sa_kick(agent);
+	mpath_client_leave(&waiter, mpath_sa_now());
+	return waiter.answer ?: ERR_PTR(waiter.error);
+}
+
+/* Returns an answer for mpath_sa_put(), or an error pointer if none came. */
+struct mpath_sa_answer *mpath_sa_ask(const struct mpath_sa *sa, const struct mpath_sa_query *query,
+				     enum mpath_sa_rank rank)
+{
+	struct mpath_sa_agent *agent = sa->port->sa;
+	struct mpath_sa_answer *answer;
+	u64 not_before;
+
+	mutex_lock(&mpath_sa_mutex);
+	not_before = max(sa->not_before, agent->not_before);
+	answer = mpath_cache_get(&mpath_sa_cache, query, not_before);
+	mpath_sa_counters[MPATH_SA_CACHE_HITS] += !!answer;
+	if (!answer && sa->routine && agent->client.trouble)
+		answer = ERR_PTR(agent->client.trouble);
+
+	/* A query that we joined may have left too early. The next cannot have. */
+	while (!answer) {
+		answer = await(sa, query, rank);
+		if (!IS_ERR(answer) && answer->asked < not_before) {
+			mpath_sa_put(answer);
+			answer = NULL;
+		}
+	}
+	mutex_unlock(&mpath_sa_mutex);
+	return answer;
 }

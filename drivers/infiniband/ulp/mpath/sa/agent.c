@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A port's agent: its life, the pump that drives its queries, and its subscription to traps. */
+#include <linux/random.h>
+#include <linux/reboot.h>
+#include <linux/sched/mm.h>
+
+#include "agent.h"
+#include "mpath.h"
+
+/* A trap comes before the SM has written its new tables, and nothing announces those. */
+#define LOOKS_AFTER_TRAP 2
+
+DEFINE_MUTEX(mpath_sa_mutex);		/* see agent.h */
+LIST_HEAD(mpath_sa_agents);
+LIST_HEAD(mpath_sa_cache);
+u64 mpath_sa_counters[MPATH_SA_COUNTERS];
+
+static struct device *sa_device;
+static bool rebooting;
+
+/* Tells @agent, and all others that share the answers of that scope. */
+void mpath_sa_rumour(struct mpath_sa_agent *agent, u64 scope, unsigned int looks)
+{
+	struct mpath_sa_agent *other;
+
+	list_for_each_entry(other, &mpath_sa_agents, entry) {
+		if (other != agent && other->subnet != scope)
+			continue;
+		mpath_vigil_rumour(&other->vigil, looks, mpath_sa_now(), get_random_u32());
+		mpath_sa_kick(other);
+	}
+}
+
+static void subscribe_soon(struct mpath_sa_agent *agent)
+{
+	if (agent->pairs)
+		mod_delayed_work(mpath_wq, &agent->subscriber, HZ + get_random_u32() % HZ);
+}
+
+/* Says whether the groups should survey the port. */
+static bool keep_vigil(struct mpath_sa_agent *agent)
+{
+	const struct mpath_sa_query *query;
+	int traps = atomic_xchg(&agent->new_traps, 0);
+	u64 now = mpath_sa_now();
+
+	mpath_sa_counters[MPATH_SA_TRAPS] += traps;
+	if (traps) {
+		mpath_vigil_rumour(&agent->vigil, LOOKS_AFTER_TRAP, now, get_random_u32());
+		agent->not_before = now;
+	}
+	query = mpath_vigil_check(&agent->vigil, &agent->client, &mpath_sa_cache,
+				  agent->port->guid, agent->subnet, now);
+	if (query && mpath_port_up(agent->port))
+		mpath_sa_check(agent, query);
+
+	if (!mpath_vigil_look(&agent->vigil, now, get_random_u32()))
+		return false;
+	agent->not_before = now;
+	atomic_inc(&agent->port->looks);
+	if (!agent->subscribed)
+		subscribe_soon(agent);
+	return true;
+}
+
+static void pump(struct work_struct *work)
+{
+	struct mpath_sa_agent *agent = container_of(work, struct mpath_sa_agent, pump.work);
+	unsigned int flags = memalloc_noio_save();
+	u64 wake, now;
+	bool look;
+
+	mutex_lock(&mpath_sa_mutex);
+	mpath_sa_collect(agent);
+	look = agent->pairs && keep_vigil(agent);
+	wake = agent->closing ? MPATH_SA_NEVER : mpath_sa_send(agent);
+	if (agent->pairs)
+		wake = min(wake, mpath_vigil_due(&agent->vigil));
+	now = mpath_sa_now();
+	/* This does nothing if a kick has come meanwhile. */
+	if (wake != MPATH_SA_NEVER)
+		queue_delayed_work(system_unbound_wq, &agent->pump,
+				   usecs_to_jiffies(max(wake, now) - now));
+	mutex_unlock(&mpath_sa_mutex);
+
+	wake_up_all(&mpath_sa_wait);
+	if (look)
+		mpath_wake_all();
+	memalloc_noio_restore(flags);
+}
+
+/* A port is subscribed while it has pairs. Without traps, its checks still find a change. */
+static void subscriber(struct work_struct *work)
+{
+	struct mpath_sa_agent *agent = container_of(work, struct mpath_sa_agent, subscriber.work);
+	bool wanted, later, subscribed = false;
+	unsigned int flags;
+
+	mutex_lock(&mpath_sa_mutex);
+	wanted = agent->pairs && !READ_ONCE(rebooting);
+	later = wanted && !mpath_client_idle(&agent->client);
+	if (later)
+		subscribe_soon(agent);
+	mutex_unlock(&mpath_sa_mutex);
+	if (later)
+		return;
+
+	flags = memalloc_noio_save();
+	if (wanted && mpath_port_up(agent->port)) {
+		agent->traps = mpath_traps_open(agent);
+		subscribed = agent->traps && mpath_traps_subscribe(agent->traps);
+	} else if (!wanted && agent->traps) {
+		mpath_traps_close(agent->traps);
+		agent->traps = NULL;
+	}
+	memalloc_noio_restore(flags);
+
+	mutex_lock(&mpath_sa_mutex);
+	agent->subscribed = subscribed;
+	mutex_unlock(&mpath_sa_mutex);
+}
+
+void mpath_sa_count_pairs(struct mpath_port *port, int change)
+{
+	struct mpath_sa_agent *agent = port->sa;
+
+	if (!agent)
+		return;
+	mutex_lock(&mpath_sa_mutex);
+	agent->pairs += change;
+	if (!agent->pairs) {
+		agent->client.trouble = 0;
+		mod_delayed_work(mpath_wq, &agent->subscriber, 0);
+	} else if (agent->pairs == change) {
+		mpath_vigil_start(&agent->vigil, mpath_sa_now(), get_random_u32());
+		subscribe_soon(agent);
+		mpath_sa_kick(agent);
+	}
+	mutex_unlock(&mpath_sa_mutex);
+}
+
+/* A new SM knows nothing of our queries, our subscription or its predecessor's redirection. */
+void mpath_sa_port_changed(struct mpath_port *port)
+{
+	struct mpath_sa_agent *agent = port->sa;
+
+	if (!agent)
+		return;
+	mutex_lock(&mpath_sa_mutex);
+	agent->attr_known = false;
+	agent->subscribed = false;
+	agent->not_before = mpath_sa_now();
+	mpath_client_reset(&agent->client);
+	mpath_sa_cancel(agent);
+	subscribe_soon(agent);
+	mpath_sa_kick(agent);
+	mutex_unlock(&mpath_sa_mutex);
+}
+
+int mpath_sa_add_port(struct mpath_port *port)
+{
+	struct mpath_sa_agent *agent = kzalloc(sizeof(*agent), GFP_KERNEL);
+
+	if (!agent)
+		return -ENOMEM;
+	agent->port = port;
+	agent->subnet = port->guid;
+	INIT_DELAYED_WORK(&agent->pump, pump);
+	INIT_DELAYED_WORK(&agent->subscriber, subscriber);
+	mpath_client_init(&agent->client, mpath_sa_counters, get_random_u32());
+	port->sa = agent;
+
+	mutex_lock(&mpath_sa_mutex);
+	list_add_tail(&agent->entry, &mpath_sa_agents);
+	mutex_unlock(&mpath_sa_mutex);
+	return 0;
+}
+
+static void unsubscribe(struct mpath_sa_agent *agent)
+{
+	mod_delayed_work(mpath_wq, &agent->subscriber, 0);
+	flush_delayed_work(&agent->subscriber);
+}
+
+static bool in_flight(struct mpath_sa_agent *agent)
+{
+	struct mpath_sa_request *request;
+	bool any = false;
+
+	mutex_lock(&mpath_sa_mutex);
+	list_for_each_entry(request, &agent->client.requests, entry)
+		any |= request->state == MPATH_SA_SENT;
+	mutex_unlock(&mpath_sa_mutex);
+	return any;
+}
+
+/* The port has no pairs and gets no events any more. This unregisters its MAD agent too. */
+void mpath_sa_remove_port(struct mpath_port *port)
+{
+	struct mpath_sa_agent *agent = port->sa;
+	DEFINE_WAIT_FUNC(wait, woken_wake_function);
+
+	unsubscribe(agent);
+	mutex_lock(&mpath_sa_mutex);
+	list_del(&agent->entry);
+	agent->closing = true;
+	mpath_client_reset(&agent->client);
+	mpath_sa_cancel(agent);
+	mutex_unlock(&mpath_sa_mutex);
+
+	add_wait_queue(&mpath_sa_wait, &wait);
+	while (in_flight(agent))
+		wait_woken(&wait, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
+	remove_wait_queue(&mpath_sa_wait, &wait);
+
+	/* That waits for mpath_sa_sent(), the last that could kick the pump. */
+	if (port->sa_agent)
+		ib_unregister_mad_agent(port->sa_agent);
+	cancel_delayed_work_sync(&agent->pump);
+	mpath_sa_free_requests(agent);
+	kfree(agent);
+}
+
+/* Groups stay through a reboot, but the SA would go on reporting to a QP that has gone. */
+static int before_reboot(struct notifier_block *block, unsigned long action, void *unused)
+{
+	struct mpath_port *port;
+
+	WRITE_ONCE(rebooting, true);
+	mutex_lock(&mpath_ports_mutex);
+	list_for_each_entry(port, &mpath_ports, entry)
+		if (port->sa)
+			unsubscribe(port->sa);
+	mutex_unlock(&mpath_ports_mutex);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block reboot_notifier = { .notifier_call = before_reboot };
+
+int mpath_sa_init(void)
+{
+	sa_device = mpath_sa_add_device();
+	if (IS_ERR(sa_device))
+		return PTR_ERR(sa_device);
+	register_reboot_notifier(&reboot_notifier);
+	return 0;
+}
+
+void mpath_sa_exit(void)
+{
+	unregister_reboot_notifier(&reboot_notifier);
+	device_unregister(sa_device);
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the files of this directory share. */
+#ifndef MPATH_SA_AGENT_H
+#define MPATH_SA_AGENT_H
+
+#include "sa.h"
+#include "vigil.h"
+
+/* An InfiniBand port's dealings with its SA. */
+struct mpath_sa_agent {
+	struct mpath_port *port;
+	struct delayed_work pump;	/* sends, takes the answers, and keeps the vigil */
+	struct delayed_work subscriber;
+	struct mpath_traps *traps;	/* the subscriber's */
+	atomic_t new_traps;
+
+	/* Under mpath_sa_mutex. */
+	struct list_head entry;
+	struct mpath_sa_client client;
+	struct mpath_vigil vigil;
+	struct ib_port_attr attr;
+	bool attr_known;
+	u64 subnet;			/* the scope of its queries for routes */
+	u64 not_before;			/* the last event, rumour or look */
+	unsigned int pairs;
+	bool subscribed;
+	bool closing;
+};
+
+/* Guards the agents, the cache and the counters. Taken last, and never held for the network. */
+extern struct mutex mpath_sa_mutex;
+extern struct list_head mpath_sa_agents;
+extern struct list_head mpath_sa_cache;
+extern u64 mpath_sa_counters[MPATH_SA_COUNTERS];
+
+/* Not on mpath_wq, which surveys that wait for the pump could fill. */
+static inline void mpath_sa_kick(struct mpath_sa_agent *agent)
+{
+	mod_delayed_work(system_unbound_wq, &agent->pump, 0);
+}
+
+/* wire.c */
+struct mpath_sa_answer *mpath_sa_read_answer(struct ib_mad_recv_wc *wc,
+					     const struct mpath_sa_query *query);
+
+/* query.c */
+struct mpath_sa_answer *mpath_sa_ask(const struct mpath_sa *sa, const struct mpath_sa_query *query,
+				     enum mpath_sa_rank rank);
+void mpath_sa_put(struct mpath_sa_answer *answer);
+int mpath_sa_address(struct mpath_sa_agent *agent, struct rdma_ah_attr *to, u32 *qpn, u16 *pkey);
+void mpath_sa_check(struct mpath_sa_agent *agent, const struct mpath_sa_query *query);
+void mpath_sa_collect(struct mpath_sa_agent *agent);
+u64 mpath_sa_send(struct mpath_sa_agent *agent);
+void mpath_sa_cancel(struct mpath_sa_agent *agent);
+void mpath_sa_free_requests(struct mpath_sa_agent *agent);
+
+/* agent.c */
+void mpath_sa_rumour(struct mpath_sa_agent *agent, u64 scope, unsigned int looks);
+
+/* traps.c */
+struct mpath_traps *mpath_traps_open(struct mpath_sa_agent *agent);
+bool mpath_traps_subscribe(struct mpath_traps *traps);
+void mpath_traps_close(struct mpath_traps *traps);
+
+/* sysfs.c */
+struct device *mpath_sa_add_device(void);
+
+#endif /* MPATH_SA_AGENT_H */
