@@ -44,18 +44,10 @@ static bool store(struct conf *conf, enum conf_key key, const char *value, struc
 	       refuse(error, "%s has another value on line %u", conf_names[key], conf->line[key]);
 }
 
-static bool parse_line(char *line, struct conf *conf, struct conf_error *error)
+static bool parse_line(char *line, void *conf, struct conf_error *error)
 {
-	char *end = line + strlen(line), *value;
 	size_t len = 0;
-
-	while (end > line && strchr(BLANKS "\r", end[-1]))
-		*--end = '\0';
-	line += strspn(line, BLANKS);
-	if (strchr(line, '\r'))
-		return refuse(error, "a carriage return is in the middle of the line");
-	if (!*line || *line == '#')
-		return true;
+	char *value;
 
 	while (isgraph((unsigned char)line[len]) && line[len] != '=')
 		len++;
@@ -70,13 +62,24 @@ static bool parse_line(char *line, struct conf *conf, struct conf_error *error)
 	return true;
 }
 
-/* Fills in all of conf but its path. */
-bool conf_parse(FILE *file, struct conf *conf, struct conf_error *error)
+static bool take_line(char *line, conf_line_parser *parse, void *data, struct conf_error *error)
+{
+	char *end = line + strlen(line);
+
+	while (end > line && strchr(BLANKS "\r", end[-1]))
+		*--end = '\0';
+	line += strspn(line, BLANKS);
+	if (strchr(line, '\r'))
+		return refuse(error, "a carriage return is in the middle of the line");
+	return !*line || *line == '#' || parse(line, data, error);
+}
+
+/* Parses each line that is not blank or a comment, without the blanks round it. */
+bool conf_read_lines(FILE *file, conf_line_parser *parse, void *data, struct conf_error *error)
 {
 	char line[CONF_MAX_LINE + sizeof("\r")];
 	int c = 0;
 
-	*conf = (struct conf){ .path = conf->path };
 	for (error->line = 1; c != EOF; error->line++) {
 		size_t len = 0;
 		bool bom;
@@ -93,8 +96,15 @@ bool conf_parse(FILE *file, struct conf *conf, struct conf_error *error)
 			return refuse(error, "%s", strerror(errno));
 		line[len] = '\0';
 		bom = error->line == 1 && !strncmp(line, BOM, strlen(BOM));
-		if (!parse_line(line + (bom ? strlen(BOM) : 0), conf, error))
+		if (!take_line(line + (bom ? strlen(BOM) : 0), parse, data, error))
 			return false;
 	}
 	return true;
+}
+
+/* Fills in all of conf but its path. */
+bool conf_parse(FILE *file, struct conf *conf, struct conf_error *error)
+{
+	*conf = (struct conf){ .path = conf->path };
+	return conf_read_lines(file, parse_line, conf, error);
 }

@@ -44,6 +44,9 @@ struct conf_error {
 
 extern const char *const conf_names[CONF_KEYS];
 
+typedef bool conf_line_parser(char *line, void *data, struct conf_error *error);
+
+bool conf_read_lines(FILE *file, conf_line_parser *parse, void *data, struct conf_error *error);
 bool conf_parse(FILE *file, struct conf *conf, struct conf_error *error);
 
 #endif /* CONF_H */

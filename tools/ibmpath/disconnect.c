@@ -2,26 +2,6 @@
 /* ibmpath disconnect: a whole group, or some of its portals. */
 #include "iser.h"
 
-static json_object *find_group(const char *name)
-{
-	json_object *groups = field(gather_status(), "groups"), *group, *found = NULL;
-
-	for_each(group, groups)
-		if (text_is(group, "id", name))
-			return group;
-	for_each(group, groups) {
-		if (!group_is_called(group, name) && !group_has_target(group, name))
-			continue;
-		if (found)
-			die("both %s and %s could be meant; name one of them", text_of(found, "id"),
-			    text_of(group, "id"));
-		found = group;
-	}
-	if (!found)
-		die("no group or connected target is called '%s'; see ibmpath status", name);
-	return found;
-}
-
 static void require_unused(json_object *group, const char *also)
 {
 	char *use = group_use(group);

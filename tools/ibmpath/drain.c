@@ -13,9 +13,9 @@ struct search {
 	const char *guid;
 };
 
-static void consider(struct search *search, const char *description, const char *guid)
+static void consider(struct search *search, json_object *node, const char *guid)
 {
-	if (strcmp(description, search->name))
+	if (!text_is(node, "label", search->name) && !text_is(node, "description", search->name))
 		return;
 	guid = format("%.*s", (int)strcspn(guid, ":"), guid);
 	if (search->guid && strcmp(search->guid, guid))
@@ -29,19 +29,19 @@ static void search_path(struct search *search, json_object *path)
 	json_object *hop;
 
 	for_each(hop, field(path, "there"))
-		consider(search, text_of(hop, "description"), text_of(hop, "guid"));
+		consider(search, hop, text_of(hop, "guid"));
 	for_each(hop, field(path, "back"))
-		consider(search, text_of(hop, "description"), text_of(hop, "guid"));
+		consider(search, hop, text_of(hop, "guid"));
 }
 
-/* The GUID of the switch with that description, among those in use or drained; or NULL. */
+/* The GUID of the switch with that name, among those in use or drained; or NULL. */
 static const char *find_switch(json_object *status, const char *name)
 {
 	struct search search = { .name = name };
 	json_object *group, *lane, *drain;
 
 	for_each(drain, field(status, "drains"))
-		consider(&search, text_of(drain, "description"), text_of(drain, "name"));
+		consider(&search, drain, text_of(drain, "name"));
 	for_each(group, field(status, "groups")) {
 		for_each(lane, field(group, "lanes")) {
 			search_path(&search, field(lane, "primary"));

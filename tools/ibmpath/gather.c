@@ -91,6 +91,12 @@ static char *next_line(char **text)
 	return *text && **text ? strsep(text, "\n") : NULL;
 }
 
+static void add_description(json_object *object, const char *guid, const char *line)
+{
+	add_text(object, "description", line ?: "");
+	add_text(object, "label", label_for(guid, line ?: ""));
+}
+
 static void add_hop(json_object *leg, json_object *switches, char *line)
 {
 	json_object *hop = append_object(leg);
@@ -99,7 +105,7 @@ static void add_hop(json_object *leg, json_object *switches, char *line)
 	add_text(hop, "guid", guid);
 	add_number(hop, "in", word(&line));
 	add_number(hop, "out", word(&line));
-	add_text(hop, "description", line ?: "");
+	add_description(hop, guid, line);
 
 	for (size_t i = 0; i < json_object_array_length(switches); i++)
 		if (!strcmp(json_object_get_string(json_object_array_get_idx(switches, i)), guid))
@@ -212,7 +218,11 @@ static json_object *parse_single_points(char *text)
 		add_text(point, "kind", word(&line));
 		add_text(point, "guid", word(&line));
 		add_number(point, "port", word(&line));
-		add_text(point, "description", line ?: "");
+		/* The others' descriptions are only "host" and "target". */
+		if (text_is(point, "kind", "switch") || text_is(point, "kind", "link"))
+			add_description(point, text_of(point, "guid"), line);
+		else
+			add_description(point, "", line);
 		add_text(point, "remedy", remedy_for(text_of(point, "kind"), ""));
 	}
 	return points;
@@ -315,7 +325,7 @@ static json_object *read_drains(void)
 		json_object *drain = append_object(drains);
 
 		add_text(drain, "name", word(&line));
-		add_text(drain, "description", line ?: "");
+		add_description(drain, text_of(drain, "name"), line);
 	}
 	return drains;
 }

@@ -18,6 +18,27 @@ bool group_has_target(json_object *group, const char *target)
 	return false;
 }
 
+/* By its ID, its name or a target's. Exits unless there is just one. */
+json_object *find_group(const char *name)
+{
+	json_object *groups = field(gather_status(), "groups"), *group, *found = NULL;
+
+	for_each(group, groups)
+		if (text_is(group, "id", name))
+			return group;
+	for_each(group, groups) {
+		if (!group_is_called(group, name) && !group_has_target(group, name))
+			continue;
+		if (found)
+			die("both %s and %s could be meant; name one of them", text_of(found, "id"),
+			    text_of(group, "id"));
+		found = group;
+	}
+	if (!found)
+		die("no group or connected target is called '%s'; see ibmpath status", name);
+	return found;
+}
+
 bool group_has_lane(json_object *group, const struct address *dest, const char *state)
 {
 	json_object *lane;
@@ -72,4 +93,16 @@ json_object *group_trouble(json_object *group, const struct address *dest)
 				return note;
 	}
 	return NULL;
+}
+
+bool returns_the_same_way(json_object *path)
+{
+	json_object *there = field(path, "there"), *back = field(path, "back");
+	size_t hops = length(there);
+	bool same = hops == length(back);
+
+	for (size_t i = 0; same && i < hops; i++)
+		same = !strcmp(text_of(at(there, i), "guid"),
+			       text_of(at(back, hops - 1 - i), "guid"));
+	return same;
 }

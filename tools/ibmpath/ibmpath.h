@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define CLASS_DIR "/sys/class/ib_mpath"
+#define MAX_SYSFS_WRITE 4095
 
 #define EXIT_TROUBLE	1
 #define EXIT_USAGE	2
@@ -27,15 +28,22 @@ struct arguments {
 	const char *initiator;
 	const char *credentials;
 	const char *timeout;
+	const char *interval;
+	const char *name_map;
 	bool readonly;
 	bool no_wait;
 	bool force;
 	bool json;
+	bool watch;
 };
 
 /* The commands. Each returns its exit status. */
 int connect_command(const struct arguments *args);
 int disconnect_command(const struct arguments *args);
+int set_command(const struct arguments *args);
+int graph_command(const struct arguments *args);
+int metrics_command(const struct arguments *args);
+int watch_status(const struct arguments *args);
 int drain_command(const struct arguments *args);
 int undrain_command(const struct arguments *args);
 
@@ -49,19 +57,27 @@ extern const char *const setting_names[];
 
 /* group.c: questions about a status. */
 struct address;
+json_object *find_group(const char *name);
 bool group_is_called(json_object *group, const char *name);
 bool group_has_target(json_object *group, const char *target);
 bool group_has_lane(json_object *group, const struct address *dest, const char *state);
 json_object *group_trouble(json_object *group, const struct address *dest);
 bool note_is_about(json_object *note, const struct address *dest);
 bool note_is_refusal(json_object *note);
+bool returns_the_same_way(json_object *path);
+
+/* names.c: the node-name map; NULL is the system's. */
+void names_load(const char *path);
+const char *label_for(const char *guid, const char *description);
 
 /* remedy.c: what to do about a note of the kernel's, or a single point of failure. */
 const char *remedy_for(const char *code, const char *reason);
 
 /* render.c: a status, for a person or for a program. */
 void render_status(json_object *status);
+void render_heading(json_object *group);
 void render_json(json_object *status);
+void put_quoted(const char *text);
 
 /* sysfs.c: the files in a directory of CLASS_DIR. */
 char *sysfs_read(const char *dir, const char *name);
@@ -95,6 +111,11 @@ static inline const char *text_of(json_object *object, const char *key)
 static inline bool text_is(json_object *object, const char *key, const char *text)
 {
 	return !strcmp(text_of(object, key), text);
+}
+
+static inline double number_of(json_object *object, const char *key)
+{
+	return json_object_get_double(field(object, key));
 }
 
 static inline bool flag_of(json_object *object, const char *key)

@@ -6,8 +6,15 @@
 #include "ibmpath.h"
 
 static const char usage[] =
-	"usage: ibmpath status [--json]\n"
-	"         Show each group's disks, lanes and routes, and what it can survive.\n"
+	"usage: ibmpath status [--watch [--interval SECONDS]] [--json]\n"
+	"         Show each group's disks, lanes and routes, and what it can survive;\n"
+	"         or keep showing the rates of lanes and switches.\n"
+	"       ibmpath graph [NAME|groupN|IQN]\n"
+	"         Print the lanes' ways through the fabric, for dot.\n"
+	"       ibmpath metrics\n"
+	"         Print the status for Prometheus.\n"
+	"       ibmpath set NAME|groupN|IQN [SETTING=VALUE]... [--json]\n"
+	"         Change a live group's settings, all or none; or list them.\n"
 	"       ibmpath connect iser IQN... [OPTION]... [SETTING=VALUE]...\n"
 	"         Make one group from open-iscsi's node records, and print its disks.\n"
 	"           --portal ADDRESS[:PORT]  instead of the records' portals; repeatable\n"
@@ -23,7 +30,8 @@ static const char usage[] =
 	"       ibmpath drain SWITCH|DEVICE|GUID[:PORT] [--timeout SECONDS] [--no-wait] [--json]\n"
 	"         Move every lane off it, and return once it can be taken down.\n"
 	"       ibmpath undrain SWITCH|DEVICE|GUID[:PORT] [--json]\n"
-	"         Let lanes use it again.\n";
+	"         Let lanes use it again.\n"
+	"       Switches go by /etc/rdma/ib-node-name-map, or by --node-name-map FILE.\n";
 
 static const struct option options[] = {
 	{ "credentials", required_argument, NULL, 'c' },
@@ -31,11 +39,14 @@ static const struct option options[] = {
 	{ "group", required_argument, NULL, 'g' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "initiator-name", required_argument, NULL, 'i' },
+	{ "interval", required_argument, NULL, 'I' },
 	{ "json", no_argument, NULL, 'j' },
 	{ "no-wait", no_argument, NULL, 'n' },
+	{ "node-name-map", required_argument, NULL, 'm' },
 	{ "portal", required_argument, NULL, 'p' },
 	{ "readonly", no_argument, NULL, 'r' },
 	{ "timeout", required_argument, NULL, 't' },
+	{ "watch", no_argument, NULL, 'w' },
 	{}
 };
 
@@ -49,8 +60,10 @@ static int refuse(const char *what, const char *word)
 
 static int status_command(const struct arguments *args)
 {
-	if (args->operands.nr)
-		return refuse("unexpected argument", args->operands.word[0]);
+	if (args->watch)
+		return watch_status(args);
+	if (args->interval)
+		die_usage("--interval is for --watch");
 	(args->json ? render_json : render_status)(gather_status());
 	return 0;
 }
@@ -58,13 +71,17 @@ static int status_command(const struct arguments *args)
 static const struct command {
 	const char *name;
 	const char *options;
+	bool operands;
 	int (*run)(const struct arguments *args);
 } commands[] = {
-	{ "status", "j", status_command },
-	{ "connect", "cgijnprt", connect_command },
-	{ "disconnect", "fp", disconnect_command },
-	{ "drain", "jnt", drain_command },
-	{ "undrain", "j", undrain_command },
+	{ "status", "Ijmw", false, status_command },
+	{ "graph", "jm", true, graph_command },
+	{ "metrics", "jm", false, metrics_command },
+	{ "set", "j", true, set_command },
+	{ "connect", "cgijnprt", true, connect_command },
+	{ "disconnect", "fp", true, disconnect_command },
+	{ "drain", "jmnt", true, drain_command },
+	{ "undrain", "jm", true, undrain_command },
 };
 
 static void take_once(const char **value, const char *name)
@@ -88,6 +105,15 @@ static void take_option(struct arguments *args, const struct option *option)
 		break;
 	case 'i':
 		take_once(&args->initiator, option->name);
+		break;
+	case 'I':
+		take_once(&args->interval, option->name);
+		break;
+	case 'm':
+		take_once(&args->name_map, option->name);
+		break;
+	case 'w':
+		args->watch = true;
 		break;
 	case 'j':
 		args->json = true;
@@ -114,6 +140,10 @@ static int run(const struct command *command, const struct arguments *args, cons
 	for (size_t i = 0; options[i].name; i++)
 		if (given[i] && !strchr(command->options, options[i].val))
 			return refuse("unexpected argument", format("--%s", options[i].name));
+	if (args->operands.nr && !command->operands)
+		return refuse("unexpected argument", args->operands.word[0]);
+	if (strchr(command->options, 'm'))
+		names_load(args->name_map);
 	status = command->run(args);
 	if (fflush(stdout) || ferror(stdout))
 		die("cannot write the output: %m");

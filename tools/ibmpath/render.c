@@ -6,31 +6,12 @@
 
 #include "ibmpath.h"
 
-static double number_of(json_object *object, const char *key)
-{
-	return json_object_get_double(field(object, key));
-}
-
 static void render_leg(json_object *leg)
 {
 	if (!length(leg))
 		printf("a direct cable");
-	for (size_t i = 0; i < length(leg); i++) {
-		const char *name = text_of(at(leg, i), "description");
-
-		printf("%s%s", i ? " > " : "", *name ? name : text_of(at(leg, i), "guid"));
-	}
-}
-
-static bool returns_the_same_way(json_object *there, json_object *back)
-{
-	size_t hops = length(there);
-	bool same = hops == length(back);
-
-	for (size_t i = 0; same && i < hops; i++)
-		same = !strcmp(text_of(at(there, i), "guid"),
-			       text_of(at(back, hops - 1 - i), "guid"));
-	return same;
+	for (size_t i = 0; i < length(leg); i++)
+		printf("%s%s", i ? " > " : "", text_of(at(leg, i), "label"));
 }
 
 static void render_route(json_object *path)
@@ -41,7 +22,7 @@ static void render_route(json_object *path)
 		return;
 	}
 	render_leg(field(path, "there"));
-	if (!returns_the_same_way(field(path, "there"), field(path, "back"))) {
+	if (!returns_the_same_way(path)) {
 		printf(", back by ");
 		render_leg(field(path, "back"));
 	}
@@ -87,8 +68,8 @@ static void render_endpoint(json_object *endpoint)
 
 static void render_single_point(json_object *point)
 {
-	const char *kind = text_of(point, "kind"), *description = text_of(point, "description");
-	char name[512];
+	const char *kind = text_of(point, "kind"), *description = text_of(point, "label");
+	char name[1024];
 
 	if (!strcmp(kind, "link"))
 		snprintf(name, sizeof(name), "cable at %s port %s", description,
@@ -109,12 +90,9 @@ static const char *fence_wait(const char *proof)
 	return strcmp(proof, "partial") ? "fence_timeout" : "a proof, or for some fence_timeout";
 }
 
-static void render_group(json_object *group)
+void render_heading(json_object *group)
 {
-	json_object *points = field(group, "single_points"), *counters = field(group, "counters");
-	json_object *disks = field(group, "disks"), *notes = field(group, "notes");
-	json_object *lanes = field(group, "lanes"), *endpoint;
-	const char *separator = "  ";
+	json_object *disks = field(group, "disks");
 
 	printf("%s  %s %s ", text_of(group, "id"), text_of(group, "protocol"),
 	       text_of(group, "name"));
@@ -123,7 +101,15 @@ static void render_group(json_object *group)
 	printf("%s%s  redundancy %s%s\n", length(disks) ? "" : " no disks",
 	       flag_of(group, "readonly") ? "  read-only" : "", text_of(group, "redundancy"),
 	       flag_of(group, "settled") ? "" : ", not settled");
+}
 
+static void render_group(json_object *group)
+{
+	json_object *points = field(group, "single_points"), *counters = field(group, "counters");
+	json_object *lanes = field(group, "lanes"), *notes = field(group, "notes"), *endpoint;
+	const char *separator = "  ";
+
+	render_heading(group);
 	for_each(endpoint, field(group, "endpoints"))
 		render_endpoint(endpoint);
 	for (size_t i = 0; i < length(lanes); i++)
@@ -149,7 +135,7 @@ void render_status(json_object *status)
 	json_object *groups = field(status, "groups"), *drain;
 
 	for_each(drain, field(status, "drains"))
-		printf("drained: %s  %s\n", text_of(drain, "name"), text_of(drain, "description"));
+		printf("drained: %s  %s\n", text_of(drain, "name"), text_of(drain, "label"));
 	if (!length(groups))
 		puts("No groups. Run ibmpath connect iser IQN, or write an endpoint to "
 		     CLASS_DIR "/srp/add_target.");
@@ -165,4 +151,13 @@ void render_json(json_object *status)
 	puts(json_object_to_json_string_ext(status, JSON_C_TO_STRING_PRETTY |
 					    JSON_C_TO_STRING_SPACED |
 					    JSON_C_TO_STRING_NOSLASHESCAPE));
+}
+
+/* DOT and Prometheus quote alike, and neither meets anything here that is not printable. */
+void put_quoted(const char *text)
+{
+	putchar('"');
+	for (; *text; text++)
+		printf(strchr("\"\\", *text) ? "\\%c" : "%c", *text);
+	putchar('"');
 }

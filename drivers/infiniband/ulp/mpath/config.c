@@ -228,6 +228,34 @@ int ib_mpath_config_set(struct ib_mpath_config *config, const struct ib_mpath_op
 }
 EXPORT_SYMBOL_GPL(ib_mpath_config_set);
 
+/* Lines of NAME=VALUE. After a refusal, @config is of no use. */
+int mpath_config_set_lines(struct ib_mpath_config *config, const struct ib_mpath_ops *ops,
+			   const char *text, struct ib_mpath_why *why)
+{
+	char *copy = kstrdup(text, GFP_NOIO), *rest = copy, *name, *value;
+	const char *earlier;
+	int err = 0;
+
+	if (!copy)
+		return ib_mpath_refuse(why, "out of memory");
+	while (!err && rest && *rest) {
+		value = strsep(&rest, "\n");
+		name = strsep(&value, "=");
+		if (!value)
+			err = ib_mpath_refuse(why, "\"%*pE\" is not NAME=VALUE", quoted(name),
+					      name);
+		/* Each line before has become a name and a value. */
+		for (earlier = copy; !err && earlier < name; earlier += strlen(earlier) + 1) {
+			if (!strcmp(earlier, name))
+				err = ib_mpath_refuse(why, "%s is given twice", name);
+			earlier += strlen(earlier) + 1;
+		}
+		err = err ?: ib_mpath_config_set(config, ops, name, value, why);
+	}
+	kfree(copy);
+	return err;
+}
+
 static int set_tunable(const char *text, const struct kernel_param *param)
 {
 	struct ib_mpath_tunable *tunable = param->arg;

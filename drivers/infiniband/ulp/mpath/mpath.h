@@ -91,7 +91,10 @@ struct ib_mpath_group {
 
 	struct mpath_parts single_points;	/* as mpath_redundancy() last found them */
 	struct mpath_parts parts;		/* scratch; too large for the stack */
-	enum mpath_redundancy logged_redundancy;
+	enum mpath_redundancy reported;
+	bool redundancy_differs;
+	unsigned long differs_since;
+	struct ib_mpath_why last_error;
 	bool settled;
 	bool closing;
 	struct completion closed;
@@ -121,6 +124,8 @@ const struct ib_mpath_tunable *mpath_tunable_of(const struct ib_mpath_ops *ops,
 int mpath_tunable_parse(const struct ib_mpath_tunable *tunable, const char *text, u32 *value,
 			struct ib_mpath_why *why);
 int mpath_tunable_format(const struct ib_mpath_tunable *tunable, u32 value, char *page);
+int mpath_config_set_lines(struct ib_mpath_config *config, const struct ib_mpath_ops *ops,
+			   const char *text, struct ib_mpath_why *why);
 int mpath_ports_parse(const char *text, char *ports, struct ib_mpath_why *why);
 bool mpath_ports_match(const char *ports, const char *device, u32 port);
 
@@ -141,7 +146,7 @@ bool mpath_may_log_in(struct mpath_pair *pair);
 /* status.c */
 enum mpath_redundancy mpath_redundancy(struct ib_mpath_group *group);
 const char *mpath_redundancy_name(enum mpath_redundancy redundancy);
-void mpath_log_redundancy(struct ib_mpath_group *group);
+void mpath_report_redundancy(struct ib_mpath_group *group);
 int mpath_emit_description(char *page, int at, const char *description, size_t max);
 int mpath_show_single_points(struct ib_mpath_group *group, char *page);
 int mpath_show_path(const struct mpath_path *path, char *page);

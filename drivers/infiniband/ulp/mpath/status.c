@@ -63,13 +63,25 @@ enum mpath_redundancy mpath_redundancy(struct ib_mpath_group *group)
 	return MPATH_REDUNDANCY_FULL;
 }
 
-void mpath_log_redundancy(struct ib_mpath_group *group)
+/* Once the group has settled; or after a second, since one with no lane never does. */
+void mpath_report_redundancy(struct ib_mpath_group *group)
 {
 	enum mpath_redundancy now = mpath_redundancy(group);
+	char level[32], was[32], *variables[] = { level, was, NULL };
 
-	if (now != group->logged_redundancy)
-		mpath_info(group, "redundancy is now %s\n", mpath_redundancy_name(now));
-	group->logged_redundancy = now;
+	if (!group->redundancy_differs)
+		group->differs_since = jiffies;
+	group->redundancy_differs = now != group->reported && !group->closing;
+	if (!group->redundancy_differs ||
+	    (!group->settled && !mpath_due(group, group->differs_since + HZ)))
+		return;
+
+	mpath_info(group, "redundancy is now %s\n", mpath_redundancy_name(now));
+	snprintf(level, sizeof(level), "REDUNDANCY=%s", mpath_redundancy_name(now));
+	snprintf(was, sizeof(was), "REDUNDANCY_WAS=%s", mpath_redundancy_name(group->reported));
+	kobject_uevent_env(&group->dev.kobj, KOBJ_CHANGE, variables);
+	group->reported = now;
+	group->redundancy_differs = false;
 }
 
 /* Ends a line with a description, as printable ASCII whatever its owner put in it. */

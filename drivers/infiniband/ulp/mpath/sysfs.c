@@ -75,23 +75,31 @@ static int show_ports(struct ib_mpath_group *group, char *page)
 	return sysfs_emit(page, "%s\n", group->config.ports);
 }
 
+static int show_last_error(struct ib_mpath_group *group, char *page)
+{
+	return sysfs_emit(page, "%s\n", group->last_error.text);
+}
+
 static ssize_t setting_store(struct device *dev, struct device_attribute *attr, const char *text,
 			     size_t len)
 {
 	struct ib_mpath_group *group = to_group(dev);
+	struct ib_mpath_why *why = &group->last_error;
+	const char *name = attr->attr.name;
 	struct ib_mpath_config config;
-	struct ib_mpath_why why;
 	int err;
 
 	if (mutex_lock_interruptible(&group->mutex))
 		return -ERESTARTSYS;
 	config = group->config;
 	if (strlen(text) != len)
-		err = ib_mpath_refuse(&why, "the value of %s holds a NUL", attr->attr.name);
+		err = ib_mpath_refuse(why, "the value of %s holds a NUL", name);
+	else if (!strcmp(name, "set"))
+		err = mpath_config_set_lines(&config, group->ops, text, why);
 	else
-		err = ib_mpath_config_set(&config, group->ops, attr->attr.name, text, &why);
+		err = ib_mpath_config_set(&config, group->ops, name, text, why);
 	if (err)
-		dev_err(dev, "%s\n", why.text);
+		dev_err(dev, "%s\n", why->text);
 	else
 		mpath_apply_config(group, &config);
 	mutex_unlock(&group->mutex);
@@ -174,6 +182,8 @@ static struct group_file group_files[] = {
 	{ __ATTR(fence_proof, 0444, group_file_show, NULL), mpath_show_fence_proof },
 	{ __ATTR(proofs, 0444, group_file_show, NULL), show_proofs },
 	{ __ATTR(ports, 0644, group_file_show, setting_store), show_ports },
+	{ __ATTR(set, 0200, NULL, setting_store) },
+	{ __ATTR(last_error, 0444, group_file_show, NULL), show_last_error },
 };
 
 static struct attribute *group_attrs[] = {
@@ -181,6 +191,7 @@ static struct attribute *group_attrs[] = {
 	&group_files[3].attr.attr, &group_files[4].attr.attr, &group_files[5].attr.attr,
 	&group_files[6].attr.attr, &group_files[7].attr.attr, &group_files[8].attr.attr,
 	&group_files[9].attr.attr, &group_files[10].attr.attr, &group_files[11].attr.attr,
+	&group_files[12].attr.attr, &group_files[13].attr.attr,
 	&dev_attr_rescan.attr, &dev_attr_delete.attr, NULL
 };
 

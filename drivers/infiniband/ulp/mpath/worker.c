@@ -261,8 +261,7 @@ static void reconcile(struct ib_mpath_group *group, struct list_head *gone)
 	mpath_pairs_prune(group);
 	mpath_endpoints_update(group);
 	mpath_surveys_await(group);
-	if (group->settled)
-		mpath_log_redundancy(group);
+	mpath_report_redundancy(group);
 }
 
 void mpath_worker(struct work_struct *work)
