@@ -19,6 +19,7 @@ await_spread 2 2 2
 guid=$(</sys/class/infiniband/tgt1/node_guid)
 ibmpath drain "0x${guid//:/}"
 await_spread 2 2 1
+await_no_dead_channel
 fabric remove target1
 await_traffic
 

@@ -54,7 +54,11 @@ fault_adapter_death() {
 
 # If it is gone already, it returns instead, to leave again at once.
 fault_adapter_removal() {
-	pick "${initiators[@]}" "${targets[@]}"
+	local removable=("${initiators[@]}")
+
+	# ib_isert frees a connection too soon if its adapter leaves while it is closing.
+	[[ $protocol == iser ]] || removable+=("${targets[@]}")
+	pick "${removable[@]}"
 	log "remove $picked"
 	[[ ! -v removed[$picked] ]] || apply add "$picked"
 	apply remove "$picked"
