@@ -16,7 +16,6 @@ LIST_HEAD(mpath_sa_cache);
 u64 mpath_sa_counters[MPATH_SA_COUNTERS];
 
 static struct device *sa_device;
-static bool rebooting;
 
 /* Tells @agent, and all others that share the answers of that scope. */
 void mpath_sa_rumour(struct mpath_sa_agent *agent, u64 scope, unsigned int looks)
@@ -33,8 +32,15 @@ void mpath_sa_rumour(struct mpath_sa_agent *agent, u64 scope, unsigned int looks
 
 static void subscribe_soon(struct mpath_sa_agent *agent)
 {
-	if (agent->pairs)
+	if (agent->wants_traps)
 		mod_delayed_work(mpath_wq, &agent->subscriber, HZ + get_random_u32() % HZ);
+}
+
+static void unsubscribe(struct mpath_sa_agent *agent)
+{
+	WRITE_ONCE(agent->wants_traps, false);
+	wake_up_all(&mpath_sa_wait);
+	mod_delayed_work(mpath_wq, &agent->subscriber, 0);
 }
 
 /* Says whether the groups should survey the port. */
@@ -45,10 +51,8 @@ static bool keep_vigil(struct mpath_sa_agent *agent)
 	u64 now = mpath_sa_now();
 
 	mpath_sa_counters[MPATH_SA_TRAPS] += traps;
-	if (traps) {
+	if (traps)
 		mpath_vigil_rumour(&agent->vigil, LOOKS_AFTER_TRAP, now, get_random_u32());
-		agent->not_before = now;
-	}
 	query = mpath_vigil_check(&agent->vigil, &agent->client, &mpath_sa_cache,
 				  agent->port->guid, agent->subnet, now);
 	if (query && mpath_port_up(agent->port))
@@ -97,7 +101,7 @@ static void subscriber(struct work_struct *work)
 	unsigned int flags;
 
 	mutex_lock(&mpath_sa_mutex);
-	wanted = agent->pairs && !READ_ONCE(rebooting);
+	wanted = agent->wants_traps;
 	later = wanted && !mpath_client_idle(&agent->client);
 	if (later)
 		subscribe_soon(agent);
@@ -130,9 +134,10 @@ void mpath_sa_count_pairs(struct mpath_port *port, int change)
 	agent->pairs += change;
 	if (!agent->pairs) {
 		agent->client.trouble = 0;
-		mod_delayed_work(mpath_wq, &agent->subscriber, 0);
+		unsubscribe(agent);
 	} else if (agent->pairs == change) {
 		mpath_vigil_start(&agent->vigil, mpath_sa_now(), get_random_u32());
+		WRITE_ONCE(agent->wants_traps, true);
 		subscribe_soon(agent);
 		mpath_sa_kick(agent);
 	}
@@ -176,9 +181,11 @@ int mpath_sa_add_port(struct mpath_port *port)
 	return 0;
 }
 
-static void unsubscribe(struct mpath_sa_agent *agent)
+static void unsubscribe_now(struct mpath_sa_agent *agent)
 {
-	mod_delayed_work(mpath_wq, &agent->subscriber, 0);
+	mutex_lock(&mpath_sa_mutex);
+	unsubscribe(agent);
+	mutex_unlock(&mpath_sa_mutex);
 	flush_delayed_work(&agent->subscriber);
 }
 
@@ -200,7 +207,7 @@ void mpath_sa_remove_port(struct mpath_port *port)
 	struct mpath_sa_agent *agent = port->sa;
 	DEFINE_WAIT_FUNC(wait, woken_wake_function);
 
-	unsubscribe(agent);
+	unsubscribe_now(agent);
 	mutex_lock(&mpath_sa_mutex);
 	list_del(&agent->entry);
 	agent->closing = true;
@@ -226,11 +233,10 @@ static int before_reboot(struct notifier_block *block, unsigned long action, voi
 {
 	struct mpath_port *port;
 
-	WRITE_ONCE(rebooting, true);
 	mutex_lock(&mpath_ports_mutex);
 	list_for_each_entry(port, &mpath_ports, entry)
 		if (port->sa)
-			unsubscribe(port->sa);
+			unsubscribe_now(port->sa);
 	mutex_unlock(&mpath_ports_mutex);
 	return NOTIFY_DONE;
 }

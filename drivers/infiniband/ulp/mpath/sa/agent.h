@@ -21,8 +21,9 @@ struct mpath_sa_agent {
 	struct ib_port_attr attr;
 	bool attr_known;
 	u64 subnet;			/* the scope of its queries for routes */
-	u64 not_before;			/* the last event, rumour or look */
+	u64 not_before;			/* the last event or look */
 	unsigned int pairs;
+	bool wants_traps;		/* also read without; mpath_sa_wait hears of its end */
 	bool subscribed;
 	bool closing;
 };

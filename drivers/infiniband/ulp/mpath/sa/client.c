@@ -5,7 +5,7 @@
  *
  * A slow SA has a long queue, in which a retry is only more work. So while answers are
  * slow a port has one query out, and rests after each for about as long as it took.
- * That keeps the SA busy, and halves its queue for everybody.
+ * That keeps the SA busy, and shortens its queue for everybody.
  */
 #include <linux/errno.h>
 #include <linux/minmax.h>
@@ -13,9 +13,9 @@
 
 #include "client.h"
 
+#define OVERDUE_TRIES	2	/* then it may never be answered, and others go ahead */
 #define QUICK_US	(20 * USEC_PER_MSEC)
-#define MAX_DELAY_US	(4 * USEC_PER_SEC)
-#define MAX_GAP_US	USEC_PER_SEC
+#define MAX_GAP_US	(2 * USEC_PER_SEC)
 #define MIN_TIMEOUT_US	USEC_PER_SEC
 #define MAX_TIMEOUT_US	(16 * USEC_PER_SEC)
 
@@ -112,8 +112,8 @@ void mpath_client_reset(struct mpath_sa_client *client)
 
 	memset(&client->redirect, 0, sizeof(client->redirect));
 	client->window = 1;
-	client->delay = 0;
-	client->gap = 0;
+	client->patience = 0;
+	memset(client->gap, 0, sizeof(client->gap));
 	client->paused_until = 0;
 	client->trouble = 0;
 	for_each_request(request, client) {
@@ -139,13 +139,11 @@ EXPORT_SYMBOL_IF_KUNIT(mpath_client_idle);
 static struct mpath_sa_request *launch(struct mpath_sa_client *client,
 				       struct mpath_sa_request *request, u64 now)
 {
-	u32 base = max_t(u32, 3 * client->delay, MIN_TIMEOUT_US);
+	u32 base = max_t(u32, client->patience, MIN_TIMEOUT_US);
 
 	client->counters[request->ever_sent ? MPATH_SA_RESENDS : MPATH_SA_QUERIES]++;
 	if (!request->ever_sent)
 		request->asked = now;
-	if (request->state == MPATH_SA_QUEUED || request->unheard_since == MPATH_SA_NEVER)
-		request->unheard_since = now;
 	request->ever_sent = true;
 	request->obsolete = false;
 	request->sent = now;
@@ -157,7 +155,7 @@ static struct mpath_sa_request *launch(struct mpath_sa_client *client,
 /* Returns a request to send now. If there is none, *@wake is when to call again unprompted. */
 struct mpath_sa_request *mpath_client_next(struct mpath_sa_client *client, u64 now, u64 *wake)
 {
-	unsigned int flying = 0, first_tries = 0, urgent_first_tries = 0;
+	unsigned int flying = 0, recent = 0, urgent_recent = 0;
 	struct mpath_sa_request *request, *best = NULL;
 	bool urgent;
 	u64 due;
@@ -173,8 +171,10 @@ struct mpath_sa_request *mpath_client_next(struct mpath_sa_client *client, u64 n
 		if (request->state != MPATH_SA_SENT && request->state != MPATH_SA_AGAIN)
 			continue;
 		flying++;
-		first_tries += !request->tries;
-		urgent_first_tries += !request->tries && request->rank == MPATH_SA_URGENT;
+		if (request->tries >= OVERDUE_TRIES)
+			continue;
+		recent++;
+		urgent_recent += request->rank == MPATH_SA_URGENT;
 	}
 	if (!best)
 		return NULL;
@@ -182,10 +182,9 @@ struct mpath_sa_request *mpath_client_next(struct mpath_sa_client *client, u64 n
 	/* Some SAs drop queries for routes in silence. Those must never hold up a first lane. */
 	urgent = best->rank == MPATH_SA_URGENT;
 	if (flying >= MPATH_SA_IN_FLIGHT - !urgent ||
-	    (urgent ? urgent_first_tries : first_tries) >= client->window)
+	    (urgent ? urgent_recent : recent) >= client->window)
 		return NULL;
-	/* Resting for longer leaves the SA to other hosts' first lanes. */
-	due = max(client->paused_until, client->heard + (urgent ? 1 : 4) * (u64)client->gap);
+	due = max(client->paused_until, client->heard + client->gap[urgent]);
 	if (due <= now)
 		return launch(client, best, now);
 	*wake = min(*wake, due);
@@ -223,6 +222,20 @@ static void end_waits(struct mpath_sa_request *request, struct mpath_sa_answer *
 	INIT_LIST_HEAD(&request->waiters);
 }
 
+static void set_pace(struct mpath_sa_client *client, u32 delay)
+{
+	client->patience = 3 * delay;
+	if (delay < QUICK_US) {
+		client->window = min_t(unsigned int, client->window + 1, MPATH_SA_IN_FLIGHT);
+		delay = 0;
+	} else {
+		client->window = 1;
+	}
+	client->gap[true] = jittered(client, min_t(u32, delay, MAX_GAP_US));
+	/* That leaves the SA to other hosts' first lanes. */
+	client->gap[false] = jittered(client, min_t(u32, 8 * delay, MAX_GAP_US));
+}
+
 /* Says whether this ends a silence, during which anything may have changed. */
 bool mpath_client_answered(struct mpath_sa_client *client, struct mpath_sa_request *request,
 			   struct mpath_sa_answer *answer, u64 now)
@@ -231,15 +244,7 @@ bool mpath_client_answered(struct mpath_sa_client *client, struct mpath_sa_reque
 
 	client->counters[MPATH_SA_ANSWERS]++;
 	client->heard = now;
-	/* All tries have one ID, so this may answer the first. */
-	client->delay = min_t(u64, now - request->unheard_since, MAX_DELAY_US);
-	if (client->delay < QUICK_US) {
-		client->window = min_t(unsigned int, client->window + 1, MPATH_SA_IN_FLIGHT);
-		client->gap = 0;
-	} else {
-		client->window = 1;
-		client->gap = jittered(client, min_t(u32, client->delay, MAX_GAP_US));
-	}
+	set_pace(client, min_t(u64, now - request->sent, MAX_TIMEOUT_US));
 	if (back)
 		client->trouble = 0;
 	end_waits(request, answer, 0);
@@ -310,7 +315,7 @@ void mpath_client_silence(struct mpath_sa_client *client, struct mpath_sa_reques
 	try_again(client, request, -ETIMEDOUT, now, now);
 
 	/* The SA has gone, and the queue need not find that out a few at a time. */
-	if (request->tries == MPATH_SA_TRIES && client->heard < request->unheard_since)
+	if (request->tries == MPATH_SA_TRIES && client->heard <= request->sent)
 		for_each_request(other, client)
 			if (other->state == MPATH_SA_QUEUED && other->rank <= request->rank)
 				mpath_client_fail(client, other, -ETIMEDOUT, now);
@@ -325,7 +330,6 @@ void mpath_client_busy(struct mpath_sa_client *client, struct mpath_sa_request *
 	client->counters[MPATH_SA_BUSY]++;
 	client->heard = now;
 	client->paused_until = max(client->paused_until, now + request->timeout);
-	request->unheard_since = MPATH_SA_NEVER;
 	try_again(client, request, -EBUSY, now, now + request->timeout);
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_client_busy);
@@ -344,7 +348,6 @@ void mpath_client_redirected(struct mpath_sa_client *client, struct mpath_sa_req
 		return;
 	}
 	client->redirect = *to;
-	request->unheard_since = MPATH_SA_NEVER;
 	request->state = MPATH_SA_AGAIN;
 	request->due = now;
 }

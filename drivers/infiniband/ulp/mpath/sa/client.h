@@ -59,7 +59,7 @@ struct mpath_sa_request {
 		MPATH_SA_QUEUED,
 		MPATH_SA_SENT,
 		MPATH_SA_AGAIN,		/* when due; it keeps its place in flight */
-		MPATH_SA_DORMANT,	/* given up, but the SA may have it: its ID stays until due */
+		MPATH_SA_DORMANT,	/* given up; its ID stays until due: the SA may have it */
 		MPATH_SA_DONE,
 	} state;
 	enum mpath_sa_rank rank;
@@ -70,7 +70,6 @@ struct mpath_sa_request {
 	bool ever_sent;
 	bool obsolete;			/* the port has changed since this try left */
 	u64 asked;			/* its first try left */
-	u64 unheard_since;
 	u64 sent;
 	u64 due;
 };
@@ -87,10 +86,10 @@ struct mpath_sa_client {
 	u64 *counters;
 	u32 random;
 	u32 next_tid;
-	unsigned int window;		/* first tries in flight */
+	unsigned int window;		/* in flight and not overdue */
 	u64 heard;
-	u32 delay;			/* of the last answer */
-	u32 gap;			/* from that to the next query */
+	u32 patience;			/* for a first try */
+	u32 gap[2];			/* from the last answer to the next query; if urgent */
 	u64 paused_until;
 	struct mpath_sa_address redirect;
 	int trouble;			/* why this query went unanswered, or 0 */

@@ -12,6 +12,7 @@
 #define TRAP_LINK_STATE	128
 #define ANY		0xffff
 #define RESP_TIME	19	/* about 2 s */
+#define NO_REPLY	-1
 #define TRIES		3
 #define SUBSCRIBE_WAIT	HZ	/* doubled with each try */
 #define CANCEL_WAIT	(HZ / 10)
@@ -50,12 +51,11 @@ struct mpath_traps {
 	struct ib_qp *qp;
 	u16 pkey_index;
 	bool known;			/* the SA may have a subscription */
-	struct completion replied;
 
 	struct mutex mutex;		/* all below */
 	bool closing;
 	__be64 tid;
-	__be16 status;
+	int status;			/* of the reply; read without the mutex too */
 	struct slot slots[RECEIVES + 1];	/* the last is for our requests */
 };
 
@@ -124,8 +124,8 @@ static bool take(struct mpath_traps *traps, struct slot *slot, struct ib_wc *wc)
 		return false;
 	if (mad->mad_hdr.method == IB_MGMT_METHOD_GET_RESP && mad->mad_hdr.tid == traps->tid &&
 	    !(be16_to_cpu(mad->mad_hdr.status) & IB_MGMT_MAD_STATUS_BUSY)) {
-		traps->status = mad->mad_hdr.status;
-		complete(&traps->replied);
+		WRITE_ONCE(traps->status, be16_to_cpu(mad->mad_hdr.status));
+		wake_up_all(&mpath_sa_wait);
 	}
 	if (mad->mad_hdr.method != IB_MGMT_METHOD_REPORT)
 		return false;
@@ -174,11 +174,18 @@ static void write_request(struct mpath_traps *traps, struct ib_sa_mad *mad, bool
 	memcpy(mad->data, &info, sizeof(info));
 }
 
+static bool request_over(struct mpath_traps *traps, bool subscribe)
+{
+	return READ_ONCE(traps->status) != NO_REPLY ||
+	       (subscribe && !READ_ONCE(traps->agent->wants_traps));
+}
+
 /* Says whether the SA agreed. */
 static bool request(struct mpath_traps *traps, bool subscribe, unsigned long wait)
 {
 	struct slot *slot = &traps->slots[RECEIVES];
 	struct rdma_ah_attr to;
+	unsigned long jittered;
 	unsigned int try;
 	u16 pkey;
 	u32 qpn;
@@ -186,14 +193,12 @@ static bool request(struct mpath_traps *traps, bool subscribe, unsigned long wai
 
 	mutex_lock(&traps->mutex);
 	traps->tid = cpu_to_be64(get_random_u32());
-	reinit_completion(&traps->replied);
+	traps->status = NO_REPLY;
 	mutex_unlock(&traps->mutex);
 
-	for (try = 0; try < TRIES; try++, wait *= 2) {
+	for (try = 0; try < TRIES && !request_over(traps, subscribe); try++, wait *= 2) {
 		mutex_lock(&mpath_sa_mutex);
-		/* Whoever takes the port away waits for us. */
-		err = subscribe && !traps->agent->pairs ? -ECANCELED :
-		      mpath_sa_address(traps->agent, &to, &qpn, &pkey);
+		err = mpath_sa_address(traps->agent, &to, &qpn, &pkey);
 		if (!err)
 			mpath_sa_counters[try ? MPATH_SA_RESENDS : MPATH_SA_QUERIES]++;
 		mutex_unlock(&mpath_sa_mutex);
@@ -208,10 +213,10 @@ static bool request(struct mpath_traps *traps, bool subscribe, unsigned long wai
 		}
 		mutex_unlock(&traps->mutex);
 		traps->known = true;
-		if (wait_for_completion_timeout(&traps->replied, wait + get_random_u32() % wait / 2))
-			return !READ_ONCE(traps->status);
+		jittered = wait + get_random_u32() % wait;
+		wait_event_idle_timeout(mpath_sa_wait, request_over(traps, subscribe), jittered);
 	}
-	return false;
+	return !READ_ONCE(traps->status);
 }
 
 bool mpath_traps_subscribe(struct mpath_traps *traps)
@@ -219,7 +224,7 @@ bool mpath_traps_subscribe(struct mpath_traps *traps)
 	return request(traps, true, SUBSCRIBE_WAIT);
 }
 
-/* Waits for the SA for about a second at most, and never for the adapter. */
+/* Waits for the SA for 1.4 s at most, and never for the adapter. */
 void mpath_traps_close(struct mpath_traps *traps)
 {
 	struct slot *slot;
@@ -317,7 +322,6 @@ struct mpath_traps *mpath_traps_open(struct mpath_sa_agent *agent)
 	traps->agent = agent;
 	traps->device = port->device;
 	traps->pkey_index = index;
-	init_completion(&traps->replied);
 	mutex_init(&traps->mutex);
 
 	err = make_qp(traps);

@@ -47,6 +47,8 @@ static void test_table_shapes(struct kunit *test)
 static void test_status_and_kind(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, records(test, 64, AT_STATUS + 1, 1), -EBUSY);
+	KUNIT_EXPECT_EQ(test, records(test, 64, AT_STATUS, 1), -EBUSY);
+	KUNIT_EXPECT_EQ(test, records(test, 64, AT_STATUS + 1, 2), -EMLINK);
 	KUNIT_EXPECT_EQ(test, records(test, 64, AT_STATUS, 3), 0);
 	KUNIT_EXPECT_EQ(test, records(test, 64, AT_STATUS, 7), -EREMOTEIO);
 	KUNIT_EXPECT_EQ(test, records(test, 64, AT_STATUS + 1, 0x0c), -EREMOTEIO);
@@ -74,6 +76,46 @@ static void test_mutated_answers_stay_in_bounds(struct kunit *test)
 		taken++;
 	}
 	KUNIT_EXPECT_GT(test, taken, 100);
+}
+
+#define INFO		72
+#define AT_DGID		(HEADER + 8)
+#define AT_FLOW		(HEADER + 24)
+#define AT_LID		(HEADER + 28)
+#define AT_PKEY		(HEADER + 30)
+#define AT_QP		(HEADER + 32)
+#define AT_QKEY		(HEADER + 36)
+
+/* A sound redirection with one word changed. */
+static bool redirects(struct kunit *test, unsigned int at, u32 word, struct mpath_sa_address *to)
+{
+	u8 mad[sizeof(struct ib_sa_mad)] = {
+		[AT_DGID] = 0xfe, [AT_LID + 1] = 9, [AT_PKEY] = 0x7f, [AT_QP + 3] = 5,
+		[AT_QKEY] = 0x80, [AT_QKEY + 1] = 1,
+	};
+
+	put_unaligned_be32(word, mad + at);
+	KUNIT_EXPECT_FALSE(test, mpath_sa_read_redirect((void *)mad, HEADER + INFO - 1, to));
+	return mpath_sa_read_redirect((void *)mad, HEADER + INFO, to);
+}
+
+static void test_redirections(struct kunit *test)
+{
+	struct mpath_sa_address to;
+
+	KUNIT_ASSERT_TRUE(test, redirects(test, AT_FLOW, 0x12345678, &to));
+	KUNIT_EXPECT_TRUE(test, to.gid[0] == 0xfe && to.lid == 9 && to.pkey == 0x7f00);
+	KUNIT_EXPECT_TRUE(test, to.traffic_class == 0x12 && to.sl == 3 && to.flow_label == 0x45678);
+	KUNIT_ASSERT_TRUE(test, redirects(test, AT_QP, 0xff000007, &to));
+	KUNIT_EXPECT_EQ(test, to.qpn, 7);
+
+	KUNIT_EXPECT_FALSE(test, redirects(test, AT_QP, 0, &to));
+	KUNIT_EXPECT_FALSE(test, redirects(test, AT_QP, 0xffffff, &to));
+	KUNIT_EXPECT_FALSE(test, redirects(test, AT_QKEY, 0x1234, &to));
+	KUNIT_EXPECT_FALSE(test, redirects(test, AT_DGID, 0xff120000, &to));
+	KUNIT_EXPECT_FALSE(test, redirects(test, AT_LID, 0xc000ffff, &to));
+	KUNIT_EXPECT_FALSE(test, redirects(test, AT_LID, 0x0000ffff, &to));
+	KUNIT_EXPECT_FALSE(test, redirects(test, AT_LID, 0x00098000, &to));
 }
 
 /* Returns false once there is no such fault. */
@@ -134,6 +176,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(test_table_shapes),
 	KUNIT_CASE(test_status_and_kind),
 	KUNIT_CASE(test_mutated_answers_stay_in_bounds),
+	KUNIT_CASE(test_redirections),
 	KUNIT_CASE(test_path_records),
 	{}
 };
