@@ -3,8 +3,8 @@
 O ?= ../../../build/sasim
 CFLAGS ?= -O2 -g
 sa = ../../../drivers/infiniband/ulp/mpath/sa
-headers = $(patsubst %,$(O)/linux/%.h,errno limits list minmax string time64 types) \
-	  $(O)/rdma/ib_mpath_compat.h
+headers = $(patsubst %,$(O)/linux/%.h,errno limits list minmax string time64) \
+	  $(O)/rdma/ib_mad.h $(O)/rdma/ib_mpath_compat.h
 
 .PHONY: run
 

@@ -10,7 +10,7 @@
 #define u16	uint16_t
 #define u32	uint32_t
 #define u64	uint64_t
-#define __be64	uint64_t
+#define ib_sa_comp_mask uint64_t
 
 #define U64_MAX		UINT64_MAX
 #define USEC_PER_MSEC	1000L

@@ -4,12 +4,12 @@
 
 #include <linux/list.h>
 #include <linux/string.h>
-#include <linux/types.h>
+#include <rdma/ib_mad.h>
 
 /* Compared as bytes, so it has no padding. */
 struct mpath_sa_query {
 	u64 scope;			/* who gets the same answer: one port, or a subnet */
-	__be64 mask;
+	ib_sa_comp_mask mask;
 	u32 attribute;
 	u32 size;			/* the least that a record of the answer may have */
 	u8 record[64];
