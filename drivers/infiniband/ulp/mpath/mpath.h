@@ -91,6 +91,7 @@ struct ib_mpath_group {
 
 	struct mpath_parts single_points;	/* as mpath_redundancy() last found them */
 	struct mpath_parts parts;		/* scratch; too large for the stack */
+	struct mpath_parts suspects;		/* the same, for heat.c */
 	enum mpath_redundancy reported;
 	bool redundancy_differs;
 	unsigned long differs_since;

@@ -56,7 +56,7 @@ fault_adapter_death() {
 fault_adapter_removal() {
 	local removable=("${initiators[@]}")
 
-	# ib_isert frees a connection too soon if its adapter leaves while it is closing.
+	# ib_isert does not survive losing its adapter while a connection is closing.
 	[[ $protocol == iser ]] || removable+=("${targets[@]}")
 	pick "${removable[@]}"
 	log "remove $picked"

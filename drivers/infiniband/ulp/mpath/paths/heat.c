@@ -67,13 +67,13 @@ static void blame(struct mpath_lane *lane)
 {
 	struct ib_mpath_group *group = lane->group;
 	const struct mpath_pair *pair = lane->primary->pair;
+	struct mpath_parts *parts = &group->suspects;
 	unsigned int sharing = 1;
-	struct mpath_parts parts;
 	struct mpath_part *part;
 
 	/* Our own lanes may be all the crowd there is, and would be so anywhere. */
-	mpath_path_parts(lane->primary, &parts);
-	for (part = parts.part; part < parts.part + parts.nr; part++)
+	mpath_path_parts(lane->primary, parts);
+	for (part = parts->part; part < parts->part + parts->nr; part++)
 		sharing = max(sharing, slow_lanes_across(group, part));
 	if (READ_ONCE(lane->drag) < sharing * MPATH_SLOW_DRAG)
 		return;
@@ -83,7 +83,7 @@ static void blame(struct mpath_lane *lane)
 			   pair->name, mpath_lane_weight(lane));
 	lane->hot = true;
 	mpath_back_off(&group->heat, FIRST_HEAT_MS, LAST_HEAT_MS, "");
-	for (part = parts.part; part < parts.part + parts.nr; part++)
+	for (part = parts->part; part < parts->part + parts->nr; part++)
 		if (slow_lanes_across(group, part) && avoidable(pair, part))
 			heat(group, part);
 }
