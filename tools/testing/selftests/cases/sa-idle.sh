@@ -25,6 +25,8 @@ done
 wait_for sa_port_is 'traps sm'
 assert_eq "$(subscriptions)" 1 subscriptions
 udevadm settle
+# IPoIB asks for a path of its own, once, when the target's address is first confirmed.
+[[ $protocol == srp ]] || nap 100
 
 # The kernel's own tracepoint shows all that reaches the SA from this port, whoever sent it.
 echo "mgmt_class == 3 && slid == $(($(<$ini_port/lid)))" >$arrivals/filter
