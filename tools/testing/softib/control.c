@@ -4,6 +4,7 @@
  *
  *   control  takes one command per write; reads back why the last one failed
  *   nodes    one line per switch or device, its fields separated by tabs
+ *   paths    one line for the path of each connected QP, and one for its alternate
  */
 #include <linux/module.h>
 #include <linux/proc_fs.h>
@@ -199,6 +200,15 @@ static void set_rate(struct softib_port *port, u32 mbit)
 			softib_link_set_rate(&port->node->ports[num], mbit);
 }
 
+static void set_mtu(struct softib_port *port, u32 bytes)
+{
+	unsigned int num;
+
+	for (num = 1; num <= port->node->nports; num++)
+		if (!port->num || port->num == num)
+			softib_link_set_mtu(&port->node->ports[num], ib_mtu_int_to_enum(bytes));
+}
+
 static void set_apm(struct softib_port *port, u32 on)
 {
 	port->node->no_apm = !on;
@@ -243,6 +253,7 @@ static const struct command {
 	{ "mute", .apply = set_fault, .value = SOFTIB_MUTE },
 	{ "restore", .apply = restore },
 	{ "rate", .apply = set_rate, .takes_value = true },
+	{ "mtu", .apply = set_mtu, .takes_value = true },
 	{ "apm", .apply = set_apm, .takes_value = true, .device_only = true },
 	{ "mismatch", .apply = set_mismatch, .takes_value = true, .device_only = true },
 	{ "migrate", .apply = migrate, .device_only = true },
@@ -371,6 +382,37 @@ static int nodes_show(struct seq_file *m, void *unused)
 	return 0;
 }
 
+/* DEVICE:PORT QPN primary|alternate SLID DLID SL P_KEY MTU */
+static void show_path(struct seq_file *m, struct softib_qp *qp, const struct softib_path *path)
+{
+	const struct softib_port *port = path->port;
+
+	if (qp->state != IB_QPS_RTS || !port)
+		return;
+	seq_printf(m, "%s:%u %u %s %u %u %u %04x %u\n", port->node->name, port->num, qp->ib.qp_num,
+		   path == &qp->alt ? "alternate" : "primary", softib_slid(port, &path->av),
+		   rdma_ah_get_dlid(&path->av), rdma_ah_get_sl(&path->av),
+		   be16_to_cpu(port->pkeys[path->pkey_index]), qp->mtu);
+}
+
+static int paths_show(struct seq_file *m, void *unused)
+{
+	struct softib_node *node;
+	struct softib_qp *qp;
+
+	spin_lock_irq(&softib_lock);
+	list_for_each_entry(node, &softib_nodes, entry) {
+		if (!node->dev)
+			continue;
+		list_for_each_entry(qp, &node->dev->rc_qps, entry) {
+			show_path(m, qp, &qp->path);
+			show_path(m, qp, &qp->alt);
+		}
+	}
+	spin_unlock_irq(&softib_lock);
+	return 0;
+}
+
 static int __init softib_init(void)
 {
 	struct proc_dir_entry *dir;
@@ -382,7 +424,8 @@ static int __init softib_init(void)
 	if (!dir)
 		return -ENOMEM;
 	if (!proc_create("control", 0600, dir, &control_ops) ||
-	    !proc_create_single("nodes", 0444, dir, nodes_show)) {
+	    !proc_create_single("nodes", 0444, dir, nodes_show) ||
+	    !proc_create_single("paths", 0444, dir, paths_show)) {
 		proc_remove(dir);
 		return -ENOMEM;
 	}

@@ -76,7 +76,7 @@ static int softib_query_port(struct ib_device *ibdev, u32 num, struct ib_port_at
 		.subnet_prefix = be64_to_cpu(info->gid_prefix),
 		.state = port->state,
 		.phys_state = softib_phys_state(port),
-		.max_mtu = IB_MTU_4096,
+		.max_mtu = ib_mtu_int_to_enum(port->mtu),
 		.active_mtu = info->neighbormtu_mastersmsl >> 4,
 		.gid_tbl_len = 1,
 		.pkey_tbl_len = SOFTIB_PKEYS,

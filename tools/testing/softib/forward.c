@@ -31,9 +31,9 @@ static void count(struct softib_node *node, const struct softib_packet *pkt)
 /* Returns the far end of @out's link, or NULL if the packet is lost there. */
 struct softib_port *softib_cross(struct softib_port *out, const struct softib_packet *pkt)
 {
-	if (out->blame) {
+	if (out->blame || pkt->length > out->mtu) {
 		if (pkt->op != SOFTIB_DATAGRAM)
-			out->blame->drops++;
+			(out->blame ?: out->node)->drops++;
 		return NULL;
 	}
 	if (out->state == IB_PORT_DOWN || !out->peer)

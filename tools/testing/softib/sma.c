@@ -38,7 +38,6 @@ void softib_sma_init_port(struct softib_port *port)
 		.linkspeedactive_enabled = IB_SPEED_QDR << 4 | 7,
 		.neighbormtu_mastersmsl = IB_MTU_4096 << 4,
 		.vlcap_inittype = 4 << 4,
-		.inittypereply_mtucap = IB_MTU_4096,
 		.operationalvl_pei_peo_fpi_fpo = 4 << 4,
 		.guid_cap = 1,
 		.resv_resptimevalue = 16,
@@ -151,6 +150,7 @@ static int port_info(struct softib_port *in, struct ib_smp *smp, bool set)
 	info = port->info;
 	info.lid = cpu_to_be16(end_port(port)->lid);
 	info.local_port_num = in->num;
+	info.inittypereply_mtucap = ib_mtu_int_to_enum(port->mtu);
 	info.linkspeed_portstate |= port->state;
 	info.portphysstate_linkdown |= softib_phys_state(port) << 4;
 	info.mkeyprot_resv_lmc |= port->lmc;

@@ -56,6 +56,7 @@ struct softib_port {
 	u8 num;
 	u8 faults;
 	bool disabled;			/* by a management datagram */
+	u32 mtu;			/* of its link, in bytes */
 	u32 mbit;			/* 0: unlimited */
 	u64 busy_until;
 	u64 guid;
@@ -444,6 +445,7 @@ u8 softib_phys_state(const struct softib_port *port);
 void softib_link_update(struct softib_port *port);
 void softib_link_retrain(struct softib_port *port);
 void softib_link_set_rate(struct softib_port *port, u32 mbit);
+void softib_link_set_mtu(struct softib_port *port, enum ib_mtu mtu);
 void softib_node_update(struct softib_node *node);
 
 /* ud.c */

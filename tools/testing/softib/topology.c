@@ -24,6 +24,7 @@ struct softib_node *softib_node_alloc(bool is_switch, u8 nports)
 	for (num = 0; num <= nports; num++) {
 		node->ports[num].node = node;
 		node->ports[num].num = num;
+		node->ports[num].mtu = SOFTIB_MTU;
 		node->ports[num].state = num ? IB_PORT_DOWN : IB_PORT_ACTIVE;
 		softib_sma_init_port(&node->ports[num]);
 	}
@@ -121,6 +122,16 @@ void softib_link_set_rate(struct softib_port *port, u32 mbit)
 	port->busy_until = 0;
 	port->peer->mbit = mbit;
 	port->peer->busy_until = 0;
+}
+
+/* The subnet manager reads a port's abilities when its link comes up. */
+void softib_link_set_mtu(struct softib_port *port, enum ib_mtu mtu)
+{
+	if (!port->peer)
+		return;
+	port->mtu = ib_mtu_enum_to_int(mtu);
+	port->peer->mtu = port->mtu;
+	softib_link_retrain(port);
 }
 
 void softib_node_update(struct softib_node *node)

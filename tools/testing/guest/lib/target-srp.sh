@@ -95,7 +95,7 @@ stop_srp() {
 
 # Sets endpoints to one add_target string for each target port.
 srp_endpoints() {
-	local port id near far way
+	local port id near far way pkey
 
 	[[ -d $lio/srpt ]] || die "there is no SRP target: run 'lab target srp'"
 	[[ $roce || -z $ipv6 ]] || die "--ipv6 needs RoCE links"
@@ -104,7 +104,8 @@ srp_endpoints() {
 	endpoints=()
 	for port in "${target_ports[@]}"; do
 		read_port "$port"
-		way=dgid=${gid//:/},pkey=ffff,service_id=$id
+		read -r pkey <"$port/pkeys/0"
+		way=dgid=${gid//:/},pkey=${pkey#0x},service_id=$id
 		if [[ $roce ]]; then
 			link_addresses "$device"
 			way=src=$near,dest=$far:$srp_port

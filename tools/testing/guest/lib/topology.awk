@@ -77,10 +77,10 @@ function make_device(id, role) {
 		first_initiator = id
 }
 
-# Without options, in the order of their descriptions.
-function default_devices(role,	id, count, i, found) {
+# Those whose descriptions start with the prefix, in that order.
+function make_devices(prefix, role,	id, count, i, found) {
 	for (id in kinds)
-		if (kinds[id] == "adapter" && index(descriptions[id], role) == 1 && !(id in names))
+		if (kinds[id] == "adapter" && index(descriptions[id], prefix) == 1 && !(id in names))
 			found[descriptions[id] SUBSEP id] = id
 	count = length(found) ? asort(found, found, "@ind_str_asc") : 0
 	for (i = 1; i <= count; i++)
@@ -93,6 +93,8 @@ function apply_options(role,	count, options, i, option) {
 		split(options[i], option, "\t")
 		if (option[1] == role && role == "sm")
 			sm_switches[++sm_ports] = find(option[2], "switch")
+		else if (option[1] == role && sub(/\*$/, "", option[2]))
+			make_devices(option[2], role)
 		else if (option[1] == role)
 			make_device(find(option[2], "adapter"), role)
 	}
@@ -213,9 +215,9 @@ END {
 	apply_options("target")
 	apply_options("sm")
 	if (!taken["initiator"])
-		default_devices("initiator")
+		make_devices("initiator", "initiator")
 	if (!taken["target"])
-		default_devices("target")
+		make_devices("target", "target")
 	add_sm()
 	emit()
 }

@@ -200,6 +200,10 @@ static int connect(struct mpath_lane *lane)
 	if (lane->alternate) {
 		alternate = lane->alternate->record;
 		alternate.packet_life_time = mpath_alternate_lifetime(lane->alternate);
+		/* A QP has one MTU, and the REQ one P_Key, whichever membership the SA named. */
+		primary.mtu = min(primary.mtu, alternate.mtu);
+		alternate.mtu = primary.mtu;
+		alternate.pkey = primary.pkey;
 		req.alternate_path = &alternate;
 		lane->has_grh = alternate.hop_limit || primary.hop_limit;
 	}

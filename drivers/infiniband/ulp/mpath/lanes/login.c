@@ -109,12 +109,16 @@ void mpath_lane_hung_up(struct mpath_lane *lane)
 	mpath_lane_kill(lane, MPATH_BLAME_OTHER, "the target disconnected");
 }
 
-/* Targets do not say when it is the alternate that they dislike, so suspect it of most things. */
+/*
+ * Targets do not say when it is the alternate that they dislike, so suspect it of most things.
+ * The primary's GID or LID is refused by a port that has been given the target's old LIDs.
+ */
 static void take_rejection(struct mpath_lane *lane)
 {
 	enum ib_cm_rej_reason reason = lane->reject_reason;
 	bool may_be_alternate = reason != IB_CM_REJ_STALE_CONN &&
-				reason != IB_CM_REJ_INVALID_SERVICE_ID;
+				reason != IB_CM_REJ_INVALID_SERVICE_ID &&
+				reason != IB_CM_REJ_INVALID_GID && reason != IB_CM_REJ_INVALID_LID;
 	struct ib_mpath_why why;
 
 	if (reason == IB_CM_REJ_CONSUMER_DEFINED)

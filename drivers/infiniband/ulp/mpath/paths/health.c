@@ -168,29 +168,37 @@ static void ping_down_paths(struct ib_mpath_group *group)
 	}
 }
 
+static void found_down(struct mpath_path *path)
+{
+	struct ib_mpath_group *group = path->pair->group;
+	bool expected = path->in_sweep;
+
+	path->in_sweep = false;
+	if (path->health != MPATH_DOWN) {
+		set_health(path, MPATH_DOWN);
+		if (!expected && !mpath_health_sweeping(group))
+			mpath_health_sweep(group);
+	}
+	ping_at(path, jiffies + clamp_t(unsigned long, (jiffies - path->since) / 8,
+					MIN_PING_INTERVAL, MAX_PING_INTERVAL));
+}
+
 static void take_result(struct mpath_path *path, bool answered)
 {
 	struct mpath_pair *pair = path->pair;
-	bool expected = path->in_sweep;
 
 	/* If another ping has been asked for meanwhile, this one may predate the trouble. */
 	pair->answers_pings |= answered;
 	if (path->ping_wanted)
 		return;
-	path->in_sweep = false;
 
 	/* Silence means nothing from a target that never answers, or against a lane's word. */
 	if (!answered && pair->answers_pings && !mpath_carries_active_lane(path)) {
-		if (path->health != MPATH_DOWN) {
-			set_health(path, MPATH_DOWN);
-			if (!expected && !mpath_health_sweeping(pair->group))
-				mpath_health_sweep(pair->group);
-		}
-		ping_at(path, jiffies + clamp_t(unsigned long, (jiffies - path->since) / 8,
-						MIN_PING_INTERVAL, MAX_PING_INTERVAL));
+		found_down(path);
 		return;
 	}
 
+	path->in_sweep = false;
 	if (path->health == MPATH_DOWN) {
 		set_health(path, MPATH_HELD);
 		if (mpath_health_count(pair->group, MPATH_HELD) == 1)
@@ -224,6 +232,7 @@ static void update_path(struct mpath_path *path)
 {
 	struct ib_mpath_group *group = path->pair->group;
 	bool over;
+	int err;
 
 	if (mpath_on_ethernet(path)) {
 		update_unpinged(path);
@@ -248,7 +257,11 @@ static void update_path(struct mpath_path *path)
 		path->ping_due = jiffies;
 	} else if (path->ping_wanted && mpath_due(group, path->ping_due)) {
 		path->ping_wanted = false;
-		if (send_ping(path)) {
+		err = send_ping(path);
+		if (err == -ENOKEY) {
+			/* The port has left the path's partition. */
+			found_down(path);
+		} else if (err) {
 			path->in_sweep = false;
 			ping_at(path, jiffies + PING_INTERVAL);
 		}
