@@ -39,13 +39,12 @@ static void report(struct iser_lane *iser, enum ib_mpath_finding finding)
 static int hear_patiently(struct mpath_scsi_lane *lane, struct iser_lane *iser, const void **pdu)
 {
 	unsigned long round_trip = mpath_scsi_round_trip(lane);
-	bool no_acks = iser->core->device->node_type == RDMA_NODE_RNIC;
 	int len = mpath_scsi_hear(lane, pdu, round_trip);
 	unsigned int acks = READ_ONCE(iser->core->acks);
 
 	while (len == -ETIMEDOUT) {
 		len = mpath_scsi_hear(lane, pdu, BUSY_AFTER + round_trip);
-		if (len == -ETIMEDOUT && (no_acks || READ_ONCE(iser->core->acks) != acks))
+		if (len == -ETIMEDOUT && (iser->core->iwarp || READ_ONCE(iser->core->acks) != acks))
 			iser_sessions_busy(iser->core);
 	}
 	return len;

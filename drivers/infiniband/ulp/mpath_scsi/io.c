@@ -144,7 +144,7 @@ static u32 part_size(struct mpath_scsi_lane *lane, const struct mpath_task *task
 	    device->attrs.max_send_sge < MPATH_PART_SGES || !in_whole_pages(task))
 		return 0;
 	/* TCP outlives the QP, and could deliver a whole write long after its hold had ended. */
-	if (device->node_type == RDMA_NODE_RNIC)
+	if (lane->core->iwarp)
 		return 0;
 	return wire->part(lane->state, task->request.len);
 }

@@ -128,12 +128,6 @@ void mpath_received(struct ib_cq *cq, struct ib_wc *wc)
 	mpath_unpark(lane->host);
 }
 
-/* On iWARP a send may complete as soon as TCP has taken it, so only a reply shows life. */
-static bool sends_are_acknowledged(const struct mpath_scsi_lane *lane)
-{
-	return lane->core->device->node_type != RDMA_NODE_RNIC;
-}
-
 void mpath_control_sent(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct mpath_control *control = container_of(wc->wr_cqe, struct mpath_control, message.cqe);
@@ -143,7 +137,7 @@ void mpath_control_sent(struct ib_cq *cq, struct ib_wc *wc)
 	if (mpath_wc_failed(lane, wc))
 		return;
 	spin_lock_irqsave(&lane->lock, flags);
-	if (control->is_probe && sends_are_acknowledged(lane))
+	if (control->is_probe && !lane->core->iwarp)
 		ib_mpath_acked(lane->core);
 	if (wc->opcode == IB_WC_RDMA_WRITE) {
 		/* The target was not asked, so its silence is no fault. */
@@ -212,7 +206,8 @@ void mpath_scsi_probe_answered(struct mpath_scsi_lane *lane)
 		mpath_scsi_lane_fail(lane, "a reply answers a probe that we never sent");
 		return;
 	}
-	if (!sends_are_acknowledged(lane))
+	/* On iWARP a send may complete as soon as TCP has taken it, so only a reply shows life. */
+	if (lane->core->iwarp)
 		ib_mpath_acked(lane->core);
 	ib_mpath_answered(lane->core);
 }
@@ -248,7 +243,7 @@ static int probe_path(struct mpath_scsi_lane *lane)
 	};
 	struct mpath_buffer *buffer;
 
-	buffer = sends_are_acknowledged(lane) ? take_control(lane, true) : NULL;
+	buffer = lane->core->iwarp ? NULL : take_control(lane, true);
 	if (!buffer)
 		return -EBUSY;
 	write.wr.wr_cqe = &buffer->cqe;

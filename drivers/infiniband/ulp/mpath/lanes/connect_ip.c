@@ -23,11 +23,11 @@ static int send_login(struct rdma_cm_id *id, struct mpath_lane *lane)
 	};
 
 	/* We read nothing, but on iWARP ib_isert takes this for the READs that it may send. */
-	if (lane->dialler)
+	if (lane->public.iwarp)
 		param.initiator_depth = min_t(int, id->device->attrs.max_qp_init_rd_atom,
 					      param.responder_resources);
 	WRITE_ONCE(lane->login_sent, true);
-	return lane->dialler ? rdma_connect(id, &param) : rdma_connect_locked(id, &param);
+	return lane->public.iwarp ? rdma_connect(id, &param) : rdma_connect_locked(id, &param);
 }
 
 /* rdma_destroy_id() waits for this. */
@@ -49,7 +49,7 @@ static int cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
 		if (READ_ONCE(lane->state) != MPATH_CONNECTING)
 			break;
-		if (lane->dialler)
+		if (lane->public.iwarp)
 			wake_up_process(lane->dialler);
 		else
 			err = send_login(id, lane);
@@ -59,7 +59,8 @@ static int cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		mpath_lane_accepted(lane, param->private_data, param->private_data_len);
 		break;
 	case RDMA_CM_EVENT_REJECTED:
-		mpath_lane_refused(lane, lane->dialler ? IB_CM_REJ_CONSUMER_DEFINED : event->status,
+		mpath_lane_refused(lane,
+				   lane->public.iwarp ? IB_CM_REJ_CONSUMER_DEFINED : event->status,
 				   param->private_data, param->private_data_len);
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:

@@ -8,6 +8,7 @@
 #define FIRST_ALTERNATE_PAUSE_MS	30000
 #define LAST_ALTERNATE_PAUSE_MS		3600000
 #define IP_LOGIN_PATIENCE		(10 * HZ)
+#define ENVOY_PATIENCE			(5 * HZ)
 #define LOGIN_TURN			HZ
 #define LOGIN_QUIET			(16 * HZ)
 #define PROOF_QUIET			(10 * HZ)
@@ -123,10 +124,16 @@ static void follow_ip_login(struct mpath_lane *lane)
 	mpath_health_blame(lane->primary);
 }
 
+/* As the target sees it: the lane may have died meanwhile. */
+static bool logging_in(struct mpath_lane *lane)
+{
+	return lane->group->ops->sessions && !test_bit(MPATH_FACT_READY, &lane->facts) &&
+	       (READ_ONCE(lane->state) == MPATH_CHECKING || READ_ONCE(lane->cause_pending));
+}
+
 static bool mid_login(struct mpath_lane *lane)
 {
-	return lane->group->ops->sessions && READ_ONCE(lane->state) == MPATH_CHECKING &&
-	       !test_bit(MPATH_FACT_READY, &lane->facts);
+	return logging_in(lane) && mpath_lane_in(lane, MPATH_ALIVE);
 }
 
 /*
@@ -135,17 +142,23 @@ static bool mid_login(struct mpath_lane *lane)
  */
 static bool login_may_complete(struct mpath_lane *lane)
 {
-	return (mid_login(lane) || READ_ONCE(lane->cause_pending)) &&
-	       !test_bit(MPATH_FACT_READY, &lane->facts) && !READ_ONCE(lane->public.hung_up) &&
+	return logging_in(lane) && !READ_ONCE(lane->public.hung_up) &&
 	       !mpath_due(lane->group, lane->connected_at + LOGIN_QUIET);
 }
 
-/* On iWARP nothing else shows that the path of a waiting envoy has died. */
+/*
+ * On iWARP nothing else shows that the path of a waiting envoy has died. But there it may
+ * be connected before we know, and LIO would wait for its login, so it gets some time.
+ */
 static bool envoy_is_stranded(struct mpath_lane *lane)
 {
-	return lane->public.envoy && lane->connector == &mpath_iwarp_connector && mid_login(lane) &&
-	       !lane->group->closing && !mpath_pair_lanes(lane->primary->pair, MPATH_WORKING) &&
-	       mpath_due(lane->group, lane->connected_at + LOGIN_TURN);
+	bool connecting = READ_ONCE(lane->state) == MPATH_CONNECTING;
+
+	if (!lane->public.iwarp)
+		return connecting && !mpath_carries_active_lane(lane->primary);
+	return (connecting || mid_login(lane)) && !lane->group->closing &&
+	       !mpath_pair_lanes(lane->primary->pair, MPATH_WORKING) &&
+	       mpath_due(lane->group, lane->opened + ENVOY_PATIENCE);
 }
 
 /*
@@ -156,7 +169,7 @@ static bool must_wait_turn(struct mpath_lane *lane)
 {
 	struct mpath_lane *other;
 
-	if (lane->public.envoy || !lane->connector->confirm)
+	if (lane->public.envoy || lane->public.iwarp)
 		return false;
 	mpath_for_each_lane(other, lane->group)
 		if (mid_login(other) && !mpath_due(lane->group, other->connected_at + LOGIN_TURN))
@@ -174,10 +187,8 @@ static void follow_login(struct mpath_lane *lane)
 	} else if (!mpath_path_offered(lane->primary)) {
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its path has gone");
 	} else if (lane->public.envoy) {
-		/* On iWARP it may be connected already, and LIO would wait for its login. */
-		if (!mpath_carries_active_lane(lane->primary) &&
-		    (lane->connector->confirm || mpath_due(lane->group, lane->opened + 5 * HZ)))
-			mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its carrier has gone");
+		/* Its carrier speaks for the path. */
+		return;
 	} else if (mpath_on_ethernet(lane->primary)) {
 		follow_ip_login(lane);
 	} else if (lane->primary->health == MPATH_DOWN && !mpath_health_all_down(lane->group)) {
@@ -201,11 +212,11 @@ static bool follow_lane(struct mpath_lane *lane)
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "disconnecting");
 	else if (READ_ONCE(pair->port->leaving))
 		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "its adapter is being removed");
-	else if (envoy_is_stranded(lane))
-		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its carrier has gone");
 
 	if (READ_ONCE(lane->state) == MPATH_CONNECTING)
 		follow_login(lane);
+	if (lane->public.envoy && envoy_is_stranded(lane))
+		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its carrier has gone");
 	if (READ_ONCE(lane->state) == MPATH_CHECKING && test_bit(MPATH_FACT_READY, &lane->facts)) {
 		if (lane->scouted_host)
 			dismiss_scout(lane);

@@ -30,11 +30,6 @@ struct mpath_lane *mpath_find_carrier(struct ib_mpath_group *group, u64 target_g
 	return NULL;
 }
 
-static bool wanted(const struct mpath_connection *conn)
-{
-	return ib_mpath_proof_wanted(&conn->proof);
-}
-
 static void discard(struct mpath_connection *conn)
 {
 	list_del(&conn->entry);
@@ -47,7 +42,7 @@ static void sweep_orphans(struct work_struct *work)
 
 	mutex_lock(&orphans_mutex);
 	list_for_each_entry_safe(conn, next, &orphans, entry)
-		if (!wanted(conn) || READ_ONCE(conn->port->leaving))
+		if (!ib_mpath_proof_wanted(&conn->proof) || READ_ONCE(conn->port->leaving))
 			discard(conn);
 	mutex_unlock(&orphans_mutex);
 }
@@ -146,11 +141,11 @@ static bool out_of_grace(struct mpath_connection *conn)
 
 static bool prove(struct mpath_connection *conn)
 {
-	if ((wanted(conn) || conn->scouted_host) && mpath_proof_advance(conn) &&
-	    !out_of_grace(conn))
+	if ((ib_mpath_proof_wanted(&conn->proof) || conn->scouted_host) &&
+	    mpath_proof_advance(conn) && !out_of_grace(conn))
 		return true;
 
-	if (wanted(conn) && !conn->proof.given)
+	if (ib_mpath_proof_wanted(&conn->proof) && !conn->proof.given)
 		mpath_proof_abandon(conn);
 	/* Whatever has been heard was no answer to a true DREQ. */
 	mpath_connection_drop_id(conn);
@@ -170,7 +165,7 @@ void mpath_remains_update(struct ib_mpath_group *group)
 		adopt_orphans(group);
 
 	list_for_each_entry_safe_reverse(conn, next, &group->remains, entry) {
-		if (group->closing && conn->proving && wanted(conn))
+		if (group->closing && conn->proving && ib_mpath_proof_wanted(&conn->proof))
 			orphan(conn);
 		else if (group->closing)
 			discard(conn);

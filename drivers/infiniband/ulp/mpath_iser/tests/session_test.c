@@ -62,7 +62,6 @@ static struct {
 	unsigned int proofs, absences, holds_met;
 } seen;
 
-static struct ib_device device;
 static struct iser_target target = { .name = "t", .initiator = "i", .reinstates = 1 };
 static struct ib_mpath_endpoint endpoint = { .data = &target, .label = "t i" };
 
@@ -245,9 +244,7 @@ static int greet(struct iser_lane *iser, struct ib_mpath_lane *core)
 
 static struct ib_mpath_lane lane_to(u64 peer, bool envoy)
 {
-	return (struct ib_mpath_lane){
-		.device = &device, .endpoint = &endpoint, .peer = peer, .envoy = envoy,
-	};
+	return (struct ib_mpath_lane){ .endpoint = &endpoint, .peer = peer, .envoy = envoy };
 }
 
 static void open_lane(u64 peer)
