@@ -61,6 +61,7 @@ for node in initiator0 target0; do
 	fabric remove $node
 	wait_for rose lanes_lost
 	await_traffic sw1
+	is fence_timeout 1 || wait_for '! rose holds || rose proofs'
 	bring_back $node
 	on_both_rails
 done

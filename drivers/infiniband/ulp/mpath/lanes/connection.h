@@ -8,6 +8,8 @@
 
 #include "paths/pair.h"
 
+#define MPATH_REMOVAL_GRACE (2 * HZ)	/* that an adapter's removal waits for proofs */
+
 struct mpath_lane;
 
 struct ib_mpath_proof {

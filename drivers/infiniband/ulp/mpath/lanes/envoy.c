@@ -97,6 +97,23 @@ void mpath_envoys_send(struct ib_mpath_group *group)
 	}
 }
 
+/* Whether any is out, or due. */
+bool mpath_envoys_busy(struct ib_mpath_group *group)
+{
+	struct mpath_lane *lane;
+
+	if (!group->ops->envoy_due)
+		return false;
+	mpath_for_each_lane(lane, group) {
+		enum mpath_lane_state state = READ_ONCE(lane->state);
+
+		if (lane->public.envoy ? state != MPATH_CLOSED :
+		    state == MPATH_ACTIVE && !group->ops->envoy_due(&lane->public))
+			return true;
+	}
+	return false;
+}
+
 /* Its carrier speaks for the path, so only the next envoy suffers for it. */
 void mpath_envoy_died(struct mpath_lane *envoy)
 {

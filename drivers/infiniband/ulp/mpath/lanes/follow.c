@@ -177,6 +177,17 @@ static bool must_wait_turn(struct mpath_lane *lane)
 	return false;
 }
 
+/* A target that hears of the death closes the session, and then has no proof to give. */
+static bool proof_needs_quiet(struct mpath_lane *lane)
+{
+	if (!lane->awaited)
+		return false;
+	if (lane->primary->pair->wanted)
+		return !mpath_due(lane->group, lane->died_at + PROOF_QUIET);
+	return !mpath_due(lane->group, lane->died_at + MPATH_REMOVAL_GRACE) &&
+	       mpath_envoys_busy(lane->group);
+}
+
 static void follow_login(struct mpath_lane *lane)
 {
 	if (test_bit_acquire(MPATH_FACT_REJ, &lane->facts)) {
@@ -246,10 +257,7 @@ static bool follow_lane(struct mpath_lane *lane)
 
 	if (lane->has_index)
 		mpath_lane_release_index(lane);
-	/* A target that hears of the death closes the session, and then has no proof to give. */
-	if (lane->awaited && pair->wanted && !mpath_due(group, lane->died_at + PROOF_QUIET))
-		return false;
-	if (pair->wanted && login_may_complete(lane))
+	if (proof_needs_quiet(lane) || (pair->wanted && login_may_complete(lane)))
 		return false;
 	return lane->connector->disconnect(lane) || !pair->wanted;
 }

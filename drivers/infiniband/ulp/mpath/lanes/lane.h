@@ -221,6 +221,7 @@ void mpath_lane_answered(struct mpath_lane *lane);
 
 /* envoy.c */
 void mpath_envoys_send(struct ib_mpath_group *group);
+bool mpath_envoys_busy(struct ib_mpath_group *group);
 void mpath_envoy_died(struct mpath_lane *envoy);
 
 /* purge.c */

@@ -9,7 +9,6 @@
 
 #define BLIND_ROUNDS	3		/* of DREQs, once no answer can be heard */
 #define MAX_REMAINS	64		/* in a group, proofs aside */
-#define REMOVAL_GRACE	(2 * HZ)	/* that an adapter's removal waits for proofs */
 
 static void sweep_orphans(struct work_struct *work);
 
@@ -134,7 +133,8 @@ static bool out_of_grace(struct mpath_connection *conn)
 	if (!READ_ONCE(conn->port->leaving))
 		return false;
 	if (!conn->grace_running)
-		conn->grace_ends = jiffies + REMOVAL_GRACE + min_t(long, conn->timewait, 2 * HZ);
+		conn->grace_ends = jiffies + MPATH_REMOVAL_GRACE +
+				   min_t(long, conn->timewait, 2 * HZ);
 	conn->grace_running = true;
 	return !ib_mpath_stripe_set(conn->group) || mpath_due(conn->group, conn->grace_ends);
 }
