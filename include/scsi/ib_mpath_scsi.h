@@ -11,6 +11,7 @@
 
 #include <rdma/ib_mpath.h>
 #include <scsi/scsi_host.h>
+#include <scsi/scsi_proto.h>
 
 #define MPATH_SCSI_DEPTH	64	/* commands on a lane */
 #define MPATH_SCSI_RESERVED	3	/* requests of the library's own, on top */
@@ -65,8 +66,31 @@ struct mpath_scsi_request {
 };
 
 /**
+ * mpath_scsi_empty_inquiry() - a command that is answered for any LUN, and changes nothing
+ * @tag: for the wire to know the reply by
+ *
+ * Return: the request. It has no data, and consumes no unit attention.
+ */
+static inline struct mpath_scsi_request mpath_scsi_empty_inquiry(u32 tag)
+{
+	static const u8 cdb[6] = { INQUIRY };
+
+	return (struct mpath_scsi_request){
+		.tag = tag, .cdb = cdb, .cdb_len = sizeof(cdb), .dir = DMA_NONE,
+	};
+}
+
+/* What a reply says that it answers. */
+enum mpath_scsi_kind {
+	MPATH_SCSI_TO_EITHER,
+	MPATH_SCSI_TO_COMMAND,
+	MPATH_SCSI_TO_FUNCTION,
+};
+
+/**
  * struct mpath_scsi_reply - the target's answer to a request. It is checked against the request.
  * @tag: the request's
+ * @kind: of the request, if the protocol names it
  * @failed: the protocol refused it, or the management function did not complete
  * @status: the SCSI status
  * @resid: bytes that were not transferred
@@ -75,6 +99,7 @@ struct mpath_scsi_request {
  */
 struct mpath_scsi_reply {
 	u32 tag;
+	enum mpath_scsi_kind kind;
 	bool failed;
 	u8 status;
 	u32 resid;
@@ -130,6 +155,8 @@ struct mpath_scsi_target {
  *	target port, whether ib_mpath_lane_provable() applies. Optional
  * @part: say whether this much data may travel to the target inside messages: how
  *	much in each, or 0. Called with the lane locked. Optional
+ * @ended: a request that @encode took has this reply, which fits it; or NULL, if it was
+ *	aborted. Called with the lane locked, in turn with @receive. Optional
  * @open: a lane begins. Optional, like the rest, which are for a protocol that logs
  *	in over the connection. All may sleep
  * @greet: log in, with mpath_scsi_say() and mpath_scsi_hear(). An error ends the
@@ -159,6 +186,8 @@ struct mpath_scsi_wire {
 	void (*receive)(struct mpath_scsi_lane *lane, void *state, const void *message, size_t len);
 	bool (*provable)(const struct ib_mpath_endpoint *endpoint, u8 protocol, const char *name);
 	u32 (*part)(void *state, u32 len);
+	void (*ended)(void *state, const struct mpath_scsi_request *request,
+		      const struct mpath_scsi_reply *reply);
 	int (*open)(struct ib_mpath_lane *lane, void *state, struct ib_mpath_why *why);
 	int (*greet)(struct mpath_scsi_lane *lane, void *state, struct ib_mpath_why *why);
 	void (*leave)(struct mpath_scsi_lane *lane, void *state);

@@ -13,7 +13,6 @@
  */
 #include <linux/delay.h>
 #include <linux/jhash.h>
-#include <scsi/scsi_proto.h>
 
 #include "login.h"
 #include "session.h"
@@ -139,13 +138,7 @@ void iser_logged_out(struct mpath_scsi_lane *lane, struct iser_lane *iser)
 static int finish_reinstating(struct mpath_scsi_lane *lane, struct iser_lane *iser, u16 tsih,
 			      struct ib_mpath_why *why)
 {
-	static const u8 cdb[6] = { INQUIRY };
-	static const struct mpath_scsi_request inquiry = {
-		.tag = ISER_ENVOY_TAG,
-		.cdb = cdb,
-		.cdb_len = sizeof(cdb),
-		.dir = DMA_NONE,
-	};
+	struct mpath_scsi_request inquiry = mpath_scsi_empty_inquiry(ISER_ENVOY_TAG);
 	struct iser_session *session = iser->session;
 	struct iser_pdu pdu;
 	int err;

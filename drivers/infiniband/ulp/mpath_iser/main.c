@@ -11,7 +11,6 @@
  */
 #define MAX_BURSTS	8
 #define MAX_WEAR	8
-#define NO_TAG		U32_MAX
 
 static int open(struct ib_mpath_lane *core, void *state, struct ib_mpath_why *why)
 {
@@ -50,8 +49,7 @@ static u32 part(void *state, u32 len)
 {
 	const struct iser_lane *iser = state;
 
-	if (len > iser->terms.burst ||
-	    (len > iser->terms.part && bitmap_weight(iser->bursts, MPATH_SCSI_SLOTS) >= MAX_BURSTS))
+	if (len > iser->terms.burst || (len > iser->terms.part && iser->bursts >= MAX_BURSTS))
 		return 0;
 	return iser->terms.part;
 }
@@ -61,18 +59,26 @@ static bool has_room(const struct iser_lane *iser, bool reserved)
 {
 	s32 window = iser_window(&iser->numbers);
 
-	return window > 1 ||
-	       (window == 1 && (reserved || bitmap_empty(iser->commands, MPATH_SCSI_SLOTS)));
+	return window > 1 || (window == 1 && (reserved || !iser->commands));
+}
+
+static bool is_burst(const struct mpath_scsi_request *request)
+{
+	return request->part && request->len > request->part;
+}
+
+static bool is_fetched(const struct mpath_scsi_request *request)
+{
+	return request->dir == DMA_TO_DEVICE && !request->part;
 }
 
 static int encode(void *state, const struct mpath_scsi_request *request, void *message)
 {
 	unsigned int slot = MPATH_SCSI_SLOT(request->tag);
-	bool aborts = request->function == MPATH_SCSI_ABORT_TASK;
 	struct iser_lane *iser = state;
 
 	/* An abort waits for the disk, and ib_isert hangs if the connection ends meanwhile. */
-	if (unlikely(aborts) && iser->terms.is_lio)
+	if (unlikely(request->function == MPATH_SCSI_ABORT_TASK) && iser->terms.is_lio)
 		return -EOPNOTSUPP;
 	if (request->function == MPATH_SCSI_COMMAND && !has_room(iser, request->reserved))
 		return -EBUSY;
@@ -82,22 +88,37 @@ static int encode(void *state, const struct mpath_scsi_request *request, void *m
 	if (unlikely(request->function != MPATH_SCSI_COMMAND)) {
 		iser_encode(request, &iser->numbers,
 			    iser->cmdsn_of[MPATH_SCSI_SLOT(request->task_tag)], message);
-		iser->aborted_by[slot] = aborts ? request->task_tag : NO_TAG;
-		set_bit(slot, iser->functions);
+		iser->functions++;
 		return sizeof(struct iser_pdu);
 	}
 	iser_encode(request, &iser->numbers, 0, message);
 	iser->cmdsn_of[slot] = iser->numbers.cmdsn;
 	WRITE_ONCE(iser->numbers.cmdsn, iser->numbers.cmdsn + 1);
-	WRITE_ONCE(iser->tag_of[slot], request->tag);
-	set_bit(slot, iser->commands);
-	if (request->part && request->len > request->part)
-		set_bit(slot, iser->bursts);
-	if (request->dir == DMA_TO_DEVICE && !request->part) {
+	iser->commands++;
+	iser->bursts += is_burst(request);
+	if (is_fetched(request))
 		iser->fetch_of[slot] = iser_tags_fetch(&iser->tags, jiffies);
-		set_bit(slot, iser->fetches);
-	}
 	return sizeof(struct iser_pdu);
+}
+
+static void ended(void *state, const struct mpath_scsi_request *request,
+		  const struct mpath_scsi_reply *reply)
+{
+	bool succeeded = reply && !reply->failed && !reply->status;
+	struct iser_lane *iser = state;
+
+	iser_tags_answered(&iser->tags);
+	if (unlikely(request->function != MPATH_SCSI_COMMAND)) {
+		iser->functions--;
+		return;
+	}
+	iser->commands--;
+	iser->bursts -= is_burst(request);
+	if (is_fetched(request))
+		iser_tags_fetch_over(&iser->tags, iser->fetch_of[MPATH_SCSI_SLOT(request->tag)],
+				     succeeded);
+	if (unlikely(!succeeded) && (!reply || is_burst(request)) && ++iser->wear == MAX_WEAR)
+		ib_mpath_lane_renew(iser->core);
 }
 
 static int probe(struct mpath_scsi_lane *lane, void *state, bool urgent)
@@ -111,42 +132,8 @@ static int probe(struct mpath_scsi_lane *lane, void *state, bool urgent)
 	iser_encode_probe(iser->next_probe++, &iser->numbers, &pdu);
 	err = mpath_scsi_send_control(lane, &pdu, sizeof(pdu), true);
 	if (err)
-		iser->tags.sent--;
+		iser_tags_untake(&iser->tags);
 	return err;
-}
-
-static void wear(struct iser_lane *iser)
-{
-	if (++iser->wear == MAX_WEAR)
-		ib_mpath_lane_renew(iser->core);
-}
-
-/* Says whether the tag was a command's that had yet to end. */
-static bool end_command(struct iser_lane *iser, u32 tag, bool succeeded)
-{
-	unsigned int slot = MPATH_SCSI_SLOT(tag);
-
-	if (slot >= MPATH_SCSI_SLOTS || READ_ONCE(iser->tag_of[slot]) != tag ||
-	    !test_and_clear_bit(slot, iser->commands))
-		return false;
-	if (test_bit(slot, iser->bursts) && test_and_clear_bit(slot, iser->bursts) && !succeeded)
-		wear(iser);
-	if (test_bit(slot, iser->fetches) && test_and_clear_bit(slot, iser->fetches))
-		iser_tags_fetch_over(&iser->tags, iser->fetch_of[slot], succeeded);
-	iser_tags_answered(&iser->tags);
-	return true;
-}
-
-static bool end_function(struct iser_lane *iser, const struct mpath_scsi_reply *reply)
-{
-	unsigned int slot = MPATH_SCSI_SLOT(reply->tag);
-
-	if (slot >= MPATH_SCSI_RESERVED || !test_and_clear_bit(slot, iser->functions))
-		return false;
-	iser_tags_answered(&iser->tags);
-	if (!reply->failed && end_command(iser, iser->aborted_by[slot], false))
-		wear(iser);
-	return true;
 }
 
 static const char *act(struct mpath_scsi_lane *lane, struct iser_lane *iser,
@@ -157,13 +144,7 @@ static const char *act(struct mpath_scsi_lane *lane, struct iser_lane *iser,
 
 	switch (message->event) {
 	case ISER_RESPONSE:
-		if (unlikely(!end_command(iser, reply->tag, !reply->failed && !reply->status)))
-			return "a SCSI response has the tag of no command";
-		mpath_scsi_replied(lane, reply);
-		break;
 	case ISER_FUNCTION_RESPONSE:
-		if (!end_function(iser, reply))
-			return "a task management response has the tag of no such request";
 		mpath_scsi_replied(lane, reply);
 		break;
 	case ISER_PROBE_ANSWER:
@@ -231,7 +212,7 @@ static void close(void *state, unsigned long doubt)
 
 	if (!iser->session)
 		return;
-	iser->session->shunned |= !bitmap_empty(iser->functions, MPATH_SCSI_SLOTS);
+	iser->session->shunned |= iser->functions > 0;
 	iser_session_release(iser->session, doubt);
 }
 
@@ -250,6 +231,7 @@ static struct mpath_scsi_wire wire = {
 	.greet = iser_greet,
 	.part = part,
 	.encode = encode,
+	.ended = ended,
 	.probe = probe,
 	.receive = receive,
 	.leave = leave,

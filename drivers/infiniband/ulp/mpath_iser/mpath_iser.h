@@ -128,15 +128,12 @@ struct iser_lane {
 	struct iser_numbers numbers;
 	struct iser_tags tags;
 
-	/* By slot. Senders set a bit under the lane's lock, and the receiver clears it. */
-	DECLARE_BITMAP(commands, MPATH_SCSI_SLOTS);
-	DECLARE_BITMAP(functions, MPATH_SCSI_SLOTS);
-	DECLARE_BITMAP(bursts, MPATH_SCSI_SLOTS);	/* commands with Data-Out PDUs */
-	DECLARE_BITMAP(fetches, MPATH_SCSI_SLOTS);	/* writes by RDMA READ */
+	/* Under the lane's lock: requests that have yet to end, and then two things by slot. */
+	unsigned int commands;
+	unsigned int functions;
+	unsigned int bursts;		/* commands with Data-Out PDUs */
 	u32 fetch_of[MPATH_SCSI_SLOTS];
-	u32 tag_of[MPATH_SCSI_SLOTS];
 	u32 cmdsn_of[MPATH_SCSI_SLOTS];
-	u32 aborted_by[MPATH_SCSI_RESERVED];		/* a tag, or U32_MAX */
 
 	u32 next_probe;
 	unsigned int wear;

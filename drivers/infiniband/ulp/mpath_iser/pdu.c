@@ -190,6 +190,7 @@ static const char *decode_reject(const struct iser_pdu *pdu, u32 data_len,
 		return NULL;
 	case ISCSI_OP_SCSI_TMFUNC:
 		message->event = ISER_FUNCTION_RESPONSE;
+		message->reply.kind = MPATH_SCSI_TO_FUNCTION;
 		message->reply.failed = true;
 		return NULL;
 	default:
@@ -205,9 +206,11 @@ static const char *decode_body(const struct iser_pdu *pdu, u32 data_len,
 	switch (pdu->hdr.opcode & ISCSI_OPCODE_MASK) {
 	case ISCSI_OP_SCSI_CMD_RSP:
 		message->event = ISER_RESPONSE;
+		message->reply.kind = MPATH_SCSI_TO_COMMAND;
 		return decode_response(pdu, data_len, &message->reply);
 	case ISCSI_OP_SCSI_TMFUNC_RSP:
 		message->event = ISER_FUNCTION_RESPONSE;
+		message->reply.kind = MPATH_SCSI_TO_FUNCTION;
 		message->reply.failed = pdu->function_response.response != ISCSI_TMF_RSP_COMPLETE;
 		return NULL;
 	case ISCSI_OP_NOOP_IN:

@@ -26,8 +26,7 @@ EXPORT_SYMBOL_IF_KUNIT(iser_tags_init);
 
 static bool is_over(const struct iser_tags *tags, u32 fetch, u32 now)
 {
-	return (s32)(READ_ONCE(tags->fetched) - fetch) > 0 ||
-	       READ_ONCE(tags->fetches[fetch % ISER_FETCHES].cancelled) ||
+	return (s32)(tags->fetched - fetch) > 0 || tags->fetches[fetch % ISER_FETCHES].cancelled ||
 	       now - tags->fetches[fetch % ISER_FETCHES].at > FETCH_LIMIT;
 }
 
@@ -54,9 +53,8 @@ u32 iser_tags_fetch(struct iser_tags *tags, u32 now)
 
 	fetch->answered = READ_ONCE(tags->answered);
 	fetch->at = now;
-	WRITE_ONCE(fetch->cancelled, false);
-	WRITE_ONCE(tags->tail, tags->tail + 1);
-	return tags->tail - 1;
+	fetch->cancelled = false;
+	return tags->tail++;
 }
 EXPORT_SYMBOL_IF_KUNIT(iser_tags_fetch);
 
@@ -64,8 +62,8 @@ EXPORT_SYMBOL_IF_KUNIT(iser_tags_fetch);
 void iser_tags_fetch_over(struct iser_tags *tags, u32 fetch, bool fetched)
 {
 	if (fetched && (s32)(fetch - tags->fetched) >= 0)
-		WRITE_ONCE(tags->fetched, fetch + 1);
-	else if (!fetched && READ_ONCE(tags->tail) - fetch < ISER_FETCHES)
-		WRITE_ONCE(tags->fetches[fetch % ISER_FETCHES].cancelled, true);
+		tags->fetched = fetch + 1;
+	else if (!fetched && tags->tail - fetch <= ISER_FETCHES)
+		tags->fetches[fetch % ISER_FETCHES].cancelled = true;
 }
 EXPORT_SYMBOL_IF_KUNIT(iser_tags_fetch_over);

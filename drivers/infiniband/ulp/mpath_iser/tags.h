@@ -13,7 +13,7 @@ enum iser_need {
 	ISER_FOR_RECOVERY,
 };
 
-/* An upper bound on the target's tags in use. Senders hold the lane's lock. */
+/* An upper bound on the target's tags in use. All but @answered is under the lane's lock. */
 struct iser_tags {
 	u32 limit;
 	u32 sent;
@@ -22,9 +22,9 @@ struct iser_tags {
 	struct {
 		u32 answered;		/* as it was sent */
 		u32 at;			/* in jiffies */
-		bool cancelled;		/* the receiver's, like the rest */
+		bool cancelled;
 	} fetches[ISER_FETCHES];
-	u32 answered;
+	u32 answered;			/* the receiver's */
 	u32 fetched;			/* all before this one are over */
 };
 
@@ -32,6 +32,12 @@ void iser_tags_init(struct iser_tags *tags, u32 window);
 bool iser_tags_take(struct iser_tags *tags, enum iser_need need, u32 now);
 u32 iser_tags_fetch(struct iser_tags *tags, u32 now);
 void iser_tags_fetch_over(struct iser_tags *tags, u32 fetch, bool fetched);
+
+/* The PDU that has just taken a tag could not be sent. */
+static inline void iser_tags_untake(struct iser_tags *tags)
+{
+	tags->sent--;
+}
 
 static inline void iser_tags_answered(struct iser_tags *tags)
 {

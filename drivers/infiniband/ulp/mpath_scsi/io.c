@@ -255,8 +255,9 @@ static bool has_live_key(const struct mpath_slot *slot)
 	return slot->mapped && !slot->task->request.part;
 }
 
-/* Its task has a result. Says whether the slot can be released at once. */
-bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot, bool key_is_dead)
+/* Its task has a result, from @reply or an abort. Says whether it can be released at once. */
+bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
+			 const struct mpath_scsi_reply *reply, bool key_is_dead)
 {
 	struct ib_send_wr invalidate = {
 		.opcode = IB_WR_LOCAL_INV,
@@ -266,6 +267,8 @@ bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot, 
 
 	lockdep_assert_held(&lane->lock);
 	slot->answered = true;
+	if (lane->host->wire->ended)
+		lane->host->wire->ended(lane->state, &slot->task->request, reply);
 	if (has_live_key(slot) && !key_is_dead) {
 		slot->sending++;
 		invalidate.ex.invalidate_rkey = slot->mr->rkey;
@@ -300,6 +303,9 @@ void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_re
 	slot = mpath_slot_of(lane, reply->tag);
 	if (unlikely(!slot)) {
 		ib_mpath_lane_fail(lane->core, "a reply has the unknown tag %#x", reply->tag);
+	} else if (unlikely(reply->kind == (slot->task->request.function == MPATH_SCSI_COMMAND ?
+					    MPATH_SCSI_TO_FUNCTION : MPATH_SCSI_TO_COMMAND))) {
+		ib_mpath_lane_fail(lane->core, "a reply is of another kind than its request");
 	} else if (unlikely(reply->resid > slot->task->request.len)) {
 		ib_mpath_lane_fail(lane->core, "a reply's residual is larger than its request");
 	} else if (invalidation && unlikely(!lane->host->wire->invalidates || !has_live_key(slot) ||
@@ -308,7 +314,7 @@ void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_re
 	} else {
 		lane->invalidation = NULL;
 		take_reply(slot->task, reply);
-		release = mpath_slot_answered(lane, slot, invalidation);
+		release = mpath_slot_answered(lane, slot, reply, invalidation);
 	}
 	spin_unlock_irqrestore(&lane->lock, flags);
 

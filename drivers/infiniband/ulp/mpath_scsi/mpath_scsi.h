@@ -256,7 +256,8 @@ int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd);
 int mpath_dispatch(struct mpath_task *task);
 int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int slot);
 struct mpath_slot *mpath_slot_of(struct mpath_scsi_lane *lane, u32 tag);
-bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot, bool key_is_dead);
+bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
+			 const struct mpath_scsi_reply *reply, bool key_is_dead);
 struct mpath_task *mpath_slot_release(struct mpath_scsi_lane *lane, struct mpath_slot *slot);
 void mpath_slot_sent(struct ib_cq *cq, struct ib_wc *wc);
 void mpath_finish(struct mpath_task *task);

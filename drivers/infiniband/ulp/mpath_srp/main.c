@@ -37,20 +37,12 @@ static int encode(void *state, const struct mpath_scsi_request *request, void *m
 	return mpath_srp_encode(request, message);
 }
 
-/*
- * The target's QP allows no remote access, so an empty RDMA WRITE will not do.
- * An empty INQUIRY is answered for any LUN, and consumes no unit attention.
- */
+/* The target's QP allows no remote access, so an empty RDMA WRITE will not do. */
 static int probe(struct mpath_scsi_lane *lane, void *state, bool urgent)
 {
-	static const u8 cdb[6] = { INQUIRY };
 	struct channel *channel = state;
-	struct mpath_scsi_request request = {
-		.tag = MPATH_SCSI_WIRE_TAG | channel->next_probe++,
-		.cdb = cdb,
-		.cdb_len = sizeof(cdb),
-		.dir = DMA_NONE,
-	};
+	struct mpath_scsi_request request =
+		mpath_scsi_empty_inquiry(MPATH_SCSI_WIRE_TAG | channel->next_probe++);
 	u8 message[MPATH_SRP_MESSAGE_SIZE] __aligned(8);
 	int err;
 

@@ -93,10 +93,10 @@ assert 'counts left_behind "== 3"' "the successor came first"
 counters_are 0 0 0 0
 
 echo "Bad replies"
-kills_a_lane bad-tag read_back 'a SCSI response has the tag of no command'
+kills_a_lane bad-tag read_back 'a reply has the unknown tag'
 kills_a_lane bad-length read_back "a PDU's lengths do not fit it"
 kills_a_lane bad-residual read_back "a reply's residual is larger than its request"
-kills_a_lane function-response read_back 'a task management response has the tag of no such'
+kills_a_lane function-response read_back 'a reply is of another kind than its request'
 kills_a_lane wrong-key read_back 'a reply invalidated a key that is not its own'
 kills_a_lane stray-key read_back 'the target invalidated a key out of turn'
 kills_a_lane drop read_back 'the target is dropping the connection'

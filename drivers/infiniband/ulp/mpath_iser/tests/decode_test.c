@@ -57,6 +57,7 @@ static void test_responses(struct kunit *test)
 		put32(pdu, 44, residual);
 		KUNIT_ASSERT_EQ(test, decode(test, len + between(0, 3)), ISER_RESPONSE);
 		KUNIT_ASSERT_EQ(test, message.reply.tag, TAG);
+		KUNIT_ASSERT_EQ(test, message.reply.kind, MPATH_SCSI_TO_COMMAND);
 		KUNIT_ASSERT_FALSE(test, message.reply.failed);
 		KUNIT_ASSERT_EQ(test, message.reply.status, status);
 		KUNIT_ASSERT_EQ(test, message.reply.resid, flag == 0x02 ? residual : 0);
@@ -157,6 +158,7 @@ static void test_nop_ins_and_rejects(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, decode(test, HEADERS + 48), rejected[i].event);
 	}
 	KUNIT_EXPECT_TRUE(test, message.reply.failed && message.reply.tag == TAG);
+	KUNIT_EXPECT_EQ(test, message.reply.kind, MPATH_SCSI_TO_FUNCTION);
 }
 
 /* The model counts from 0 and never wraps. Replies overtake each other, and some are nonsense. */

@@ -13,7 +13,6 @@
 
 #include <linux/delay.h>
 #include <linux/jhash.h>
-#include <scsi/scsi_proto.h>
 
 #include "bytes.h"
 #include "login.h"
