@@ -13,13 +13,6 @@
 
 static_assert(MPATH_SCSI_SLOTS < GENERATION);
 
-/* The work requests that send one request. */
-struct chain {
-	struct ib_reg_wr reg;
-	struct ib_send_wr sends[MPATH_SCSI_MAX_PARTS];
-	struct ib_sge sges[MPATH_SCSI_MAX_PARTS * MPATH_PART_SGES];
-};
-
 int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 {
 	struct mpath_task *task = scsi_cmd_priv(scmd);
@@ -138,27 +131,28 @@ static bool in_whole_pages(const struct mpath_task *task)
 static u32 part_size(struct mpath_scsi_lane *lane, const struct mpath_task *task)
 {
 	const struct mpath_scsi_wire *wire = lane->host->wire;
-	const struct ib_device *device = lane->core->device;
+	u32 part;
 
 	if (!wire->part || task->request.dir != DMA_TO_DEVICE ||
-	    device->attrs.max_send_sge < MPATH_PART_SGES || !in_whole_pages(task))
+	    lane->core->device->attrs.max_send_sge < MPATH_PART_SGES)
 		return 0;
 	/* TCP outlives the QP, and could deliver a whole write long after its hold had ended. */
 	if (lane->core->iwarp)
 		return 0;
-	return wire->part(lane->state, task->request.len);
+	part = wire->part(lane->state, task->request.len);
+	return part && in_whole_pages(task) ? part : 0;
 }
 
 /* A SEND for each message of @len bytes, with its part of the data. Returns the last. */
 static struct ib_send_wr *chain_sends(struct mpath_scsi_lane *lane, const struct mpath_slot *slot,
-				      size_t len, struct chain *chain)
+				      size_t len)
 {
 	const struct mpath_scsi_request *request = &slot->task->request;
 	u32 left = request->part ? request->len : 0, offset = 0, room, step;
 	u32 lkey = lane->core->pd->local_dma_lkey;
-	struct ib_send_wr *send = chain->sends;
+	struct ib_send_wr *send = lane->chain.sends;
 	struct scatterlist *sg = slot->task->sg;
-	struct ib_sge *sge = chain->sges;
+	struct ib_sge *sge = lane->chain.sges;
 	u64 message = slot->message.dma;
 
 	for (;; send->next = send + 1, send++, message += len) {
@@ -189,10 +183,10 @@ int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number
 	const struct mpath_scsi_wire *wire = lane->host->wire;
 	struct ib_device *device = lane->core->device;
 	bool has_data = task->request.dir != DMA_NONE, has_key;
+	struct mpath_chain *chain = &lane->chain;
 	size_t size = mpath_slot_size(wire);
 	struct ib_send_wr *last;
 	struct mpath_slot *slot;
-	struct chain chain;
 	int len;
 
 	lockdep_assert_held(&lane->lock);
@@ -210,7 +204,7 @@ int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number
 	has_key = has_data && !task->request.part;
 
 	ib_dma_sync_single_for_cpu(device, slot->message.dma, size, DMA_TO_DEVICE);
-	len = has_data ? map_data(lane, slot, task, &chain.reg) : 0;
+	len = has_data ? map_data(lane, slot, task, &chain->reg) : 0;
 	len = len ?: wire->encode(lane->state, &task->request, slot->message.data);
 	if (unlikely(len < 0)) {
 		unmap_data(lane, slot, task);
@@ -226,14 +220,14 @@ int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number
 	task->sent = jiffies;
 	WRITE_ONCE(task->lane, lane);
 
-	last = chain_sends(lane, slot, len, &chain);
+	last = chain_sends(lane, slot, len);
 	if (slot->sending) {
 		last->wr_cqe = &slot->message.cqe;
 		last->send_flags = IB_SEND_SIGNALED;
 	}
-	chain.reg.wr.next = chain.sends;
+	chain->reg.wr.next = chain->sends;
 	/* If this fails the lane dies, and gives the task back like any other. */
-	mpath_lane_send(lane, has_key ? &chain.reg.wr : chain.sends);
+	mpath_lane_send(lane, has_key ? &chain->reg.wr : chain->sends);
 	return 0;
 }
 

@@ -119,6 +119,13 @@ struct mpath_slot {
 	bool abort_sent;
 };
 
+/* The work requests that send one request. On the stack they would be zeroed each time. */
+struct mpath_chain {
+	struct ib_reg_wr reg;
+	struct ib_send_wr sends[MPATH_SCSI_MAX_PARTS];
+	struct ib_sge sges[MPATH_SCSI_MAX_PARTS * MPATH_PART_SGES];
+};
+
 struct mpath_control {
 	struct mpath_buffer message;
 	bool is_probe;
@@ -143,6 +150,7 @@ struct mpath_scsi_lane {
 	spinlock_t lock;		/* slots, controls and the send queue */
 	struct list_head free;
 	struct ib_cqe unsignalled;
+	struct mpath_chain chain;
 	struct mpath_slot slots[MPATH_SCSI_SLOTS];
 	struct mpath_control controls[MPATH_SCSI_CONTROLS];
 	unsigned int controls_sent;
