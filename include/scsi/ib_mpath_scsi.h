@@ -27,6 +27,8 @@
 /* No two requests on a lane have the same. It is below MPATH_SCSI_SLOTS for a tag of ours. */
 #define MPATH_SCSI_SLOT(tag)	((tag) % 256)
 
+#define MPATH_SCSI_NO_SESSION	1	/* an envoy has done its errand without logging in */
+
 struct mpath_scsi_lane;
 
 enum mpath_scsi_function {
@@ -160,7 +162,7 @@ struct mpath_scsi_target {
  * @open: a lane begins. Optional, like the rest, which are for a protocol that logs
  *	in over the connection. All may sleep
  * @greet: log in, with mpath_scsi_say() and mpath_scsi_hear(). An error ends the
- *	lane; so does any return from an envoy
+ *	lane. An envoy ends in any case: by @leave, unless it returns MPATH_SCSI_NO_SESSION
  * @leave: log out of a lane that has no request left
  * @close: follows each @open that succeeded, and all else. Writes that the lane left in
  *	doubt have their timed hold for this many jiffies; 0 if there are none

@@ -11,7 +11,6 @@
  * The second alone would prove nothing. An HA partner accepts it, as does another
  * portal group, and LIO passes over a session that it is closing already.
  */
-#include <linux/delay.h>
 #include <linux/jhash.h>
 
 #include "login.h"
@@ -58,7 +57,7 @@ static int exchange(struct mpath_scsi_lane *lane, struct iser_lane *iser, const 
 {
 	int ret = message ? mpath_scsi_say(lane, message, len) : 0;
 
-	if (!ret && reinstates(iser) && !iser->leaving)
+	if (!ret && reinstates(iser))
 		ret = hear_patiently(lane, iser, pdu);
 	else if (!ret)
 		ret = mpath_scsi_hear(lane, pdu, MAX_SCHEDULE_TIMEOUT);
@@ -76,7 +75,7 @@ static enum iser_login_step log_in(struct mpath_scsi_lane *lane, struct iser_lan
 
 	login->target = iser->core->endpoint->data;
 	login->asks_about = iser->asks ? iser->session->tsih : 0;
-	login->in_two_steps = iser->asks && iser->session->on_lio && iser->session->unanswered;
+	login->in_two_steps = iser->asks && iser->session->on_lio && iser->session->loses_refusals;
 	memcpy(login->isid, iser->session->isid, sizeof(login->isid));
 	iser_login_begin(login);
 	while (step == ISER_LOGIN_SEND) {
@@ -99,64 +98,42 @@ static enum iser_login_step log_in(struct mpath_scsi_lane *lane, struct iser_lan
 	return step;
 }
 
-/* For an envoy: sends a PDU, and waits for its answer. */
-static int call(struct mpath_scsi_lane *lane, struct iser_lane *iser, struct iser_pdu *request,
-		enum iser_event answer, struct ib_mpath_why *why)
+static int run_inquiry(struct mpath_scsi_lane *lane, struct iser_lane *iser,
+		       struct ib_mpath_why *why)
 {
-	u32 tag = iser_tag_of(&request->hdr);
+	struct mpath_scsi_request inquiry = mpath_scsi_empty_inquiry(ISER_ENVOY_TAG);
 	struct iser_message message;
+	struct iser_pdu request;
 	const char *trouble;
 	unsigned int i;
 	const void *pdu;
 	int len;
 
+	iser_encode(&inquiry, &iser->numbers, 0, &request);
+	iser->numbers.cmdsn++;
 	for (i = 0; i < MAX_UNASKED; i++) {
-		len = exchange(lane, iser, request, sizeof(*request), &pdu, why);
+		len = exchange(lane, iser, i ? NULL : &request, sizeof(request), &pdu, why);
 		if (len < 0)
 			return len;
 		trouble = iser_decode(pdu, len, &iser->numbers, &message);
 		if (trouble)
 			return ib_mpath_refuse(why, "%s", trouble);
-		if (message.event == answer && message.reply.tag == tag)
+		if (message.event == ISER_RESPONSE && message.reply.tag == ISER_ENVOY_TAG)
 			return message.reply.failed ? ib_mpath_refuse(why, "a request failed") : 0;
-		request = NULL;
 	}
 	return ib_mpath_refuse(why, "the target answers everything but our request");
 }
 
-/* LIO hangs up once its response has been acknowledged, and our QP must last until then. */
-void iser_logged_out(struct mpath_scsi_lane *lane, struct iser_lane *iser)
-{
-	unsigned long until = jiffies + iser_farewell(lane);
-
-	iser->session->tsih = 0;
-	while (iser->terms.is_lio && !READ_ONCE(iser->core->hung_up) && time_before(jiffies, until))
-		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
-}
-
 /* Some targets accept the login at once, and hold back its commands instead. */
-static int finish_reinstating(struct mpath_scsi_lane *lane, struct iser_lane *iser, u16 tsih,
-			      struct ib_mpath_why *why)
+static int finish_reinstating(struct mpath_scsi_lane *lane, struct iser_lane *iser,
+			      struct iser_login *login)
 {
-	struct mpath_scsi_request inquiry = mpath_scsi_empty_inquiry(ISER_ENVOY_TAG);
+	int err = run_inquiry(lane, iser, &login->why);
 	struct iser_session *session = iser->session;
-	struct iser_pdu pdu;
-	int err;
 
-	iser_encode(&inquiry, &iser->numbers, 0, &pdu);
-	iser->numbers.cmdsn++;
-	err = call(lane, iser, &pdu, ISER_RESPONSE, why);
 	if (!err || !READ_ONCE(session->busy))
 		report(iser, err || session->blind ? IB_MPATH_UNKNOWN : IB_MPATH_FINISHED);
-	iser_session_logged_in(session, iser->core->peer, tsih, &iser->terms, NULL);
-	if (err)
-		return err;
-
-	iser->leaving = true;
-	iser_encode_logout(&iser->numbers, &pdu);
-	err = call(lane, iser, &pdu, ISER_LOGGED_OUT, why);
-	if (!err)
-		iser_logged_out(lane, iser);
+	iser_session_logged_in(session, iser->core->peer, login->tsih, &iser->terms, NULL);
 	return err;
 }
 
@@ -171,28 +148,30 @@ static int run_errand(struct mpath_scsi_lane *lane, struct iser_lane *iser,
 	report(iser, IB_MPATH_ASKING);
 	switch (log_in(lane, iser, login)) {
 	case ISER_LOGIN_PRESENT:
-		session->unanswered = !!session->unanswered;
+		session->unanswered = 0;
 		iser_session_allow(session, peer, lasts, false);
-		return 0;
+		return MPATH_SCSI_NO_SESSION;
 	case ISER_LOGIN_UNANSWERED:
+		session->loses_refusals = true;
 		if (++session->unanswered < MAX_UNANSWERED)
-			return 0;
-		session->unanswered = 1;
+			return MPATH_SCSI_NO_SESSION;
+		session->unanswered = 0;
 		fallthrough;
 	case ISER_LOGIN_UNCLEAR:
 	case ISER_LOGIN_REDIRECTED:
 		/* That is too little to end a lasting hold. A login that gets through will do. */
 		if (READ_ONCE(session->busy) && session->busy_at == peer) {
 			iser_session_allow(session, peer, lasts, true);
-			return 0;
+			/* If this was that login, the next envoy must pause. */
+			return iser->asks ? MPATH_SCSI_NO_SESSION : -EIO;
 		}
 		fallthrough;
 	case ISER_LOGIN_ABSENT:
 		if (iser_session_not_at(session, peer))
 			report(iser, IB_MPATH_UNKNOWN);
-		return 0;
+		return MPATH_SCSI_NO_SESSION;
 	case ISER_LOGIN_DONE:
-		return finish_reinstating(lane, iser, login->tsih, &login->why);
+		return finish_reinstating(lane, iser, login);
 	default:
 		return -EIO;
 	}

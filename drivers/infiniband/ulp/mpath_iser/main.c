@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* iSER on a lane: each lane is an iSCSI session, with a command window of its own. */
+#include <linux/delay.h>
 #include <linux/module.h>
 
 #include "login.h"
@@ -185,10 +186,16 @@ static void receive(struct mpath_scsi_lane *lane, void *state, const void *data,
 		mpath_scsi_lane_fail(lane, trouble);
 }
 
+/* How long a lane that is leaving waits for each answer. */
+static unsigned long farewell(const struct mpath_scsi_lane *lane)
+{
+	return min(mpath_scsi_round_trip(lane), 2UL * HZ);
+}
+
 static bool call(struct mpath_scsi_lane *lane, struct iser_lane *iser, const struct iser_pdu *pdu)
 {
 	return !mpath_scsi_send_control(lane, pdu, sizeof(*pdu), false) &&
-	       wait_for_completion_timeout(&iser->answered, iser_farewell(lane));
+	       wait_for_completion_timeout(&iser->answered, farewell(lane));
 }
 
 /* ib_isert frees a logout twice if its response is lost, so first see that the path works. */
@@ -196,14 +203,21 @@ static void leave(struct mpath_scsi_lane *lane, void *state)
 {
 	struct iser_lane *iser = state;
 	struct iser_pdu pdu;
+	unsigned long until;
 
 	WRITE_ONCE(iser->leaving, true);
 	iser_encode_probe(iser->next_probe, &iser->numbers, &pdu);
 	if (!call(lane, iser, &pdu))
 		return;
 	iser_encode_logout(&iser->numbers, &pdu);
-	if (call(lane, iser, &pdu))
-		iser_logged_out(lane, iser);
+	if (!call(lane, iser, &pdu))
+		return;
+	iser->session->tsih = 0;
+
+	/* LIO hangs up once its response has been acknowledged, and our QP must last until then. */
+	until = jiffies + farewell(lane);
+	while (iser->terms.is_lio && !READ_ONCE(iser->core->hung_up) && time_before(jiffies, until))
+		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
 }
 
 static void close(void *state, unsigned long doubt)

@@ -141,14 +141,7 @@ struct iser_lane {
 	struct completion answered;	/* as it leaves: its last probe, then its logout */
 };
 
-/* How long a lane that is leaving waits for each answer. */
-static inline unsigned long iser_farewell(const struct mpath_scsi_lane *lane)
-{
-	return min(mpath_scsi_round_trip(lane), 2UL * HZ);
-}
-
 /* greet.c */
-void iser_logged_out(struct mpath_scsi_lane *lane, struct iser_lane *iser);
 int iser_greet(struct mpath_scsi_lane *lane, void *state, struct ib_mpath_why *why);
 
 #endif /* MPATH_ISER_H */

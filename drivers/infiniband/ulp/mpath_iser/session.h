@@ -25,7 +25,8 @@ struct iser_session {
 	bool blind;			/* though it was not found there, so that proves nothing */
 	bool busy;			/* these two under the list's mutex, claimed or not */
 	u64 busy_at;
-	unsigned int unanswered;	/* questions that the target hung up on */
+	bool loses_refusals;		/* the target has hung up on a question ... */
+	unsigned int unanswered;	/* ... and on this many in a row */
 	u64 strangers[IB_MPATH_MAX_ENDPOINTS];	/* peers that do not */
 	unsigned int nr_strangers;
 };

@@ -116,13 +116,11 @@ static int greet(struct mpath_scsi_lane *lane, struct ib_mpath_why *why)
 	    mpath_buffer_alloc(lane, &greeting->in, wire->greeting_size, DMA_FROM_DEVICE, heard))
 		return ib_mpath_refuse(why, "out of memory");
 	err = wire->greet(lane, lane->state, why);
-	if (err)
-		return err;
-	if (lane->core->envoy) {
+	if (err == MPATH_SCSI_NO_SESSION) {
 		ib_mpath_lane_ready(lane->core);
 		return 0;
 	}
-	err = mpath_lane_start(lane, why);
+	err = err ?: mpath_lane_start(lane, why);
 	if (!err && await_sent(greeting) && !greeting->listening)
 		free_buffers(lane);
 	return err;

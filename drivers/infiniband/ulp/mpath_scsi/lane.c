@@ -120,7 +120,9 @@ int mpath_lane_start(struct mpath_scsi_lane *lane, struct ib_mpath_why *why)
 	spin_unlock_irq(&lane->lock);
 	mpath_lane_unpin();
 
-	if (alive)
+	if (alive && lane->core->envoy)
+		ib_mpath_lane_ready(lane->core);
+	else if (alive)
 		mpath_luns_join(lane);
 	return 0;
 }

@@ -11,7 +11,6 @@
 #define ib_mpath_proof_wanted	model_wanted
 #define ib_mpath_proof_report	model_report
 
-#include <linux/delay.h>
 #include <linux/jhash.h>
 
 #include "bytes.h"
@@ -278,7 +277,9 @@ static bool send_envoy(u64 peer)
 	KUNIT_ASSERT_EQ(world.test, !!iser.session, wanted);
 	if (!wanted)
 		return false;
-	greet(&iser, &core);
+	/* If it has logged in, it logs out. */
+	if (!greet(&iser, &core))
+		iser.session->tsih = 0;
 	iser_session_release(iser.session, 0);
 	return true;
 }
