@@ -40,6 +40,16 @@ static bool expendable(const struct iser_session *session)
 	       !hold_left(session);
 }
 
+/* A target that denies a session may yet have its writes, so its ISID stays taken for the hold. */
+static void forget_the_gone(void)
+{
+	struct iser_session *session, *next;
+
+	list_for_each_entry_safe(session, next, &sessions, entry)
+		if (expendable(session) && !session->tsih)
+			forget(session);
+}
+
 /*
  * The same between the same two ports, so that a login clears what a crash left; and
  * different for each peer, so that an HA partner has no session to mistake for this one.
@@ -184,8 +194,7 @@ void iser_session_release(struct iser_session *session, unsigned long doubt)
 		session->held = true;
 		session->held_until = jiffies + doubt;
 	}
-	if (!session->tsih)
-		forget(session);
+	forget_the_gone();
 	mutex_unlock(&sessions_mutex);
 }
 
@@ -205,6 +214,7 @@ unsigned long iser_envoy_due(struct ib_mpath_lane *carrier)
 	unsigned long wait = NEVER;
 
 	mutex_lock(&sessions_mutex);
+	forget_the_gone();
 	list_for_each_entry(session, &sessions, entry)
 		wait = min(wait, due(session, carrier));
 	mutex_unlock(&sessions_mutex);

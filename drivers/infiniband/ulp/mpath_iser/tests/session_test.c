@@ -111,7 +111,7 @@ static void check_new_isid(const u8 *isid)
 	struct record *r;
 
 	for (r = world.records; r < world.records + world.nr; r++) {
-		if (!r->alive && !(r->held && r->at_target))
+		if (!r->alive && !(r->held && !r->reinstated))
 			continue;
 		KUNIT_ASSERT_MEMNEQ(world.test, r->isid, isid, 6);
 		seen.holds_met += r->held && !memcmp(r->isid, isid, 5);
@@ -352,6 +352,20 @@ static void test_answers_do_not_travel_or_keep(struct kunit *test)
 	KUNIT_ASSERT_TRUE(test, send_envoy(0) && r->reinstated);
 }
 
+static void test_a_denied_session_keeps_its_isid_for_the_hold(struct kunit *test)
+{
+	struct record *r = begin_history(test);
+
+	kill_lane(r, true, true);
+	r->at_target = false;
+	KUNIT_ASSERT_TRUE(test, send_envoy(0) && !send_envoy(0));
+	open_lane(0);
+	KUNIT_ASSERT_MEMNEQ(test, r[1].isid, r->isid, 6);
+	pass_time(HOLD);
+	open_lane(0);
+	KUNIT_ASSERT_MEMEQ(test, r[2].isid, r->isid, 6);
+}
+
 static void test_only_the_busy_peer_ends_a_lasting_hold(struct kunit *test)
 {
 	struct record *r = begin_history(test);
@@ -397,6 +411,7 @@ static void session_exit(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_answers_do_not_travel_or_keep),
+	KUNIT_CASE(test_a_denied_session_keeps_its_isid_for_the_hold),
 	KUNIT_CASE(test_only_the_busy_peer_ends_a_lasting_hold),
 	KUNIT_CASE(test_random_histories),
 	{}
