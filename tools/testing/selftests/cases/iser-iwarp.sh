@@ -1,16 +1,36 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# description: over siw the disk is striped, loses a link under reads, and disconnects in mid-dial
-# vm: --roce
+# description: over siw the disk is striped, replays reads and a fenced write, and disconnects in mid-dial
+# vm: --roce --icount --module tools/testing/selftests/holder
 # kernels: debug
 # protocols: (iser)
 
-# shellcheck source=tools/testing/selftests/mpath.sh
-. "$SELFTESTS/mpath.sh"
+# shellcheck source=tools/testing/selftests/stale.sh
+. "$SELFTESTS/stale.sh"
+
+read_back() {
+	dd if="$disk" bs=256k count=1 iflag=direct status=none | cmp - /tmp/data
+}
+
+# on_both_links COMMAND...: each carries a third of the data at least.
+on_both_links() {
+	local link count
+	local -A before
+
+	for link in link{0,1}; do
+		fabric_count counters "$link"
+		before[$link]=$count
+	done
+	"$@"
+	for link in link{0,1}; do
+		fabric_count counters "$link"
+		assert "((count > ${before[$link]} + (256 << 10) / 3))" "$1: bytes on $link"
+	done
+}
 
 # Debian's kernels lack siw. It takes rxe's place on the same two links.
-lab target iser 32
-portals=/sys/kernel/config/target/iscsi/iqn.2003-01.org.linux-iscsi.lab:disk/tpgt_1/np
+stale_target
+portals=$lio/iscsi/iqn.2003-01.org.linux-iscsi.lab:disk/tpgt_1/np
 rmdir "$portals"/*
 modprobe siw
 for device in {ini,tgt}{0,1}; do
@@ -22,31 +42,29 @@ for portal in "$portals"/10.0.{0,1}.2:3260; do
 	unshare --net mkdir "$portal"
 	echo 1 >"$portal/iser"
 done
-
-disk=$(lab connect iser replay_ms=4000 fence_timeout=3600)
+stale_connect policy=round-robin stripe_kb=64 stall_ms=1000 replay_ms=1000
 assert_match "$(</sys/class/infiniband/ini0/node_type)" RNIC
 await_spread 2 2 2
 
-# Little at a time: on this kernel a large write outlasts LIO's Data-Out timer.
+head -c 256k /dev/urandom >/tmp/data
+on_both_links dd if=/tmp/data of="$disk" bs=256k oflag=direct conv=nocreat status=none
+on_both_links read_back
+dd if=$backing bs=256k count=1 iflag=direct status=none | cmp - /tmp/data
+counters_are 0 0 0 0
+
+# The target has fetched this write. One that it is still fetching would wedge siw there.
+place=10
+a_is_replayed strict
+await_spread 2 2 2
+
 note_counters
-little=(--filename="$disk" --name=little --size=64k --bs=8k --iodepth=4 --verify_state_save=0
-	--output=/dev/null)
-"${fio[@]}" "${little[@]}" --rw=write --verify=xxhash --verify_fatal=1
-dd if="$disk" bs=64k count=1 iflag=direct status=none | cmp -n 64k - "$backing"
-# Reads only: over siw, ib_isert never closes a session whose path died under its RDMA READs.
-"${fio[@]}" "${little[@]}" "${verified[@]}" --rw=randread --trigger-file=/tmp/stop &
-load=$!
-moved() {
-	(($(<"$1/bytes") > 256 << 10))
-}
-read_lanes
-wait_for moved "${lanes[0]}"
-wait_for moved "${lanes[1]}"
+while [[ ! -e /tmp/stop ]]; do read_back; done &
+reader=$!
 strike blackhole link1
 wait_for rose replays
 : >/tmp/stop
-wait $load
-counters_are 0 1 "$some" 0
+wait $reader
+counters_are 0 2 "$some" 0
 
 # siw connects its socket inside rdma_connect(), and that link is still dead.
 wait_for 'pgrep ib_mpath_dial >/dev/null'
