@@ -66,6 +66,9 @@ bool note_is_about(json_object *note, const struct address *dest);
 bool note_is_refusal(json_object *note);
 bool returns_the_same_way(json_object *path);
 
+/* lookup.c: the name that a drain has in sysfs. Exits if there is no such thing. */
+const char *drain_name(const char *text);
+
 /* names.c: the node-name map; NULL is the system's. */
 void names_load(const char *path);
 const char *label_for(const char *guid, const char *description);
