@@ -233,6 +233,9 @@ static bool disconnect(struct mpath_lane *lane)
 
 	if (!conn)
 		return true;
+	/* For any other reason, ib_srpt would keep the channel that it has offered. */
+	if (!lane->posted && test_bit(MPATH_FACT_REP, &lane->facts))
+		ib_send_cm_rej(conn->cm_id, IB_CM_REJ_STALE_CONN, NULL, 0, NULL, 0);
 	conn->proving = conn->scouted_host || ib_mpath_proof_wanted(&conn->proof);
 	if (!conn->proving && ib_send_cm_dreq(conn->cm_id, NULL, 0))
 		set_bit(MPATH_CM_DEAF, &conn->facts);
