@@ -1,10 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 O ?= .
 CFLAGS ?= -O2 -g
-compile = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)
+cc = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(CPPFLAGS) $(CFLAGS)
+headers := $(wildcard *.h)
+tested := conf.c rules.c srp.c util.c
 
-$(O)/ibmpath: $(wildcard *.c *.h) Makefile
-	$(compile) -ljson-c
+$(O)/ibmpath: $(patsubst %.c,$(O)/%.o,$(wildcard *.c))
+	$(cc) $(LDFLAGS) -o $@ $^ -ljson-c -libumad
 
-$(O)/ibmpath-conf-test: tests/conf_test.c conf.c conf.h Makefile
-	$(compile) -fsanitize=undefined,bounds-strict -fsanitize-undefined-trap-on-error
+$(O)/%.o: %.c $(headers) Makefile
+	$(cc) -c -o $@ $<
+
+$(O)/ibmpath-conf-test: $(wildcard tests/*.[ch]) $(tested) $(headers) Makefile
+	$(cc) $(LDFLAGS) -fsanitize=undefined,bounds-strict -fsanitize-undefined-trap-on-error \
+		-o $@ $(filter %.c,$^) -ljson-c

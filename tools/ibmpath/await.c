@@ -60,7 +60,9 @@ static void describe_login(const struct endpoint *endpoint)
 {
 	const struct conf *from = endpoint->chap_from;
 
-	if (*endpoint->chap)
+	if (endpoint->srp)
+		advise("It was to %s.", endpoint->srp);
+	else if (*endpoint->chap)
 		advise("It was to %s as %s, with the CHAP settings in %s.", endpoint->target,
 		       endpoint->initiator, from->path);
 	else

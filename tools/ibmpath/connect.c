@@ -11,6 +11,8 @@
 
 struct job {
 	const struct arguments *args;
+	const char *protocol;
+	bool srp;
 	struct words targets;
 	struct words settings;		/* KEY=VALUE */
 	long timeout_s;
@@ -43,7 +45,7 @@ static void take_setting(struct job *job, const char *setting)
 		die_usage("anyone can read a command line; give CHAP settings by --credentials");
 	while (*name && strcmp(*name, key))
 		name++;
-	if (!*name && strcmp(key, "reinstates"))
+	if (!*name && (job->srp || strcmp(key, "reinstates")))
 		die_usage("unknown setting '%s'", key);
 	if (has_setting(job, key))
 		die_usage("%s is given twice", key);
@@ -59,13 +61,29 @@ static void check_name(const char *what, const char *name)
 			  MAX_NAME);
 }
 
+static void take_protocol(struct job *job, const struct arguments *args)
+{
+	job->protocol = args->operands.nr ? args->operands.word[0] : "";
+	job->srp = !strcmp(job->protocol, "srp");
+	if (!job->srp && strcmp(job->protocol, "iser"))
+		die_usage("connect takes the protocol, iser or srp, and then the target's name");
+	if (job->srp && (args->portals.nr || args->initiator || args->credentials))
+		die_usage("--portal, --initiator-name and --credentials are for iSER");
+	if (!job->srp && args->rules)
+		die_usage("--rules is for SRP");
+}
+
 static void take_arguments(struct job *job, const struct arguments *args)
 {
-	if (!args->operands.nr || strcmp(args->operands.word[0], "iser"))
-		die_usage("connect takes the protocol iser, and then the target's name");
+	take_protocol(job, args);
 	for (size_t i = 1; i < args->operands.nr; i++) {
 		const char *word = args->operands.word[i];
 
+		if (job->srp && (!strchr(word, '=') || is_srp_endpoint(word) ||
+				 has_key(word, "initiator_ext"))) {
+			add_word(&job->targets, word);
+			continue;
+		}
 		if (strchr(word, '=')) {
 			take_setting(job, word);
 			continue;
@@ -76,7 +94,7 @@ static void take_arguments(struct job *job, const struct arguments *args)
 			die_usage("'%s' is not an iSCSI name", word);
 		add_word(&job->targets, word);
 	}
-	if (!job->targets.nr)
+	if (!job->targets.nr && !job->srp)
 		die_usage("connect needs a target's name; iscsiadm -m node lists them");
 	check_name("--group", args->group);
 	check_name("--initiator-name", args->initiator);
@@ -94,7 +112,7 @@ static bool is_meant(const struct job *job, json_object *group)
 
 	for (size_t i = 0; !job->args->group && i < job->targets.nr; i++)
 		meant |= group_has_target(group, job->targets.word[i]);
-	return meant && text_is(group, "protocol", "iser");
+	return meant && text_is(group, "protocol", job->protocol);
 }
 
 static bool looks_like_id(const char *name)
@@ -108,7 +126,7 @@ static void choose_group(struct job *job, json_object *groups)
 {
 	json_object *group;
 
-	job->name = job->args->group ?: job->targets.word[0];
+	job->name = job->args->group ?: job->plan.endpoint->target;
 	for_each(group, groups) {
 		if (!is_meant(job, group))
 			continue;
@@ -121,7 +139,8 @@ static void choose_group(struct job *job, json_object *groups)
 	if (job->before)
 		job->name = text_of(job->before, "name");
 	else if (looks_like_id(job->name))
-		die("there is no iSER group %s, and only the kernel gives such names", job->name);
+		die("there is no %s group %s, and only the kernel gives such names",
+		    job->srp ? "SRP" : "iSER", job->name);
 }
 
 static void check_fit(struct job *job, json_object *groups)
@@ -134,6 +153,9 @@ static void check_fit(struct job *job, json_object *groups)
 		die("%s is %s until it is disconnected; %s --readonly to add to it", job->id,
 		    job->args->readonly ? "writable" : "read-only",
 		    job->args->readonly ? "leave out" : "give");
+	/* The status shows too little of an SRP endpoint to tell it by, so the kernel checks. */
+	if (job->srp)
+		return;
 	for_each_endpoint(endpoint, &job->plan) {
 		for_each(group, groups)
 			if (group != job->before && group_has_endpoint(group, endpoint))
@@ -161,10 +183,21 @@ static void find_id(struct job *job)
 	json_object *groups = field(gather_status(), "groups"), *group;
 
 	for_each(group, groups)
-		if (text_is(group, "protocol", "iser") && text_is(group, "name", job->name))
+		if (text_is(group, "protocol", job->protocol) && text_is(group, "name", job->name))
 			job->id = text_of(group, "id");
 	if (!job->id)
 		die("%s was disconnected meanwhile", job->name);
+}
+
+/* How many SRP endpoints of the group are at the same place as this one. */
+static size_t count_alike(const struct job *job, const struct endpoint *endpoint)
+{
+	json_object *group = job->id ? at(field(gather_groups(job->id), "groups"), 0) : NULL, *item;
+	size_t nr = 0;
+
+	for_each(item, field(group, "endpoints"))
+		nr += address_is(&endpoint->dest, text_of(item, "dest"));
+	return nr;
 }
 
 static bool write_endpoints(struct job *job, bool known)
@@ -172,19 +205,23 @@ static bool write_endpoints(struct job *job, bool known)
 	struct endpoint *endpoint;
 
 	for_each_endpoint(endpoint, &job->plan) {
+		size_t alike;
 		int err;
 
-		if (endpoint->known != known)
+		if (endpoint->known != known || endpoint->written)
 			continue;
-		err = sysfs_write("iser", "add_target", add_target_string(job, endpoint));
+		alike = job->srp ? count_alike(job, endpoint) : 0;
+		err = sysfs_write(job->protocol, "add_target", add_target_string(job, endpoint));
 		if (err) {
 			complain("cannot add %s of %s: %s", address_text(&endpoint->dest),
-				 endpoint->target, sysfs_refusal("iser", err));
+				 endpoint->target, sysfs_refusal(job->protocol, err));
 			return false;
 		}
 		endpoint->written = true;
 		if (!job->id)
 			find_id(job);
+		if (alike)
+			endpoint->known = count_alike(job, endpoint) <= alike;
 	}
 	return true;
 }
@@ -248,10 +285,10 @@ static void undo(const struct job *job)
 	for_each_endpoint(endpoint, &job->plan) {
 		if (!is_added(endpoint))
 			continue;
-		err = sysfs_write("iser", "remove_target", endpoint_name(endpoint));
+		err = sysfs_write(job->protocol, "remove_target", endpoint_name(endpoint));
 		if (err)
 			complain("cannot remove %s again: %s", address_text(&endpoint->dest),
-				 sysfs_refusal("iser", err));
+				 sysfs_refusal(job->protocol, err));
 	}
 	for (size_t i = 0; job->before && i < job->settings.nr; i++) {
 		const char *key = key_of(job->settings.word[i]);
@@ -291,11 +328,14 @@ int connect_command(const struct arguments *args)
 	/* A core dump would hold the secrets. */
 	prctl(PR_SET_DUMPABLE, 0);
 	take_arguments(&job, args);
-	plan_make(&job.plan, &job.targets, args);
-
-	if (access(CLASS_DIR "/iser", F_OK))
-		die("the module ib_mpath_iser is not loaded");
-	sysfs_need("iser", "add_target");
+	if (!job.srp)
+		plan_make(&job.plan, &job.targets, args);
+	if (access(format(CLASS_DIR "/%s", job.protocol), F_OK))
+		die("the module ib_mpath_%s is not loaded; run modprobe ib_mpath_%s", job.protocol,
+		    job.protocol);
+	sysfs_need(job.protocol, "add_target");
+	if (job.srp)
+		plan_srp(&job.plan, &job.targets, args, args->no_wait ? 0 : job.timeout_s);
 	groups = field(gather_status(), "groups");
 	choose_group(&job, groups);
 	check_fit(&job, groups);

@@ -105,5 +105,7 @@ int disconnect_command(const struct arguments *args)
 		remove_portals(group, args->operands.word[0], args);
 	else
 		remove_group(group, args->force);
+	if (args->json)
+		render_json(gather_status());
 	return 0;
 }

@@ -7,6 +7,8 @@ char *endpoint_name(const struct endpoint *endpoint)
 {
 	bool bound = endpoint->src.family;
 
+	if (endpoint->srp)
+		return format("%s", endpoint->srp);
 	return format("target=%s,initiator=%s,dest=%s%s%s", endpoint->target, endpoint->initiator,
 		      address_text(&endpoint->dest), bound ? ",src=" : "",
 		      bound ? address_text(&endpoint->src) : "");

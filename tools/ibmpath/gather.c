@@ -56,28 +56,9 @@ static char *read_file(struct reader *r, const char *name)
 	return r->text;
 }
 
-static json_object *add(json_object *object, const char *key, json_object *value)
-{
-	json_object_object_add(object, key, value);
-	return value;
-}
-
-static void add_text(json_object *object, const char *key, const char *text)
-{
-	add(object, key, json_object_new_string(text));
-}
-
 static void add_number(json_object *object, const char *key, const char *text)
 {
-	add(object, key, json_object_new_int64(strtoll(text, NULL, 10)));
-}
-
-static json_object *append_object(json_object *array)
-{
-	json_object *object = json_object_new_object();
-
-	json_object_array_add(array, object);
-	return object;
+	add_integer(object, key, strtoll(text, NULL, 10));
 }
 
 /* Takes the next word off a line. */
@@ -106,11 +87,7 @@ static void add_hop(json_object *leg, json_object *switches, char *line)
 	add_number(hop, "in", word(&line));
 	add_number(hop, "out", word(&line));
 	add_description(hop, guid, line);
-
-	for (size_t i = 0; i < json_object_array_length(switches); i++)
-		if (!strcmp(json_object_get_string(json_object_array_get_idx(switches, i)), guid))
-			return;
-	json_object_array_add(switches, json_object_new_string(guid));
+	append_once(switches, guid);
 }
 
 static json_object *parse_path(char *text)
@@ -308,7 +285,7 @@ json_object *gather_groups(const char *pattern)
 
 	if (access(CLASS_DIR, R_OK | X_OK)) {
 		if (errno == ENOENT)
-			die("the ib_mpath modules are not loaded");
+			die("the modules are not loaded; run modprobe ib_mpath_iser or ib_mpath_srp");
 		die("cannot read " CLASS_DIR ": %m");
 	}
 	add(status, "groups", read_each(CLASS_DIR, pattern, read_group));

@@ -4,8 +4,10 @@
 
 #include <json-c/json.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define CLASS_DIR "/sys/class/ib_mpath"
 #define MAX_SYSFS_WRITE 4095
@@ -30,6 +32,7 @@ struct arguments {
 	const char *timeout;
 	const char *interval;
 	const char *name_map;
+	const char *rules;
 	bool readonly;
 	bool no_wait;
 	bool force;
@@ -38,6 +41,7 @@ struct arguments {
 };
 
 /* The commands. Each returns its exit status. */
+int discover_command(const struct arguments *args);
 int connect_command(const struct arguments *args);
 int disconnect_command(const struct arguments *args);
 int set_command(const struct arguments *args);
@@ -65,6 +69,16 @@ json_object *group_trouble(json_object *group, const struct address *dest);
 bool note_is_about(json_object *note, const struct address *dest);
 bool note_is_refusal(json_object *note);
 bool returns_the_same_way(json_object *path);
+
+/* json.c */
+json_object *add(json_object *object, const char *key, json_object *value);
+void add_text(json_object *object, const char *key, const char *text);
+void add_flag(json_object *object, const char *key, bool flag);
+void add_integer(json_object *object, const char *key, int64_t number);
+json_object *append_object(json_object *array);
+void append_text(json_object *array, const char *text);
+void append_once(json_object *array, const char *text);
+char *joined(json_object *array, const char *separator);
 
 /* lookup.c: the name that a drain has in sysfs. Exits if there is no such thing. */
 const char *drain_name(const char *text);
@@ -96,6 +110,10 @@ void *grow(void *array, size_t nr, size_t size);
 void add_word(struct words *words, const char *word);
 bool is_plain(const char *text, size_t max);
 bool parse_number(const char *text, long min, long max, long *number);
+bool parse_hex(const char *text, size_t digits, uint64_t *number);
+bool parse_gid(const char *text, uint64_t *prefix, uint64_t *guid);
+bool has_key(const char *option, const char *key);
+char *printable(const char *bytes, size_t len);
 long now_ms(void);
 
 #define die(...)	(complain(__VA_ARGS__), exit(EXIT_TROUBLE))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From open-iscsi's files to add_target strings. Bad input ends the command, before any write. */
+/* The endpoints that connect writes. Bad input ends the command, before any write. */
 #ifndef ISER_H
 #define ISER_H
 
@@ -26,9 +26,10 @@ struct records {
 };
 
 struct endpoint {
-	const char *target;
+	const char *target;		/* an IQN or an ioc_guid */
 	const char *initiator;
-	struct address dest;
+	const char *srp;		/* all of its name; NULL for iSER */
+	struct address dest;		/* a GID is an IPv6 address with no port */
 	struct address src;
 	const char *chap;		/* options for add_target; they hold the secrets */
 	const struct conf *chap_from;
@@ -61,6 +62,11 @@ const char *chap_options(const struct conf *conf);
 
 /* plan.c */
 void plan_make(struct plan *plan, const struct words *targets, const struct arguments *args);
+
+/* plan_srp.c */
+bool is_srp_endpoint(const char *word);
+void plan_srp(struct plan *plan, const struct words *words, const struct arguments *args,
+	      long timeout_s);
 
 /* endpoint.c */
 char *endpoint_name(const struct endpoint *endpoint);

@@ -25,7 +25,12 @@ static const char usage[] =
 	"           --timeout SECONDS        how long to wait for a disk; 60 by default\n"
 	"           --no-wait                return at once\n"
 	"           --json                   print the group's status\n"
-	"       ibmpath disconnect NAME|groupN|IQN [--portal ADDRESS[:PORT]]... [--force]\n"
+	"       ibmpath discover [--rules FILE] [--json]\n"
+	"         List the SRP targets, and what /etc/srp_daemon.conf or FILE says of each.\n"
+	"       ibmpath connect srp IOC_GUID|ENDPOINT... [OPTION]... [SETTING=VALUE]...\n"
+	"         Make one group from a target's allowed ports, or from the endpoints given.\n"
+	"           --rules, --group, --readonly, --timeout, --no-wait and --json, as above\n"
+	"       ibmpath disconnect NAME|groupN|IQN [--portal ADDRESS[:PORT]]... [--force] [--json]\n"
 	"         Remove a group, or some of its portals. --force: even if it is in use.\n"
 	"       ibmpath drain SWITCH|DEVICE|GUID[:PORT] [--timeout SECONDS] [--no-wait] [--json]\n"
 	"         Move every lane off it, and return once it can be taken down.\n"
@@ -45,6 +50,7 @@ static const struct option options[] = {
 	{ "node-name-map", required_argument, NULL, 'm' },
 	{ "portal", required_argument, NULL, 'p' },
 	{ "readonly", no_argument, NULL, 'r' },
+	{ "rules", required_argument, NULL, 'R' },
 	{ "timeout", required_argument, NULL, 't' },
 	{ "watch", no_argument, NULL, 'w' },
 	{}
@@ -78,8 +84,9 @@ static const struct command {
 	{ "graph", "jm", true, graph_command },
 	{ "metrics", "jm", false, metrics_command },
 	{ "set", "j", true, set_command },
-	{ "connect", "cgijnprt", true, connect_command },
-	{ "disconnect", "fp", true, disconnect_command },
+	{ "discover", "jR", false, discover_command },
+	{ "connect", "cgijnprRt", true, connect_command },
+	{ "disconnect", "fjp", true, disconnect_command },
 	{ "drain", "jmnt", true, drain_command },
 	{ "undrain", "jm", true, undrain_command },
 };
@@ -126,6 +133,9 @@ static void take_option(struct arguments *args, const struct option *option)
 		break;
 	case 'r':
 		args->readonly = true;
+		break;
+	case 'R':
+		take_once(&args->rules, option->name);
 		break;
 	case 't':
 		take_once(&args->timeout, option->name);

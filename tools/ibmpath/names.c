@@ -17,19 +17,6 @@ static bool refuse(struct conf_error *error, const char *cause)
 	return false;
 }
 
-/* As the kernel shows descriptions. */
-static json_object *printable(const char *name, size_t len)
-{
-	char text[4 * MAX_NAME + 1], *end = text;
-
-	for (size_t i = 0; i < len; i++) {
-		unsigned char c = name[i];
-
-		end += sprintf(end, isprint(c) && c != '\\' ? "%c" : "\\x%02x", c);
-	}
-	return json_object_new_string_len(text, end - text);
-}
-
 static bool parse_name(char *line, void *map, struct conf_error *error)
 {
 	char key[sizeof("0x0123456789abcdef")], *name, *end;
@@ -48,7 +35,7 @@ static bool parse_name(char *line, void *map, struct conf_error *error)
 		return refuse(error, "the name is empty, or longer than 128 bytes");
 
 	snprintf(key, sizeof(key), "0x%016llx", guid);
-	value = printable(name, end - name);
+	value = json_object_new_string(printable(name, end - name));
 	if (field(map, key) && !json_object_equal(field(map, key), value))
 		return refuse(error, "an earlier line gives this GUID another name");
 	json_object_object_add(map, key, value);

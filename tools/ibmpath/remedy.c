@@ -53,6 +53,10 @@ const char *remedy_for(const char *code, const char *reason)
 {
 	const char *cause = strcmp(code, "login-refused") ? NULL : strstr(reason, ": ");
 
+	if (!strcmp(code, "no-login") && strstr(reason, "no ACL"))
+		return "Add an ACL for initiator_ext (69625f6d70617468) followed by the port's GUID.";
+	if (!strcmp(code, "no-login") && strstr(reason, "no such id_ext"))
+		return "Check id_ext and ioc_guid against ibmpath discover.";
 	for (size_t i = 0; cause && i < ARRAY_SIZE(refusals); i++)
 		if (strstr(cause, refusals[i].key))
 			return refusals[i].remedy;

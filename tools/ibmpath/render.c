@@ -137,8 +137,7 @@ void render_status(json_object *status)
 	for_each(drain, field(status, "drains"))
 		printf("drained: %s  %s\n", text_of(drain, "name"), text_of(drain, "label"));
 	if (!length(groups))
-		puts("No groups. Run ibmpath connect iser IQN, or write an endpoint to "
-		     CLASS_DIR "/srp/add_target.");
+		puts("No groups. Run ibmpath connect iser IQN, or ibmpath discover for SRP.");
 	for (size_t i = 0; i < length(groups); i++) {
 		if (i)
 			putchar('\n');

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Messages, and small things. A command is brief, so what it makes once is never freed. */
+#include <arpa/inet.h>
 #include <ctype.h>
+#include <endian.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -92,6 +94,65 @@ bool parse_number(const char *text, long min, long max, long *number)
 	errno = 0;
 	*number = strtol(text, &end, 10);
 	return !errno && !*end && *number >= min && *number <= max;
+}
+
+/* Up to that many hex digits, after an optional 0x; or a GUID in four groups of four. */
+bool parse_hex(const char *text, size_t digits, uint64_t *number)
+{
+	bool grouped = digits == 16 && strlen(text) == strlen("0000:0000:0000:0000") &&
+		       text[4] == ':' && text[9] == ':' && text[14] == ':';
+	size_t nr = 0;
+
+	*number = 0;
+	text += grouped || strncasecmp(text, "0x", 2) ? 0 : 2;
+	for (size_t i = 0; text[i]; i++) {
+		unsigned char c = tolower((unsigned char)text[i]);
+
+		if (grouped && i % 5 == 4)
+			continue;
+		if (!isxdigit(c) || ++nr > digits)
+			return false;
+		*number = *number << 4 | (isdigit(c) ? c - '0' : c - 'a' + 10);
+	}
+	return nr;
+}
+
+/* 32 hex digits, or with colons as an IPv6 address. */
+bool parse_gid(const char *text, uint64_t *prefix, uint64_t *guid)
+{
+	uint64_t half[2];
+	char first[17];
+
+	if (inet_pton(AF_INET6, text, half) == 1) {
+		*prefix = be64toh(half[0]);
+		*guid = be64toh(half[1]);
+		return true;
+	}
+	text += strncasecmp(text, "0x", 2) ? 0 : 2;
+	if (strlen(text) != 32 || strpbrk(text, "xX"))
+		return false;
+	snprintf(first, sizeof(first), "%.16s", text);
+	return parse_hex(first, 16, prefix) && parse_hex(text + 16, 16, guid);
+}
+
+/* Is it KEY=VALUE, with this key? */
+bool has_key(const char *option, const char *key)
+{
+	return !strncmp(option, key, strlen(key)) && option[strlen(key)] == '=';
+}
+
+/* Someone else's text, of at most len bytes, as the kernel shows descriptions. */
+char *printable(const char *bytes, size_t len)
+{
+	char *text = grow(NULL, 4 * strnlen(bytes, len), 1), *end = text;
+
+	*end = '\0';
+	for (size_t i = 0; i < len && bytes[i]; i++) {
+		unsigned char c = bytes[i];
+
+		end += sprintf(end, isprint(c) && c != '\\' ? "%c" : "\\x%02x", c);
+	}
+	return text;
 }
 
 long now_ms(void)

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Seeded properties of the file parser. usage: ibmpath-conf-test [SEED [ROUNDS]] */
+/* Properties of the parser of open-iscsi's files. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "../conf.h"
+#include "test.h"
 
 /* Every value begins with this, so that a message which quotes one is caught. */
 #define MARK		"S3C"
 #define MAX_LINES	24
-
-#define check(condition) ((condition) ? (void)0 : failed(#condition, __LINE__))
 
 struct sample {
 	char text[(MAX_LINES + 2) * (CONF_MAX_LINE + 64)];
@@ -17,19 +16,6 @@ struct sample {
 	unsigned int lines;
 	struct conf meant;
 };
-
-static unsigned long seed;
-
-static void failed(const char *condition, int line)
-{
-	fprintf(stderr, "conf_test.c:%d: seed %lu: not true: %s\n", line, seed, condition);
-	exit(1);
-}
-
-static unsigned int below(unsigned int limit)
-{
-	return lrand48() % limit;
-}
 
 static void put_bytes(struct sample *s, const char *bytes, size_t len)
 {
@@ -244,17 +230,11 @@ static void damage_invents_nothing(struct sample *s)
 	}
 }
 
-int main(int argc, char **argv)
+void test_conf(void)
 {
-	unsigned long first = argc > 1 ? strtoul(argv[1], NULL, 0) : 1;
-	unsigned long rounds = argc > 2 ? strtoul(argv[2], NULL, 0) : 500;
 	static struct sample sample;
 
-	for (seed = first; seed - first < rounds; seed++) {
-		srand48(seed);
-		good_files_read_back(&sample);
-		a_bad_line_is_named(&sample);
-		damage_invents_nothing(&sample);
-	}
-	return 0;
+	good_files_read_back(&sample);
+	a_bad_line_is_named(&sample);
+	damage_invents_nothing(&sample);
 }

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef TEST_H
+#define TEST_H
+
+#include <stdint.h>
+
+#define check(condition) ((condition) ? (void)0 : failed(#condition, __FILE__, __LINE__))
+
+void failed(const char *condition, const char *file, int line);
+unsigned int below(unsigned int limit);
+uint64_t any_number(void);
+
+/* Each runs once for each seed. */
+void test_conf(void);
+void test_rules(void);
+
+#endif /* TEST_H */
