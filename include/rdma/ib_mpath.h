@@ -206,7 +206,7 @@ struct ib_mpath_login {
  * @probe: send something that the target answers without touching storage. Call
  *	ib_mpath_acked() when the send completes, and ib_mpath_answered() for the
  *	reply. Keep room for one probe that is @urgent, and return -EBUSY when
- *	there is no room
+ *	there is no room; or -EAGAIN, for seconds at most, if that is not the target's fault
  * @dead: follows each @prepare that succeeded. The QP and CQ are gone, and no
  *	completion handler or picker still uses the lane. Call ib_mpath_done() for
  *	all that it had outstanding, and free what hangs on its PD

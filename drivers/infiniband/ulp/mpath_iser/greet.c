@@ -131,8 +131,18 @@ static int finish_reinstating(struct mpath_scsi_lane *lane, struct iser_lane *is
 	int err = run_inquiry(lane, iser, &login->why);
 	struct iser_session *session = iser->session;
 
-	if (!err || !READ_ONCE(session->busy))
-		report(iser, err || session->blind ? IB_MPATH_UNKNOWN : IB_MPATH_FINISHED);
+	/* A lasting hold needs a later envoy's word, which will be about the new session. */
+	if (err && READ_ONCE(session->busy.nr)) {
+		session->tsih = login->tsih;
+		session->peer = iser->core->peer;
+		return err;
+	}
+	/* A blind login speaks for this peer alone, so another that is busy must still be asked. */
+	if (session->blind && !iser_session_not_at(session, iser->core->peer)) {
+		iser->keeps_session = true;
+		return 0;
+	}
+	report(iser, err || session->blind ? IB_MPATH_UNKNOWN : IB_MPATH_FINISHED);
 	iser_session_logged_in(session, iser->core->peer, login->tsih, &iser->terms, NULL);
 	return err;
 }
@@ -160,7 +170,7 @@ static int run_errand(struct mpath_scsi_lane *lane, struct iser_lane *iser,
 	case ISER_LOGIN_UNCLEAR:
 	case ISER_LOGIN_REDIRECTED:
 		/* That is too little to end a lasting hold. A login that gets through will do. */
-		if (READ_ONCE(session->busy) && session->busy_at == peer) {
+		if (iser_session_busy_at(session, peer)) {
 			iser_session_allow(session, peer, lasts, true);
 			/* If this was that login, the next envoy must pause. */
 			return iser->asks ? MPATH_SCSI_NO_SESSION : -EIO;

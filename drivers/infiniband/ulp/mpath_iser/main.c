@@ -11,6 +11,7 @@
  * them beyond the window, and each abort or failed burst loses some for good.
  */
 #define MAX_BURSTS	8
+#define LOGOUT_PATIENCE	(4 * HZ)
 #define MAX_WEAR	8
 
 static int open(struct ib_mpath_lane *core, void *state, struct ib_mpath_why *why)
@@ -186,19 +187,17 @@ static void receive(struct mpath_scsi_lane *lane, void *state, const void *data,
 		mpath_scsi_lane_fail(lane, trouble);
 }
 
-/* How long a lane that is leaving waits for each answer. */
-static unsigned long farewell(const struct mpath_scsi_lane *lane)
-{
-	return min(mpath_scsi_round_trip(lane), 2UL * HZ);
-}
-
-static bool call(struct mpath_scsi_lane *lane, struct iser_lane *iser, const struct iser_pdu *pdu)
+static bool call(struct mpath_scsi_lane *lane, struct iser_lane *iser, const struct iser_pdu *pdu,
+		 unsigned long patience)
 {
 	return !mpath_scsi_send_control(lane, pdu, sizeof(*pdu), false) &&
-	       wait_for_completion_timeout(&iser->answered, farewell(lane));
+	       wait_for_completion_timeout(&iser->answered, patience);
 }
 
-/* ib_isert frees a logout twice if its response is lost, so first see that the path works. */
+/*
+ * ib_isert frees a logout twice if its response is lost. So first see that the path works,
+ * and then give a slow target time.
+ */
 static void leave(struct mpath_scsi_lane *lane, void *state)
 {
 	struct iser_lane *iser = state;
@@ -207,15 +206,16 @@ static void leave(struct mpath_scsi_lane *lane, void *state)
 
 	WRITE_ONCE(iser->leaving, true);
 	iser_encode_probe(iser->next_probe, &iser->numbers, &pdu);
-	if (!call(lane, iser, &pdu))
+	if (!call(lane, iser, &pdu, min(mpath_scsi_round_trip(lane), 2UL * HZ)))
 		return;
+	until = jiffies + LOGOUT_PATIENCE;
 	iser_encode_logout(&iser->numbers, &pdu);
-	if (!call(lane, iser, &pdu))
+	if (!call(lane, iser, &pdu, LOGOUT_PATIENCE))
 		return;
-	iser->session->tsih = 0;
+	if (!iser->keeps_session)
+		iser->session->tsih = 0;
 
 	/* LIO hangs up once its response has been acknowledged, and our QP must last until then. */
-	until = jiffies + farewell(lane);
 	while (iser->terms.is_lio && !READ_ONCE(iser->core->hung_up) && time_before(jiffies, until))
 		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
 }

@@ -137,6 +137,7 @@ struct iser_lane {
 
 	u32 next_probe;
 	unsigned int wear;
+	bool keeps_session;		/* the record is left for another peer's envoy */
 	bool leaving;
 	struct completion answered;	/* as it leaves: its last probe, then its logout */
 };

@@ -17,6 +17,39 @@ static LIST_HEAD(sessions);		/* the oldest first */
 static DEFINE_MUTEX(sessions_mutex);
 static unsigned int nr_sessions;
 
+/* Returns its place, or the number of peers. */
+static unsigned int find_peer(const struct iser_peers *peers, u64 peer)
+{
+	unsigned int i = 0;
+
+	while (i < peers->nr && peers->peer[i] != peer)
+		i++;
+	return i;
+}
+
+static bool has_peer(const struct iser_peers *peers, u64 peer)
+{
+	return find_peer(peers, peer) < peers->nr;
+}
+
+/* Returns false if there is no room. */
+static bool add_peer(struct iser_peers *peers, u64 peer)
+{
+	if (peers->nr == ARRAY_SIZE(peers->peer))
+		return false;
+	peers->peer[peers->nr] = peer;
+	WRITE_ONCE(peers->nr, peers->nr + 1);
+	return true;
+}
+
+static void remove_peer(struct iser_peers *peers, u64 peer)
+{
+	unsigned int i = find_peer(peers, peer);
+
+	if (i < peers->nr)
+		peers->peer[i] = peers->peer[--peers->nr];
+}
+
 static void forget(struct iser_session *session)
 {
 	list_del(&session->entry);
@@ -110,12 +143,23 @@ void iser_session_logged_in(struct iser_session *session, u64 peer, u16 tsih,
 	session->proof = proof;
 	session->held = false;
 	session->allowed = false;
-	session->busy = false;
-	session->nr_strangers = 0;
+	session->blind = false;
+	session->busy.nr = 0;
+	session->strangers.nr = 0;
 	session->peer = peer;
 	session->tsih = tsih;
 	session->on_lio = terms->is_lio;
 	mutex_unlock(&sessions_mutex);
+}
+
+bool iser_session_busy_at(const struct iser_session *session, u64 peer)
+{
+	bool busy;
+
+	mutex_lock(&sessions_mutex);
+	busy = has_peer(&session->busy, peer);
+	mutex_unlock(&sessions_mutex);
+	return busy;
 }
 
 void iser_session_allow(struct iser_session *session, u64 peer, unsigned long lasts, bool blind)
@@ -123,7 +167,7 @@ void iser_session_allow(struct iser_session *session, u64 peer, unsigned long la
 	session->allowed = true;
 	session->allowed_at = peer;
 	session->allowed_until = jiffies + lasts;
-	session->blind = blind;
+	session->blind |= blind;
 }
 
 static bool allowed_now(const struct iser_session *session)
@@ -139,20 +183,18 @@ bool iser_session_may_reinstate(const struct iser_session *session, u64 peer)
 
 /*
  * A session never comes back, so no peer is asked twice. Returns false if another
- * peer has been busy with it: only that one can say that it no longer is.
+ * peer has been busy with it: each speaks only for itself.
  */
 bool iser_session_not_at(struct iser_session *session, u64 peer)
 {
 	bool clear;
 
 	mutex_lock(&sessions_mutex);
-	session->busy &= session->busy_at != peer;
-	clear = !session->busy;
+	remove_peer(&session->busy, peer);
+	clear = !session->busy.nr;
 	if (clear && (peer == session->peer || (session->allowed && peer == session->allowed_at)))
 		session->tsih = 0;
-	else if (session->nr_strangers < ARRAY_SIZE(session->strangers))
-		session->strangers[session->nr_strangers++] = peer;
-	else
+	else if (!add_peer(&session->strangers, peer))
 		session->tsih = 0;
 	mutex_unlock(&sessions_mutex);
 	return clear;
@@ -160,12 +202,8 @@ bool iser_session_not_at(struct iser_session *session, u64 peer)
 
 static bool might_be_at(const struct iser_session *session, const struct ib_mpath_lane *lane)
 {
-	unsigned int i;
-
-	for (i = 0; i < session->nr_strangers; i++)
-		if (session->strangers[i] == lane->peer)
-			return false;
-	return session->tsih && !strcmp(session->label, lane->endpoint->label);
+	return session->tsih && !has_peer(&session->strangers, lane->peer) &&
+	       !strcmp(session->label, lane->endpoint->label);
 }
 
 /* While one reinstatement waits, no other session can be asked about, and any may be stuck too. */
@@ -175,11 +213,10 @@ void iser_sessions_busy(struct ib_mpath_lane *envoy)
 
 	mutex_lock(&sessions_mutex);
 	list_for_each_entry(session, &sessions, entry) {
-		if (session->busy || session->shunned || !ib_mpath_proof_wanted(session->proof) ||
-		    !might_be_at(session, envoy))
+		if (has_peer(&session->busy, envoy->peer) || session->shunned ||
+		    !ib_mpath_proof_wanted(session->proof) || !might_be_at(session, envoy))
 			continue;
-		session->busy_at = envoy->peer;
-		WRITE_ONCE(session->busy, true);
+		add_peer(&session->busy, envoy->peer);
 		ib_mpath_proof_report(session->proof, envoy, IB_MPATH_BUSY);
 	}
 	mutex_unlock(&sessions_mutex);

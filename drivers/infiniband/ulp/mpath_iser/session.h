@@ -4,6 +4,11 @@
 
 #include "mpath_iser.h"
 
+struct iser_peers {
+	u64 peer[IB_MPATH_MAX_ENDPOINTS];
+	unsigned int nr;
+};
+
 /* A session that a target may have. One that a lane has claimed is that lane's alone. */
 struct iser_session {
 	struct list_head entry;		/* these two under the list's mutex */
@@ -23,18 +28,17 @@ struct iser_session {
 	u64 allowed_at;			/* ... at this peer ... */
 	unsigned long allowed_until;	/* ... until then */
 	bool blind;			/* though it was not found there, so that proves nothing */
-	bool busy;			/* these two under the list's mutex, claimed or not */
-	u64 busy_at;
+	struct iser_peers busy;		/* with it, perhaps; under the list's mutex, claimed or not */
 	bool loses_refusals;		/* the target has hung up on a question ... */
 	unsigned int unanswered;	/* ... and on this many in a row */
-	u64 strangers[IB_MPATH_MAX_ENDPOINTS];	/* peers that do not */
-	unsigned int nr_strangers;
+	struct iser_peers strangers;	/* they do not have it */
 };
 
 struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane);
 struct iser_session *iser_session_claim(const struct ib_mpath_lane *envoy);
 void iser_session_logged_in(struct iser_session *session, u64 peer, u16 tsih,
 			    const struct iser_terms *terms, struct ib_mpath_proof *proof);
+bool iser_session_busy_at(const struct iser_session *session, u64 peer);
 void iser_session_allow(struct iser_session *session, u64 peer, unsigned long lasts, bool blind);
 bool iser_session_may_reinstate(const struct iser_session *session, u64 peer);
 bool iser_session_not_at(struct iser_session *session, u64 peer);

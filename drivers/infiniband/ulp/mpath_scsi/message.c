@@ -257,7 +257,7 @@ int mpath_lane_probe(struct ib_mpath_lane *core, bool urgent)
 
 	spin_lock_irq(&lane->lock);
 	err = lane->greeted ? probe_target(lane, urgent) : -EAGAIN;
-	if (err == -EAGAIN)
+	if (err == -EAGAIN && !(lane->greeted && core->iwarp))
 		err = probe_path(lane);
 	spin_unlock_irq(&lane->lock);
 	return err;

@@ -88,12 +88,15 @@ void mpath_envoys_send(struct ib_mpath_group *group)
 		    !mpath_path_offered(mpath_lane_path(carrier)) || envoy_is_out(group, pair))
 			continue;
 		wait = group->ops->envoy_due(&carrier->public);
-		if (wait == MAX_JIFFY_OFFSET)
-			pair->envoys.ms = 0;
-		else if (wait)
+		if (wait == MAX_JIFFY_OFFSET) {
+			/* An envoy that is not yet closed hides its errand, which may fail. */
+			if (pair->envoys.ms && !mpath_envoys_busy(group))
+				pair->envoys.ms = 0;
+		} else if (wait) {
 			mpath_wake_at(group, jiffies + wait);
-		else if (!pair->envoys.ms || mpath_due(group, pair->envoys.until))
+		} else if (!pair->envoys.ms || mpath_due(group, pair->envoys.until)) {
 			mpath_lane_open_envoy(carrier);
+		}
 	}
 }
 

@@ -257,7 +257,8 @@ static bool follow_lane(struct mpath_lane *lane)
 
 	if (lane->has_index)
 		mpath_lane_release_index(lane);
-	if (proof_needs_quiet(lane) || (pair->wanted && login_may_complete(lane)))
+	if (proof_needs_quiet(lane) ||
+	    (!READ_ONCE(pair->port->leaving) && login_may_complete(lane)))
 		return false;
 	return lane->connector->disconnect(lane) || !pair->wanted;
 }

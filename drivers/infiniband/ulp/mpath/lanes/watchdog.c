@@ -33,8 +33,11 @@ static void set_apm(struct mpath_lane *lane, enum mpath_apm apm)
 static void probe(struct watch *w, struct mpath_lane *lane, bool urgent)
 {
 	u64 sent = ktime_get_ns();
+	int err = w->group->ops->probe(&lane->public, urgent);
 
-	if (w->group->ops->probe(&lane->public, urgent)) {
+	if (err == -EAGAIN)
+		return;
+	if (err) {
 		mpath_pulse_asked(&lane->pulse, w->t.now);
 		return;
 	}

@@ -50,6 +50,8 @@ static struct {
 	struct ib_mpath_lane *speaker;
 	bool stuck;			/* it is silent on a login, until the lane dies */
 	bool evasive;			/* it does not say whether it has a session */
+	bool deaf;			/* it takes a login, and the lane then dies */
+	bool healthy;			/* that never happens by chance */
 	unsigned int waits;
 	bool command_answered;
 	u8 reply[HEADERS + 64];
@@ -161,7 +163,7 @@ int model_say(struct mpath_scsi_lane *lane, const void *message, size_t len)
 		world.waits = 3;
 	else if (opcode == 0x03)
 		take_login(request);
-	else if (opcode == 0x01 && !world.evasive && one_in(5))
+	else if (opcode == 0x01 && (world.deaf || (!world.evasive && !world.healthy && one_in(5))))
 		world.reply_len = -ENODEV;
 	else if (opcode == 0x01)
 		world.command_answered = true;
@@ -278,7 +280,7 @@ static bool send_envoy(u64 peer)
 	if (!wanted)
 		return false;
 	/* If it has logged in, it logs out. */
-	if (!greet(&iser, &core))
+	if (!greet(&iser, &core) && !iser.keeps_session)
 		iser.session->tsih = 0;
 	iser_session_release(iser.session, 0);
 	return true;
@@ -387,6 +389,51 @@ static void test_only_the_busy_peer_ends_a_lasting_hold(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, r->proof.finding, IB_MPATH_UNKNOWN);
 }
 
+/* One envoy finds a session there, and the next waits in vain to reinstate it. */
+static void get_stuck_at(struct kunit *test, u64 peer)
+{
+	KUNIT_ASSERT_TRUE(test, send_envoy(peer));
+	world.stuck = true;
+	KUNIT_ASSERT_TRUE(test, send_envoy(peer));
+	world.stuck = false;
+}
+
+/* Both partners are stuck, and either might have either session. Then the first recovers. */
+static void test_two_busy_peers_speak_for_themselves(struct kunit *test)
+{
+	struct record *r = begin_history(test);
+
+	world.healthy = true;
+	open_lane(2);
+	kill_lane(&r[0], true, true);
+	kill_lane(&r[1], true, true);
+	get_stuck_at(test, 0);
+	r[0].iser.session->claimed = true;
+	get_stuck_at(test, 2);
+	r[0].iser.session->claimed = false;
+
+	while (send_envoy(0))
+		;
+	KUNIT_EXPECT_EQ(test, r[0].proof.finding, IB_MPATH_FINISHED);
+	KUNIT_EXPECT_EQ(test, r[1].proof.finding, IB_MPATH_BUSY);
+	while (send_envoy(2))
+		;
+	KUNIT_EXPECT_EQ(test, r[1].proof.finding, IB_MPATH_FINISHED);
+}
+
+static void test_a_lasting_hold_outlives_its_envoy(struct kunit *test)
+{
+	struct record *r = begin_history(test);
+
+	kill_lane(r, true, true);
+	get_stuck_at(test, 0);
+	world.deaf = true;
+	KUNIT_ASSERT_TRUE(test, send_envoy(0) && send_envoy(0) && r->reinstated);
+	KUNIT_ASSERT_EQ(test, r->proof.finding, IB_MPATH_BUSY);
+	KUNIT_ASSERT_TRUE(test, send_envoy(0));
+	KUNIT_EXPECT_EQ(test, r->proof.finding, IB_MPATH_UNKNOWN);
+}
+
 static void test_random_histories(struct kunit *test)
 {
 	unsigned int step;
@@ -413,6 +460,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(test_answers_do_not_travel_or_keep),
 	KUNIT_CASE(test_a_denied_session_keeps_its_isid_for_the_hold),
 	KUNIT_CASE(test_only_the_busy_peer_ends_a_lasting_hold),
+	KUNIT_CASE(test_two_busy_peers_speak_for_themselves),
+	KUNIT_CASE(test_a_lasting_hold_outlives_its_envoy),
 	KUNIT_CASE(test_random_histories),
 	{}
 };
