@@ -9,6 +9,7 @@
 
 struct class *mpath_class;
 struct workqueue_struct *mpath_wq;
+struct workqueue_struct *mpath_survey_wq;
 struct workqueue_struct *mpath_reap_wq;
 
 /**
@@ -33,10 +34,13 @@ static int __init mpath_init(void)
 	mpath_wq = alloc_workqueue("ib_mpath", WQ_UNBOUND, 0);
 	if (!mpath_wq)
 		return err;
+	mpath_survey_wq = alloc_workqueue("ib_mpath_survey", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	if (!mpath_survey_wq)
+		goto destroy_wq;
 	mpath_reap_wq = alloc_workqueue("ib_mpath_reap", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
 					0);
 	if (!mpath_reap_wq)
-		goto destroy_wq;
+		goto destroy_survey_wq;
 	mpath_class = mpath_class_create(KBUILD_MODNAME);
 	err = PTR_ERR_OR_ZERO(mpath_class);
 	if (err)
@@ -55,6 +59,8 @@ destroy_class:
 	class_destroy(mpath_class);
 destroy_reap_wq:
 	destroy_workqueue(mpath_reap_wq);
+destroy_survey_wq:
+	destroy_workqueue(mpath_survey_wq);
 destroy_wq:
 	destroy_workqueue(mpath_wq);
 	return err;
@@ -66,6 +72,7 @@ static void __exit mpath_exit(void)
 	mpath_drains_exit();
 	class_destroy(mpath_class);
 	destroy_workqueue(mpath_reap_wq);
+	destroy_workqueue(mpath_survey_wq);
 	destroy_workqueue(mpath_wq);
 }
 

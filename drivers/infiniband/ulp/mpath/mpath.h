@@ -116,7 +116,8 @@ static inline struct mpath_gauge *mpath_lane_gauge(const struct mpath_lane *lane
 
 /* main.c */
 extern struct class *mpath_class;
-extern struct workqueue_struct *mpath_wq;	/* workers and surveys */
+extern struct workqueue_struct *mpath_wq;	/* workers, which never wait for the network */
+extern struct workqueue_struct *mpath_survey_wq;
 extern struct workqueue_struct *mpath_reap_wq;	/* dead lanes; runs under memory pressure */
 
 /* config.c */

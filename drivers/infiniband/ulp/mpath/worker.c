@@ -149,7 +149,8 @@ static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
 			continue;
 		path = trial_path(pair, false);
 		/* The plan falls back on drained paths too, but only on those known to work. */
-		if (!path && (desperate || (needy && !group->replan)))
+		if ((!path || (path->health != MPATH_UP && !pair->answers_pings)) &&
+		    (desperate || (needy && !group->replan)))
 			path = trial_path(pair, true);
 		if (path)
 			mpath_lane_open(group, path, NULL);

@@ -30,6 +30,8 @@ lab sm stop
 lab sm start --lmc 1
 await_truth 'all_lanes armed && ! has_note .' ini0 tgt0
 
+# Logins that die under it can keep LIO waiting until it has closed the dead sessions.
+[[ $protocol == srp ]] || configure fence_timeout=1
 lab sm stop
 lab sm start --lmc 3
 await_truth 'three_spines && ! has_note .'

@@ -29,4 +29,5 @@ await_truth 'all_lanes armed && ! has_note .' ini0 tgt0
 assert_outdated
 
 load_stop
-counters_are "$some" 0 0 0
+# The SM may reroute before any lane has to migrate.
+counters_are "$any" 0 0 0

@@ -130,7 +130,8 @@ static struct mpath_path *find_or_add_path(struct mpath_pair *pair,
 static void take_findings(struct mpath_pair *pair, struct mpath_findings *found)
 {
 	/* Old routes keep serving while the SA is away; the status shows their age. */
-	bool keep_routes = mpath_sa_unanswered(found->trace_error);
+	bool keep_routes = mpath_sa_unanswered(found->trace_error) ||
+			   found->trace_error == -ENOMEM || found->trace_error == -ENETDOWN;
 	struct mpath_path *path;
 	bool rerouted = false;
 	unsigned int i;
@@ -219,7 +220,7 @@ static void start_survey(struct mpath_pair *pair)
 	pair->survey.not_before = group->surveys.not_before;
 	pair->survey.trace = mpath_tunable(group, IB_MPATH_TRACE_ROUTES);
 	pair->survey.hurry = list_empty(&pair->paths);
-	queue_work(mpath_wq, &pair->survey.work);
+	queue_work(mpath_survey_wq, &pair->survey.work);
 }
 
 /* Turns a pair, new or redirected, towards its endpoint. */

@@ -6,6 +6,7 @@
 #include <linux/sched/mm.h>
 #include <rdma/rdma_cm.h>
 
+#include "drain.h"
 #include "mpath.h"
 #include "sa/sa.h"
 
@@ -194,7 +195,7 @@ static int survey(struct mpath_pair *pair)
 	};
 	bool is_ib = mpath_port_is_ib(pair->port);
 	struct mpath_way way = pair->survey.way;
-	struct mpath_findings *found, *early;
+	struct mpath_findings *found, *early = NULL;
 	size_t size;
 	int err;
 
@@ -225,7 +226,9 @@ static int survey(struct mpath_pair *pair)
 	}
 
 	size = struct_size(found, paths, found->nr);
-	early = pair->survey.hurry ? kvmalloc(size, GFP_KERNEL) : NULL;
+	/* An untraced path may cross a drained switch. */
+	if (pair->survey.hurry && !(pair->survey.trace && mpath_drains_need_routes()))
+		early = kvmalloc(size, GFP_KERNEL);
 	if (early) {
 		hand_over(pair, memcpy(early, found, size));
 		mpath_wake(pair->group);

@@ -33,14 +33,14 @@ void mpath_sa_rumour(struct mpath_sa_agent *agent, u64 scope, unsigned int looks
 static void subscribe_soon(struct mpath_sa_agent *agent)
 {
 	if (agent->wants_traps)
-		mod_delayed_work(mpath_wq, &agent->subscriber, HZ + get_random_u32() % HZ);
+		mod_delayed_work(system_unbound_wq, &agent->subscriber, HZ + get_random_u32() % HZ);
 }
 
 static void unsubscribe(struct mpath_sa_agent *agent)
 {
 	WRITE_ONCE(agent->wants_traps, false);
 	wake_up_all(&mpath_sa_wait);
-	mod_delayed_work(mpath_wq, &agent->subscriber, 0);
+	mod_delayed_work(system_unbound_wq, &agent->subscriber, 0);
 }
 
 /* Says whether the groups should survey the port. */
@@ -50,6 +50,10 @@ static bool keep_vigil(struct mpath_sa_agent *agent)
 	int traps = atomic_xchg(&agent->new_traps, 0);
 	u64 now = mpath_sa_now();
 
+	if (xchg(&agent->traps_failed, 0)) {
+		agent->subscribed = false;
+		subscribe_soon(agent);
+	}
 	mpath_sa_counters[MPATH_SA_TRAPS] += traps;
 	if (traps)
 		mpath_vigil_rumour(&agent->vigil, LOOKS_AFTER_TRAP, now, get_random_u32());
@@ -153,6 +157,7 @@ void mpath_sa_port_changed(struct mpath_port *port)
 		return;
 	mutex_lock(&mpath_sa_mutex);
 	agent->attr_known = false;
+	agent->subnet = port->guid;
 	agent->subscribed = false;
 	agent->not_before = mpath_sa_now();
 	mpath_client_reset(&agent->client);

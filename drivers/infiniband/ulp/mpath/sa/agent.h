@@ -12,6 +12,7 @@ struct mpath_sa_agent {
 	struct delayed_work pump;	/* sends, takes the answers, and keeps the vigil */
 	struct delayed_work subscriber;
 	struct mpath_traps *traps;	/* the subscriber's */
+	int traps_failed;		/* their QP has; set without the mutex */
 	atomic_t new_traps;
 
 	/* Under mpath_sa_mutex. */
@@ -34,7 +35,7 @@ extern struct list_head mpath_sa_agents;
 extern struct list_head mpath_sa_cache;
 extern u64 mpath_sa_counters[MPATH_SA_COUNTERS];
 
-/* Not on mpath_wq, which surveys that wait for the pump could fill. */
+/* Not on mpath_survey_wq, which surveys that wait for the pump could fill. */
 static inline void mpath_sa_kick(struct mpath_sa_agent *agent)
 {
 	mod_delayed_work(system_unbound_wq, &agent->pump, 0);

@@ -67,8 +67,12 @@ static void take_reply(struct mpath_sa_agent *agent, struct mpath_sa_request *re
 	struct mpath_sa_answer *answer = mpath_sa_read_answer(reply, &request->query);
 	struct mpath_sa_client *client = &agent->client;
 	struct mpath_sa_address to = {};
+	struct ib_rmpp_mad *mad = (void *)reply->recv_buf.mad;
 	bool usable;
 
+	/* For ten seconds the MAD layer would take another such reply for a copy, and drop it. */
+	if (ib_get_rmpp_flags(&mad->rmpp_hdr) & IB_MGMT_RMPP_FLAG_ACTIVE)
+		request->tid = client->next_tid++;
 	mpath_sa_counters[MPATH_SA_BYTES] += max(reply->mad_len, 0);
 	if (!IS_ERR(answer)) {
 		take_answer(agent, request, answer);

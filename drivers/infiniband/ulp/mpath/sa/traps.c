@@ -54,6 +54,7 @@ struct mpath_traps {
 
 	struct mutex mutex;		/* all below */
 	bool closing;
+	bool broken;			/* read without the mutex too */
 	__be64 tid;
 	int status;			/* of the reply; read without the mutex too */
 	struct slot slots[RECEIVES + 1];	/* the last is for our requests */
@@ -78,6 +79,17 @@ static void drop_ah(struct slot *slot)
 	slot->ah = NULL;
 }
 
+/* After any error the QP may take no more, so the agent makes another. */
+static bool succeeded(struct mpath_traps *traps, const struct ib_wc *wc)
+{
+	if (!traps->closing && !traps->broken && wc->status != IB_WC_SUCCESS) {
+		WRITE_ONCE(traps->broken, true);
+		WRITE_ONCE(traps->agent->traps_failed, 1);
+		mpath_sa_kick(traps->agent);
+	}
+	return !traps->closing && wc->status == IB_WC_SUCCESS;
+}
+
 static void sent(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct slot *slot = container_of(wc->wr_cqe, struct slot, cqe);
@@ -85,7 +97,7 @@ static void sent(struct ib_cq *cq, struct ib_wc *wc)
 
 	mutex_lock(&traps->mutex);
 	drop_ah(slot);
-	if (!traps->closing && slot != &traps->slots[RECEIVES])
+	if (succeeded(traps, wc) && slot != &traps->slots[RECEIVES])
 		post_receive(traps, slot);
 	mutex_unlock(&traps->mutex);
 }
@@ -144,7 +156,7 @@ static void received(struct ib_cq *cq, struct ib_wc *wc)
 	struct mpath_traps *traps = cq->cq_context;
 
 	mutex_lock(&traps->mutex);
-	if (!traps->closing && wc->status == IB_WC_SUCCESS) {
+	if (succeeded(traps, wc)) {
 		ib_dma_sync_single_for_cpu(traps->device, slot->dma, sizeof(struct datagram),
 					   DMA_BIDIRECTIONAL);
 		if (!take(traps, slot, wc))
@@ -301,7 +313,7 @@ static int make_slot(struct mpath_traps *traps, struct slot *slot)
 	return slot == &traps->slots[RECEIVES] ? 0 : post_receive(traps, slot);
 }
 
-/* Returns the agent's QP while that is in the default partition; else a new one, or NULL. */
+/* Returns the agent's QP while it works in the default partition; else a new one, or NULL. */
 struct mpath_traps *mpath_traps_open(struct mpath_sa_agent *agent)
 {
 	struct mpath_traps *traps = agent->traps;
@@ -311,7 +323,7 @@ struct mpath_traps *mpath_traps_open(struct mpath_sa_agent *agent)
 	int err;
 
 	if (ib_find_cached_pkey(port->device, port->num, IB_DEFAULT_PKEY_FULL, &index) ||
-	    (traps && traps->pkey_index == index))
+	    (traps && traps->pkey_index == index && !READ_ONCE(traps->broken)))
 		return traps;
 	if (traps)
 		mpath_traps_close(traps);
