@@ -41,7 +41,7 @@ ibmpath drain spine0
 quiet spine0 await_traffic
 await_group 'armed_without spine0'
 assert_match "$(ibmpath status --json | jq -c .drains)" \
-	'^.\{"name":"0x[0-9a-f]{16}","description":"spine0"\}.$'
+	'^.\{"name":"0x[0-9a-f]{16}","description":"spine0","label":"spine0"\}.$'
 
 # Its port 1 is the cable to leaf0.
 ibmpath drain spine1:1
