@@ -48,6 +48,7 @@ int set_command(const struct arguments *args);
 int graph_command(const struct arguments *args);
 int metrics_command(const struct arguments *args);
 int watch_status(const struct arguments *args);
+int exercise_command(const struct arguments *args);
 int drain_command(const struct arguments *args);
 int undrain_command(const struct arguments *args);
 
@@ -92,6 +93,7 @@ const char *remedy_for(const char *code, const char *reason);
 
 /* render.c: a status, for a person or for a program. */
 void render_status(json_object *status);
+void render_path(const char *role, json_object *path);
 void render_heading(json_object *group);
 void render_json(json_object *status);
 void put_quoted(const char *text);

@@ -32,6 +32,8 @@ static const char usage[] =
 	"           --rules, --group, --readonly, --timeout, --no-wait and --json, as above\n"
 	"       ibmpath disconnect NAME|groupN|IQN [--portal ADDRESS[:PORT]]... [--force] [--json]\n"
 	"         Remove a group, or some of its portals. --force: even if it is in use.\n"
+	"       ibmpath exercise [NAME|groupN|IQN] [--timeout SECONDS] [--force] [--json]\n"
+	"         Migrate each armed lane in turn, and report its stall.\n"
 	"       ibmpath drain SWITCH|DEVICE|GUID[:PORT] [--timeout SECONDS] [--no-wait] [--json]\n"
 	"         Move every lane off it, and return once it can be taken down.\n"
 	"       ibmpath undrain SWITCH|DEVICE|GUID[:PORT] [--json]\n"
@@ -87,6 +89,7 @@ static const struct command {
 	{ "discover", "jR", false, discover_command },
 	{ "connect", "cgijnprRt", true, connect_command },
 	{ "disconnect", "fjp", true, disconnect_command },
+	{ "exercise", "fjmt", true, exercise_command },
 	{ "drain", "jmnt", true, drain_command },
 	{ "undrain", "jm", true, undrain_command },
 };

@@ -29,7 +29,7 @@ static void render_route(json_object *path)
 	printf("  (traced %.0f s ago)", number_of(path, "age_ms") / 1000);
 }
 
-static void render_path(const char *role, json_object *path)
+void render_path(const char *role, json_object *path)
 {
 	if (!path)
 		return;

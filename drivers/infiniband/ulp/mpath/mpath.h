@@ -17,6 +17,7 @@
 #include <rdma/ib_mpath_compat.h>
 
 #include "lanes/connection.h"
+#include "lanes/exercise.h"
 #include "lanes/lane.h"
 #include "paths/path.h"
 #include "stripe.h"
@@ -64,6 +65,7 @@ struct ib_mpath_group {
 	struct task_struct *watchdog;
 	struct mutex watch_mutex;	/* held through a round of the watchdog */
 	atomic_long_t migrations;
+	struct mpath_exercise exercise;
 
 	struct mutex mutex;		/* all below */
 	struct delayed_work worker;

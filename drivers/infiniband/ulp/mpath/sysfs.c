@@ -146,6 +146,21 @@ static ssize_t rescan_store(struct device *dev, struct device_attribute *attr, c
 	return len;
 }
 
+static ssize_t exercise_store(struct device *dev, struct device_attribute *attr, const char *text,
+			      size_t len)
+{
+	struct ib_mpath_group *group = to_group(dev);
+	int err;
+
+	if (mutex_lock_interruptible(&group->mutex))
+		return -ERESTARTSYS;
+	err = mpath_exercise_begin(group, text);
+	if (err == -EINVAL)
+		dev_err(dev, "%s\n", group->last_error.text);
+	mutex_unlock(&group->mutex);
+	return err ?: len;
+}
+
 static ssize_t delete_store(struct device *dev, struct device_attribute *attr, const char *text,
 			    size_t len)
 {
@@ -184,6 +199,7 @@ static struct group_file group_files[] = {
 	{ __ATTR(ports, 0644, group_file_show, setting_store), show_ports },
 	{ __ATTR(set, 0200, NULL, setting_store) },
 	{ __ATTR(last_error, 0444, group_file_show, NULL), show_last_error },
+	{ __ATTR(exercise, 0644, group_file_show, exercise_store), mpath_show_exercise },
 };
 
 static struct attribute *group_attrs[] = {
@@ -191,7 +207,7 @@ static struct attribute *group_attrs[] = {
 	&group_files[3].attr.attr, &group_files[4].attr.attr, &group_files[5].attr.attr,
 	&group_files[6].attr.attr, &group_files[7].attr.attr, &group_files[8].attr.attr,
 	&group_files[9].attr.attr, &group_files[10].attr.attr, &group_files[11].attr.attr,
-	&group_files[12].attr.attr, &group_files[13].attr.attr,
+	&group_files[12].attr.attr, &group_files[13].attr.attr, &group_files[14].attr.attr,
 	&dev_attr_rescan.attr, &dev_attr_delete.attr, NULL
 };
 

@@ -253,6 +253,7 @@ static void reconcile(struct ib_mpath_group *group, struct list_head *gone)
 	mpath_lanes_follow(group, gone);
 	mpath_remains_update(group);
 	mpath_health_update(group);
+	mpath_exercise_update(group);
 	mpath_heat_update(group);
 	mpath_plan_update(group);
 	mpath_envoys_send(group);

@@ -246,8 +246,10 @@ static bool follow_lane(struct mpath_lane *lane)
 	if (READ_ONCE(lane->apm) == MPATH_APM_MIGRATED && !lane->migration_seen) {
 		lane->migration_seen = true;
 		lane->migrations++;
-		mpath_health_blame(lane->primary);
-		mpath_health_sweep(group);
+		if (!test_bit(MPATH_FACT_EXERCISED, &lane->facts)) {
+			mpath_health_blame(lane->primary);
+			mpath_health_sweep(group);
+		}
 	}
 	if (state >= MPATH_DEAD && !lane->death_seen &&
 	    (state == MPATH_CLOSED || !lane->cause_pending))

@@ -21,6 +21,7 @@ enum {
 	MPATH_FACT_PROVED,	/* by this envoy */
 	MPATH_FACT_SPENT,	/* the consumer wants it replaced */
 	MPATH_FACT_HOT,		/* its path has stayed slow */
+	MPATH_FACT_EXERCISED,	/* it migrated on request */
 	MPATH_FACT_CM_OVER,	/* no DREP will come */
 	MPATH_FACT_CM_FREED,	/* the target has let go */
 	MPATH_FACT_PATH_MIG,	/* for the watchdog */

@@ -159,17 +159,35 @@ static bool owes_probe(struct mpath_lane *lane)
 	return lane->asked && lane->probes == lane->asked_after && !lane->pulse.unanswered;
 }
 
+/* Says whether an exercise waits for the lane. */
+static bool exercise(struct watch *w, struct mpath_lane *lane)
+{
+	if (mpath_exercise_due(lane)) {
+		if (mpath_exercise_migrate(lane))
+			stuck(lane, "the adapter refused");
+		else
+			note_migration(w, lane, "an exercise");
+	}
+	if (!mpath_exercise_awaited(lane))
+		return false;
+	/* There was no room for the first. */
+	if (lane->probes == w->group->exercise.probes)
+		probe(w, lane, true);
+	return true;
+}
+
 /* Looks after one lane, and says whether it needs another look soon. */
 static bool tend(struct watch *w, struct mpath_lane *lane)
 {
 	enum mpath_lane_state state = READ_ONCE(lane->state);
 	struct mpath_pulse *pulse = &lane->pulse;
+	bool awaited = exercise(w, lane);
 	enum mpath_verdict verdict;
 	struct mpath_scene scene;
 
 	/* Pairs with charge(): a command that got in before the lane retired is seen here. */
 	smp_mb();
-	if (state == MPATH_DRAINING && !load_of(lane) && !needed(lane)) {
+	if (state == MPATH_DRAINING && !load_of(lane) && !needed(lane) && !awaited) {
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "replaced");
 		return false;
 	}
@@ -199,7 +217,7 @@ static bool tend(struct watch *w, struct mpath_lane *lane)
 		note_migration(w, lane, scene.port_down ? "its port is down" : "a probe was lost");
 	}
 	return pulse->unacked || pulse->unanswered || pulse->mending || scene.curious ||
-	       lane->asked || state == MPATH_DRAINING;
+	       lane->asked || awaited || state == MPATH_DRAINING;
 }
 
 /* One round. Returns how long to sleep. */
