@@ -9,7 +9,7 @@
 #include "address.h"
 #include "ibmpath.h"
 
-static struct address from_socket(const struct sockaddr *socket, unsigned int port)
+struct address address_of_socket(const struct sockaddr *socket, unsigned int port)
 {
 	const struct sockaddr_in6 *in6 = (const void *)socket;
 	const struct sockaddr_in *in = (const void *)socket;
@@ -43,7 +43,7 @@ bool address_of_host(const char *host, unsigned int port, struct address *addres
 
 	if (is_sloppy(host) || getaddrinfo(host, NULL, &hints, &info))
 		return false;
-	*address = from_socket(info->ai_addr, port);
+	*address = address_of_socket(info->ai_addr, port);
 	freeaddrinfo(info);
 	return true;
 }
@@ -92,7 +92,7 @@ const char *portal_resolve(const struct portal *portal, struct addresses *found)
 		return gai_strerror(err);
 	for (struct addrinfo *info = all; info; info = info->ai_next) {
 		found->address = grow(found->address, found->nr, sizeof(struct address));
-		found->address[found->nr++] = from_socket(info->ai_addr, portal->port);
+		found->address[found->nr++] = address_of_socket(info->ai_addr, portal->port);
 	}
 	freeaddrinfo(all);
 	return NULL;
@@ -183,7 +183,7 @@ bool netdev_address(const char *netdev, const struct address *dest, struct addre
 		if (strncmp(each->ifa_name, netdev, len) || !strchr(":", each->ifa_name[len]) ||
 		    !each->ifa_addr || each->ifa_addr->sa_family != dest->family)
 			continue;
-		address = from_socket(each->ifa_addr, 0);
+		address = address_of_socket(each->ifa_addr, 0);
 		if (address_is_link_local(&address) == address_is_link_local(dest) &&
 		    common_bits(&address, dest) > best) {
 			best = common_bits(&address, dest);

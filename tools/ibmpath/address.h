@@ -30,6 +30,7 @@ bool portal_parse(const char *text, struct portal *portal);
 struct portal portal_option(const char *text);
 const char *portal_resolve(const struct portal *portal, struct addresses *found);
 
+struct address address_of_socket(const struct sockaddr *socket, unsigned int port);
 bool address_of_host(const char *host, unsigned int port, struct address *address);
 bool address_parse(const char *text, struct address *address);
 bool address_equal(const struct address *a, const struct address *b);

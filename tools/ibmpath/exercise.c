@@ -22,8 +22,7 @@ static const struct {
 } failures[] = {
 	{ "skipped", "It was left alone: its alternate does not answer, or it was replaced." },
 	{ "refused", "The adapter refused to migrate. Set apm=off, or update its firmware." },
-	{ "lost", "Nothing came back by the alternate, and its commands went to other lanes. "
-		  "If an adapter is only slow, raise replay_ms; otherwise set apm=off." },
+	{ "lost", "The alternate gave no answer. Raise replay_ms if it is slow, or set apm=off." },
 	{ "unfinished", "It had no outcome in time. See ibmpath status, and the kernel log." },
 	{ "not-rearmed", "It migrated, but no armed lane has replaced it. See ibmpath status." },
 };

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From sysfs to JSON. Groups and lanes come and go meanwhile; one that goes is left out. */
-#include <errno.h>
-#include <glob.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -72,12 +70,6 @@ static char *next_line(char **text)
 	return *text && **text ? strsep(text, "\n") : NULL;
 }
 
-static void add_description(json_object *object, const char *guid, const char *line)
-{
-	add_text(object, "description", line ?: "");
-	add_text(object, "label", label_for(guid, line ?: ""));
-}
-
 static void add_hop(json_object *leg, json_object *switches, char *line)
 {
 	json_object *hop = append_object(leg);
@@ -133,30 +125,29 @@ static void read_lane(struct reader *r)
 		read_lane(r);
 }
 
-static int by_version(const void *a, const void *b)
-{
-	return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
-/* The result is for globfree(). */
-static void find(const char *dir, const char *pattern, glob_t *found)
+static struct words find(const char *dir, const char *pattern)
 {
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/%s", dir, pattern);
-	memset(found, 0, sizeof(*found));
-	if (!glob(path, GLOB_NOSORT, NULL, found))
-		qsort(found->gl_pathv, found->gl_pathc, sizeof(char *), by_version);
+	return find_files(path);
+}
+
+/* --watch runs for long. */
+static void free_words(struct words words)
+{
+	while (words.nr)
+		free((char *)words.word[--words.nr]);
+	free(words.word);
 }
 
 static json_object *read_each(const char *dir, const char *pattern, void (*read)(struct reader *r))
 {
 	json_object *array = json_object_new_array();
-	glob_t found;
+	struct words found = find(dir, pattern);
 
-	find(dir, pattern, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		struct reader r = { .dir = found.gl_pathv[i], .object = json_object_new_object() };
+	for (size_t i = 0; i < found.nr; i++) {
+		struct reader r = { .dir = found.word[i], .object = json_object_new_object() };
 
 		add_text(r.object, "id", basename(r.dir));
 		read(&r);
@@ -165,22 +156,21 @@ static json_object *read_each(const char *dir, const char *pattern, void (*read)
 		else
 			json_object_array_add(array, r.object);
 	}
-	globfree(&found);
+	free_words(found);
 	return array;
 }
 
 static json_object *read_disks(const char *dir)
 {
+	struct words found = find(dir, "host*/target*/*/block/*");
 	json_object *disks = json_object_new_array();
 	char device[PATH_MAX];
-	glob_t found;
 
-	find(dir, "host*/target*/*/block/*", &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		snprintf(device, sizeof(device), "/dev/%s", basename(found.gl_pathv[i]));
-		json_object_array_add(disks, json_object_new_string(device));
+	for (size_t i = 0; i < found.nr; i++) {
+		snprintf(device, sizeof(device), "/dev/%s", basename(found.word[i]));
+		append_text(disks, device);
 	}
-	globfree(&found);
+	free_words(found);
 	return disks;
 }
 
@@ -283,11 +273,7 @@ json_object *gather_groups(const char *pattern)
 {
 	json_object *status = json_object_new_object();
 
-	if (access(CLASS_DIR, R_OK | X_OK)) {
-		if (errno == ENOENT)
-			die("the modules are not loaded; run modprobe ib_mpath_iser or ib_mpath_srp");
-		die("cannot read " CLASS_DIR ": %m");
-	}
+	need_modules();
 	add(status, "groups", read_each(CLASS_DIR, pattern, read_group));
 	return status;
 }
@@ -313,4 +299,11 @@ json_object *gather_status(void)
 
 	add(status, "drains", read_drains());
 	return status;
+}
+
+/* For the commands that also serve a host with only stock initiators. */
+json_object *gather_if_loaded(void)
+{
+	return access(CLASS_DIR, F_OK) ? json_tokener_parse("{\"groups\": [], \"drains\": []}") :
+					 gather_status();
 }

@@ -14,6 +14,7 @@
 
 #define EXIT_TROUBLE	1
 #define EXIT_USAGE	2
+#define EXIT_UNKNOWN	3	/* of a monitoring plugin */
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 
@@ -33,8 +34,10 @@ struct arguments {
 	const char *interval;
 	const char *name_map;
 	const char *rules;
+	const char *ports;
 	bool readonly;
 	bool no_wait;
+	bool check;
 	bool force;
 	bool json;
 	bool watch;
@@ -48,6 +51,8 @@ int set_command(const struct arguments *args);
 int graph_command(const struct arguments *args);
 int metrics_command(const struct arguments *args);
 int watch_status(const struct arguments *args);
+int doctor_command(const struct arguments *args);
+int vacancy_command(const struct arguments *args);
 int exercise_command(const struct arguments *args);
 int drain_command(const struct arguments *args);
 int undrain_command(const struct arguments *args);
@@ -58,6 +63,7 @@ char *group_use(json_object *group);
 /* gather.c: the status, as --json prints it. These exit if the modules are not loaded. */
 json_object *gather_status(void);
 json_object *gather_groups(const char *pattern);
+json_object *gather_if_loaded(void);
 extern const char *const setting_names[];
 
 /* group.c: questions about a status. */
@@ -79,6 +85,8 @@ void add_integer(json_object *object, const char *key, int64_t number);
 json_object *append_object(json_object *array);
 void append_text(json_object *array, const char *text);
 void append_once(json_object *array, const char *text);
+json_object *find_item(json_object *array, const char *key, const char *text);
+uint64_t guid_of(json_object *object, const char *key);
 char *joined(json_object *array, const char *separator);
 
 /* lookup.c: the name that a drain has in sysfs. Exits if there is no such thing. */
@@ -87,6 +95,7 @@ const char *drain_name(const char *text);
 /* names.c: the node-name map; NULL is the system's. */
 void names_load(const char *path);
 const char *label_for(const char *guid, const char *description);
+void add_description(json_object *object, const char *guid, const char *description);
 
 /* remedy.c: what to do about a note of the kernel's, or a single point of failure. */
 const char *remedy_for(const char *code, const char *reason);
@@ -94,11 +103,21 @@ const char *remedy_for(const char *code, const char *reason);
 /* render.c: a status, for a person or for a program. */
 void render_status(json_object *status);
 void render_path(const char *role, json_object *path);
+void render_drains(json_object *status);
 void render_heading(json_object *group);
 void render_json(json_object *status);
 void put_quoted(const char *text);
+void put_wrapped(int indent, const char *text);
 
-/* sysfs.c: the files in a directory of CLASS_DIR. */
+/* stock.c: the sessions and LUNs of ib_srp and ib_iser. */
+json_object *gather_stock(void);
+
+/* sysfs.c: local ports, and the files in a directory of CLASS_DIR. */
+struct words find_files(const char *pattern);
+char *read_line(const char *path);
+bool is_local_port(const char *name);
+bool port_is_among(const char *port, const char *ports);
+void need_modules(void);
 char *sysfs_read(const char *dir, const char *name);
 int sysfs_write(const char *dir, const char *name, const char *text);
 void sysfs_need(const char *dir, const char *name);
@@ -108,18 +127,26 @@ char *sysfs_refusal(const char *dir, int err);
 [[gnu::format(printf, 1, 2)]] void complain(const char *fmt, ...);
 [[gnu::format(printf, 1, 2)]] void advise(const char *fmt, ...);
 [[gnu::format(printf, 1, 2)]] char *format(const char *fmt, ...);
+char *join_sentences(const char *const *sentence);
 void *grow(void *array, size_t nr, size_t size);
+void *zeroed(size_t size);
 void add_word(struct words *words, const char *word);
 bool is_plain(const char *text, size_t max);
 bool parse_number(const char *text, long min, long max, long *number);
 bool parse_hex(const char *text, size_t digits, uint64_t *number);
 bool parse_gid(const char *text, uint64_t *prefix, uint64_t *guid);
 bool has_key(const char *option, const char *key);
+char *guid_text(uint64_t guid);
 char *printable(const char *bytes, size_t len);
 long now_ms(void);
 
-#define die(...)	(complain(__VA_ARGS__), exit(EXIT_TROUBLE))
-#define die_usage(...)	(complain(__VA_ARGS__), exit(EXIT_USAGE))
+#define sentences(...) join_sentences((const char *[]){ __VA_ARGS__, NULL })
+
+/* A command whose exit status is a verdict has one for all failures of its own. */
+extern int failure_status;
+
+#define die(...)	(complain(__VA_ARGS__), exit(failure_status ?: EXIT_TROUBLE))
+#define die_usage(...)	(complain(__VA_ARGS__), exit(failure_status ?: EXIT_USAGE))
 
 static inline json_object *field(json_object *object, const char *key)
 {

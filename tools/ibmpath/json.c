@@ -47,6 +47,22 @@ void append_once(json_object *array, const char *text)
 	append_text(array, text);
 }
 
+/* The first whose field has that text, or NULL. */
+json_object *find_item(json_object *array, const char *key, const char *text)
+{
+	json_object *item;
+
+	for_each(item, array)
+		if (text_is(item, key, text))
+			return item;
+	return NULL;
+}
+
+uint64_t guid_of(json_object *object, const char *key)
+{
+	return strtoull(text_of(object, key), NULL, 16);
+}
+
 char *joined(json_object *array, const char *separator)
 {
 	char *text = format("%s", "");

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From the admin's name for a switch, port or adapter to the kernel's. */
-#include <unistd.h>
-
-#include "ibmpath.h"
+#include "fabric.h"
+#include "mad.h"
 
 /* What a name stands for, so far. */
 struct search {
@@ -48,14 +47,24 @@ static const char *find_switch(json_object *status, const char *name)
 	return *name ? search.guid : NULL;
 }
 
-static bool is_listed(json_object *status, const char *name)
+/* The same, among all that the subnet administrators list. */
+static const char *ask_fabric(const char *name)
 {
-	json_object *drain;
+	json_object *node = json_object_new_object();
+	struct search search = { .name = name };
+	struct local_port *port;
 
-	for_each(drain, field(status, "drains"))
-		if (text_is(drain, "name", name))
-			return true;
-	return false;
+	for_each_local(port) {
+		const struct end *end = *name ? end_of_local(port) : NULL;
+
+		for (size_t i = 0; end && i < end->subnet->nr_switches; i++) {
+			const char *guid = guid_text(end->subnet->switches[i]->guid);
+
+			add_description(node, guid, end->subnet->switches[i]->description);
+			consider(&search, node, guid);
+		}
+	}
+	return search.guid;
 }
 
 /* A description may have colons of its own, so the whole is tried first. */
@@ -63,18 +72,20 @@ const char *drain_name(const char *text)
 {
 	const char *port = strrchr(text, ':') ?: "", *guid;
 	const char *name = format("%.*s", (int)(strlen(text) - strlen(port)), text);
-	json_object *status = gather_status();
+	json_object *status = gather_if_loaded();
 
-	if (!strncasecmp(text, "0x", 2) || is_listed(status, text))
-		return text;
-	if (*name && !access(format("/sys/class/infiniband/%s/ports/%s", name, port + !!*port),
-			     F_OK))
+	if (!strncasecmp(text, "0x", 2) || find_item(field(status, "drains"), "name", text) ||
+	    is_local_port(text))
 		return text;
 	guid = find_switch(status, text);
 	if (guid)
 		return guid;
 	guid = find_switch(status, name);
+	if (!guid && ask_fabric(text))
+		return ask_fabric(text);
+	guid = guid ?: ask_fabric(name);
 	if (!guid)
-		die("'%s' is no local adapter or port, and no switch in use; give its GUID", text);
+		die("'%s' is no local adapter or port, and no switch in use%s; give its GUID", text,
+		    length(fabric_troubles()) ? "" : " or on the fabric");
 	return format("%s%s", guid, port);
 }

@@ -61,6 +61,7 @@ static void add_adapter(struct local_ports *ports, const char *name)
 }
 
 static struct local_ports known;
+static bool listed;
 
 /* As they were at the first call. */
 struct local_ports *local_ports(void)
@@ -68,8 +69,9 @@ struct local_ports *local_ports(void)
 	struct umad_device_node *all;
 	size_t nr = 0;
 
-	if (known.nr)
+	if (listed)
 		return &known;
+	listed = true;
 	all = umad_get_ca_device_list();
 	for (struct umad_device_node *each = all; each; each = each->next)
 		nr++;
@@ -82,19 +84,18 @@ struct local_ports *local_ports(void)
 
 void local_ports_forget(void)
 {
-	struct local_port *port;
-
-	for_each_local(port, &known)
+	for (struct local_port *port = known.port; port < known.port + known.nr; port++)
 		if (port->fd >= 0)
 			umad_close_port(port->fd);
 	known.nr = 0;
+	listed = false;
 }
 
 struct local_port *local_port_called(const char *name)
 {
 	struct local_port *port;
 
-	for_each_local(port, local_ports())
+	for_each_local(port)
 		if (!strcmp(port->name, name))
 			return port;
 	return NULL;
@@ -142,7 +143,7 @@ static const char *address(struct local_port *port, struct request *request, uin
 	return NULL;
 }
 
-/* The kernel repeats a request, and hands it back if no answer comes. Returns 0 or an errno. */
+/* The kernel repeats a request, and hands it back if no answer comes. Returns 0 or -errno. */
 static int exchange(int fd, int agent, struct request *request, struct answer *answer)
 {
 	static uint32_t transaction;
@@ -153,22 +154,22 @@ static int exchange(int fd, int agent, struct request *request, struct answer *a
 	request->header.base_version = UMAD_BASE_VERSION;
 	request->header.tid = htobe64(++transaction);
 	if (umad_send(fd, agent, request, MAD_SIZE, TIMEOUT_MS, RETRIES))
-		return errno;
+		return -errno;
 	do {
 		if (len > MAX_ANSWER)
-			return EPROTO;
+			return -EPROTO;
 		len = len < MAD_SIZE ? MAD_SIZE : len;
 		buffer = grow(buffer, umad_size() + len, 1);
 		got = umad_recv(fd, buffer, &len, 10 * TIMEOUT_MS * (RETRIES + 1));
 		if (got < 0 && errno != ENOSPC)
-			return errno;
+			return -errno;
 		header = umad_get_mad(buffer);
 	} while (got < 0 || (uint32_t)be64toh(header->tid) != transaction);
 
 	if (umad_status(buffer))
-		return umad_status(buffer);
+		return -umad_status(buffer);
 	*answer = (struct answer){ header, len, be16toh(header->status) };
-	return answer->status || header->attr_id == request->header.attr_id ? 0 : EPROTO;
+	return answer->status || header->attr_id == request->header.attr_id ? 0 : -EPROTO;
 }
 
 static const char *ask(struct local_port *port, struct request *request, struct answer *answer)
@@ -183,11 +184,11 @@ static const char *ask(struct local_port *port, struct request *request, struct 
 			break;
 		usleep(BUSY_PAUSE_US << tries);
 	}
-	if (err == ETIMEDOUT)
+	if (err == -ETIMEDOUT)
 		return format("%s does not answer%s", who,
 			      sa ? "; check that a subnet manager runs" : "");
 	if (err)
-		return format("asking %s failed: %s", who, strerror(err));
+		return format("asking %s failed: %s", who, strerror(-err));
 	if (answer->status & UMAD_STATUS_BUSY)
 		return format("%s is busy; try again", who);
 	if (answer->status & UMAD_STATUS_REDIRECT)

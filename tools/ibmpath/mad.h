@@ -52,9 +52,6 @@ struct path_record {
 	uint8_t unused_too[10];
 };
 
-#define for_each_local(each, ports) \
-	for ((each) = (ports)->port; (each) < (ports)->port + (ports)->nr; (each)++)
-
 static inline const void *sa_record(const struct sa_table *table, size_t i)
 {
 	return i < table->nr ? table->records + i * table->stride : NULL;
@@ -66,6 +63,14 @@ static inline const void *sa_record(const struct sa_table *table, size_t i)
 struct local_ports *local_ports(void);
 void local_ports_forget(void);
 struct local_port *local_port_called(const char *name);
+
+static inline struct local_port *local_port_at(size_t i)
+{
+	return i < local_ports()->nr ? &local_ports()->port[i] : NULL;
+}
+
+#define for_each_local(each) \
+	for (size_t _p = 0; ((each) = local_port_at(_p)); _p++)
 
 /* Each returns NULL, or what went wrong. */
 const char *sa_get_table(struct local_port *port, const struct sa_query *query,

@@ -32,15 +32,21 @@ static const char usage[] =
 	"           --rules, --group, --readonly, --timeout, --no-wait and --json, as above\n"
 	"       ibmpath disconnect NAME|groupN|IQN [--portal ADDRESS[:PORT]]... [--force] [--json]\n"
 	"         Remove a group, or some of its portals. --force: even if it is in use.\n"
+	"       ibmpath doctor [DISK|NAME|groupN|IQN] [--ports LIST] [--json]\n"
+	"         Name each single point of failure and its remedy, for stock initiators too.\n"
+	"         Exits with 0 for full redundancy, 1 for partial, 2 for none, 3 if unknown.\n"
 	"       ibmpath exercise [NAME|groupN|IQN] [--timeout SECONDS] [--force] [--json]\n"
 	"         Migrate each armed lane in turn, and report its stall.\n"
 	"       ibmpath drain SWITCH|DEVICE|GUID[:PORT] [--timeout SECONDS] [--no-wait] [--json]\n"
 	"         Move every lane off it, and return once it can be taken down.\n"
+	"       ibmpath drain --check SWITCH|DEVICE|GUID[:PORT] [--json]\n"
+	"         Change nothing, and exit with 0 only if it can be taken down now.\n"
 	"       ibmpath undrain SWITCH|DEVICE|GUID[:PORT] [--json]\n"
 	"         Let lanes use it again.\n"
 	"       Switches go by /etc/rdma/ib-node-name-map, or by --node-name-map FILE.\n";
 
 static const struct option options[] = {
+	{ "check", no_argument, NULL, 'k' },
 	{ "credentials", required_argument, NULL, 'c' },
 	{ "force", no_argument, NULL, 'f' },
 	{ "group", required_argument, NULL, 'g' },
@@ -51,6 +57,7 @@ static const struct option options[] = {
 	{ "no-wait", no_argument, NULL, 'n' },
 	{ "node-name-map", required_argument, NULL, 'm' },
 	{ "portal", required_argument, NULL, 'p' },
+	{ "ports", required_argument, NULL, 'P' },
 	{ "readonly", no_argument, NULL, 'r' },
 	{ "rules", required_argument, NULL, 'R' },
 	{ "timeout", required_argument, NULL, 't' },
@@ -63,7 +70,7 @@ static int refuse(const char *what, const char *word)
 {
 	complain("%s '%.*s'", what, (int)strcspn(word, "="), word);
 	fputs(usage, stderr);
-	return EXIT_USAGE;
+	return failure_status ?: EXIT_USAGE;
 }
 
 static int status_command(const struct arguments *args)
@@ -74,6 +81,11 @@ static int status_command(const struct arguments *args)
 		die_usage("--interval is for --watch");
 	(args->json ? render_json : render_status)(gather_status());
 	return 0;
+}
+
+static int drain_or_check(const struct arguments *args)
+{
+	return args->check ? vacancy_command(args) : drain_command(args);
 }
 
 static const struct command {
@@ -89,8 +101,9 @@ static const struct command {
 	{ "discover", "jR", false, discover_command },
 	{ "connect", "cgijnprRt", true, connect_command },
 	{ "disconnect", "fjp", true, disconnect_command },
+	{ "doctor", "jmP", true, doctor_command },
 	{ "exercise", "fjmt", true, exercise_command },
-	{ "drain", "jmnt", true, drain_command },
+	{ "drain", "jkmnt", true, drain_or_check },
 	{ "undrain", "jm", true, undrain_command },
 };
 
@@ -137,6 +150,12 @@ static void take_option(struct arguments *args, const struct option *option)
 	case 'r':
 		args->readonly = true;
 		break;
+	case 'k':
+		args->check = true;
+		break;
+	case 'P':
+		take_once(&args->ports, option->name);
+		break;
 	case 'R':
 		take_once(&args->rules, option->name);
 		break;
@@ -170,6 +189,8 @@ int main(int argc, char **argv)
 	const char *name;
 
 	setlinebuf(stderr);
+	if (argc > 1 && !strcmp(argv[1], "doctor"))
+		failure_status = EXIT_UNKNOWN;
 	for (;;) {
 		const char *word = argv[optind];
 		int index, letter = getopt_long(argc, argv, "-:h", options, &index);

@@ -60,7 +60,7 @@ void names_load(const char *path)
 	if (file)
 		fclose(file);
 	if (!names && path)
-		exit(EXIT_TROUBLE);
+		exit(failure_status ?: EXIT_TROUBLE);
 }
 
 /* What to call a node. The GUID may have a port after it. */
@@ -70,4 +70,10 @@ const char *label_for(const char *guid, const char *description)
 
 	snprintf(key, sizeof(key), "%.*s", (int)sizeof(key) - 1, guid);
 	return field(names, key) ? text_of(names, key) : *description ? description : guid;
+}
+
+void add_description(json_object *object, const char *guid, const char *description)
+{
+	add_text(object, "description", description ?: "");
+	add_text(object, "label", label_for(guid, description ?: ""));
 }

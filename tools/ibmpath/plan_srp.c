@@ -119,8 +119,7 @@ static struct srp_target controller_pattern(const char *name)
 	struct srp_target pattern = { .has[SRP_IOC_GUID] = true };
 
 	if (!parse_hex(name, 16, &pattern.value[SRP_IOC_GUID]))
-		die_usage("'%s' is neither an ioc_guid nor an endpoint; ibmpath discover lists both",
-			  name);
+		die_usage("'%s' is neither an ioc_guid nor an endpoint; see ibmpath discover", name);
 	return pattern;
 }
 
@@ -218,6 +217,6 @@ void plan_srp(struct plan *plan, const struct words *words, const struct argumen
 		die_usage("connect needs an ioc_guid or an endpoint; ibmpath discover lists them");
 	for_each_endpoint(endpoint, plan)
 		if (!args->group && strcmp(endpoint->target, plan->endpoint->target))
-			die_usage("connect %s and %s apart, or with --group if they share their LUNs",
+			die_usage("connect %s and %s apart, or with --group if they share LUNs",
 				  plan->endpoint->target, endpoint->target);
 }

@@ -42,6 +42,11 @@ static const struct remedy remedies[] = {
 	{ "limited", "A LUN has another identity on that lane: see the kernel log." },
 	{ "slow", "It gets less work, and moves if a path is free. Look for a busy or bad link." },
 	{ "undrained", "Wait before taking that down. If this lasts, no other way is known." },
+	/* doctor's, on stock sessions. */
+	{ "session-down", "It does not count. Check its port, its switches and the kernel log." },
+	{ "session-untraced", "Run this as root, with ib_umad loaded and a subnet manager up." },
+	{ "ethernet", "Check by hand that the links share no switch." },
+	{ "no-map", "Nothing fails over between them. Use dm-multipath, or ibmpath adopt." },
 	/* Single points of failure, by kind. */
 	{ "adapter", "Add a second adapter." },
 	{ "port", "Cable a second port, to another switch." },
@@ -54,7 +59,7 @@ const char *remedy_for(const char *code, const char *reason)
 	const char *cause = strcmp(code, "login-refused") ? NULL : strstr(reason, ": ");
 
 	if (!strcmp(code, "no-login") && strstr(reason, "no ACL"))
-		return "Add an ACL for initiator_ext (69625f6d70617468) followed by the port's GUID.";
+		return "Add an ACL for initiator_ext (69625f6d70617468) and the port's GUID.";
 	if (!strcmp(code, "no-login") && strstr(reason, "no such id_ext"))
 		return "Check id_ext and ioc_guid against ibmpath discover.";
 	for (size_t i = 0; cause && i < ARRAY_SIZE(refusals); i++)

@@ -6,6 +6,8 @@
 
 #include "ibmpath.h"
 
+#define WIDTH 96
+
 static void render_leg(json_object *leg)
 {
 	if (!length(leg))
@@ -26,7 +28,8 @@ static void render_route(json_object *path)
 		printf(", back by ");
 		render_leg(field(path, "back"));
 	}
-	printf("  (traced %.0f s ago)", number_of(path, "age_ms") / 1000);
+	if (field(path, "age_ms"))
+		printf("  (traced %.0f s ago)", number_of(path, "age_ms") / 1000);
 }
 
 void render_path(const char *role, json_object *path)
@@ -36,8 +39,10 @@ void render_path(const char *role, json_object *path)
 	printf("    %-9s  %s  ", role, text_of(path, "port"));
 	if (number_of(path, "slid"))
 		render_route(path);
-	else
+	else if (field(path, "source"))
 		printf("from %s", text_of(path, "source"));
+	else
+		printf("route unknown");
 	if (strcmp(text_of(path, "health"), "up"))
 		printf("  [%s]", text_of(path, "health"));
 	putchar('\n');
@@ -130,12 +135,19 @@ static void render_group(json_object *group)
 	putchar('\n');
 }
 
-void render_status(json_object *status)
+void render_drains(json_object *status)
 {
-	json_object *groups = field(status, "groups"), *drain;
+	json_object *drain;
 
 	for_each(drain, field(status, "drains"))
 		printf("drained: %s  %s\n", text_of(drain, "name"), text_of(drain, "label"));
+}
+
+void render_status(json_object *status)
+{
+	json_object *groups = field(status, "groups");
+
+	render_drains(status);
 	if (!length(groups))
 		puts("No groups. Run ibmpath connect iser IQN, or ibmpath discover for SRP.");
 	for (size_t i = 0; i < length(groups); i++) {
@@ -159,4 +171,18 @@ void put_quoted(const char *text)
 	for (; *text; text++)
 		printf(strchr("\"\\", *text) ? "\\%c" : "%c", *text);
 	putchar('"');
+}
+
+/* A paragraph. */
+void put_wrapped(int indent, const char *text)
+{
+	while (*text) {
+		size_t len = strlen(text), room = WIDTH - indent;
+		const char *blank = len > room ? memrchr(text, ' ', room + 1) : NULL;
+
+		if (len > room)
+			len = blank ? (size_t)(blank - text) : strcspn(text, " ");
+		printf("%*s%.*s\n", indent, "", (int)len, text);
+		text += len + strspn(text + len, " ");
+	}
 }

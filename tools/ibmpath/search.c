@@ -185,7 +185,7 @@ struct srp_finds srp_search(const struct srp_rules *rules)
 	bool any = false;
 
 	local_ports_forget();
-	for_each_local(port, local_ports()) {
+	for_each_local(port) {
 		const char *trouble = port->active ? search_from(&finds, port) : NULL;
 
 		any |= port->active;

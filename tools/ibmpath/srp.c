@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The options that name an SRP endpoint, to and from text. Pure. */
-#include <inttypes.h>
-
 #include "srp.h"
 
 static const struct {
@@ -54,8 +52,9 @@ bool srp_matches(const struct srp_target *pattern, const struct srp_target *targ
 char *srp_value(const struct srp_target *target, enum srp_key key)
 {
 	if (key == SRP_DGID)
-		return format("%016" PRIx64 "%016" PRIx64, target->prefix, target->value[key]);
-	return format("%0*" PRIx64, keys[key].digits, target->value[key]);
+		return format("%016jx%016jx", (uintmax_t)target->prefix,
+			      (uintmax_t)target->value[key]);
+	return format("%0*jx", keys[key].digits, (uintmax_t)target->value[key]);
 }
 
 /* As ibsrpdm -c prints it. */

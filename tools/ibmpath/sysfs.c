@@ -1,24 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "ibmpath.h"
 
-static int open_file(const char *dir, const char *name, int flags)
+static int by_version(const void *a, const void *b)
 {
-	char *path = format(CLASS_DIR "/%s/%s", dir, name);
-	int fd = open(path, flags | O_CLOEXEC);
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
 
-	free(path);
-	return fd;
+/* With 2 before 10. */
+struct words find_files(const char *pattern)
+{
+	struct words files = {};
+	glob_t found;
+
+	if (glob(pattern, GLOB_NOSORT, NULL, &found))
+		return files;
+	qsort(found.gl_pathv, found.gl_pathc, sizeof(char *), by_version);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		add_word(&files, format("%s", found.gl_pathv[i]));
+	globfree(&found);
+	return files;
 }
 
 /* Returns the file's first line, or NULL. */
-char *sysfs_read(const char *dir, const char *name)
+char *read_line(const char *path)
 {
-	int fd = open_file(dir, name, O_RDONLY);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char text[1024];
 	ssize_t len;
 
@@ -30,6 +42,51 @@ char *sysfs_read(const char *dir, const char *name)
 		return NULL;
 	text[len] = '\0';
 	return format("%.*s", (int)strcspn(text, "\n"), text);
+}
+
+/* DEVICE or DEVICE:NUMBER, on any fabric. */
+bool is_local_port(const char *name)
+{
+	int len = strcspn(name, ":");
+
+	return len && !strchr(name, '/') && strcmp(name + len, ":") &&
+	       !access(format("/sys/class/infiniband/%.*s/ports/%s", len, name,
+			      name + len + !!name[len]), F_OK);
+}
+
+/* As the ports setting selects them. */
+bool port_is_among(const char *port, const char *ports)
+{
+	const char *list = format("+%s+", ports);
+
+	return !strcmp(ports, "all") || strstr(list, format("+%s+", port)) ||
+	       strstr(list, format("+%.*s+", (int)strcspn(port, ":"), port));
+}
+
+void need_modules(void)
+{
+	if (!access(CLASS_DIR, R_OK | X_OK))
+		return;
+	if (errno == ENOENT)
+		die("the modules are not loaded; run modprobe ib_mpath_iser or ib_mpath_srp");
+	die("cannot read " CLASS_DIR ": %m");
+}
+
+static int open_file(const char *dir, const char *name, int flags)
+{
+	char *path = format(CLASS_DIR "/%s/%s", dir, name);
+	int fd = open(path, flags | O_CLOEXEC);
+
+	free(path);
+	return fd;
+}
+
+char *sysfs_read(const char *dir, const char *name)
+{
+	char *path = format(CLASS_DIR "/%s/%s", dir, name), *text = read_line(path);
+
+	free(path);
+	return text;
 }
 
 /* Returns 0 or an errno. */
@@ -47,8 +104,10 @@ int sysfs_write(const char *dir, const char *name, const char *text)
 /* Exits unless the file can be written. */
 void sysfs_need(const char *dir, const char *name)
 {
-	int fd = open_file(dir, name, O_WRONLY);
+	int fd;
 
+	need_modules();
+	fd = open_file(dir, name, O_WRONLY);
 	if (fd < 0)
 		die("cannot write " CLASS_DIR "/%s/%s: %m%s", dir, name,
 		    errno == EACCES ? "; run this as root" : "");

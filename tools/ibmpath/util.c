@@ -10,10 +10,12 @@
 
 #include "ibmpath.h"
 
+int failure_status;
+
 static void out_of_memory(void)
 {
 	fputs("ibmpath: out of memory\n", stderr);
-	exit(EXIT_TROUBLE);
+	exit(failure_status ?: EXIT_TROUBLE);
 }
 
 /* Names in files come from targets, and must not reach a terminal as commands. */
@@ -61,6 +63,16 @@ char *format(const char *fmt, ...)
 	return text;
 }
 
+/* Up to a NULL. */
+char *join_sentences(const char *const *sentence)
+{
+	char *text = format("%s", *sentence);
+
+	while (*++sentence)
+		text = format("%s %s", text, *sentence);
+	return text;
+}
+
 /* Makes room for one more than nr. */
 void *grow(void *array, size_t nr, size_t size)
 {
@@ -68,6 +80,15 @@ void *grow(void *array, size_t nr, size_t size)
 	if (!array)
 		out_of_memory();
 	return array;
+}
+
+void *zeroed(size_t size)
+{
+	void *memory = calloc(1, size);
+
+	if (!memory)
+		out_of_memory();
+	return memory;
 }
 
 void add_word(struct words *words, const char *word)
@@ -139,6 +160,12 @@ bool parse_gid(const char *text, uint64_t *prefix, uint64_t *guid)
 bool has_key(const char *option, const char *key)
 {
 	return !strncmp(option, key, strlen(key)) && option[strlen(key)] == '=';
+}
+
+/* As the kernel spells it. */
+char *guid_text(uint64_t guid)
+{
+	return format("0x%016llx", (unsigned long long)guid);
 }
 
 /* Someone else's text, of at most len bytes, as the kernel shows descriptions. */

@@ -5,16 +5,6 @@
 
 #include "ibmpath.h"
 
-static json_object *find(json_object *array, const char *key, const char *text)
-{
-	json_object *item;
-
-	for_each(item, array)
-		if (text_is(item, key, text))
-			return item;
-	return NULL;
-}
-
 static void add_rate(json_object *object, double rate)
 {
 	json_object_object_add(object, "bytes_per_second",
@@ -23,11 +13,11 @@ static void add_rate(json_object *object, double rate)
 
 static void add_to_switch(json_object *switches, json_object *path, const char *guid, double rate)
 {
-	json_object *entry = find(switches, "guid", guid), *hop;
+	json_object *entry = find_item(switches, "guid", guid), *hop;
 
 	if (!entry) {
-		hop = find(field(path, "there"), "guid", guid) ?:
-		      find(field(path, "back"), "guid", guid);
+		hop = find_item(field(path, "there"), "guid", guid) ?:
+		      find_item(field(path, "back"), "guid", guid);
 		entry = json_object_new_object();
 		json_object_object_add(entry, "guid", json_object_get(field(hop, "guid")));
 		json_object_object_add(entry, "label", json_object_get(field(hop, "label")));
@@ -42,10 +32,11 @@ static void add_rates(json_object *status, json_object *before, double seconds)
 	json_object *switches = json_object_new_array(), *group, *lane, *guid;
 
 	for_each(group, field(status, "groups")) {
-		json_object *old = find(field(before, "groups"), "id", text_of(group, "id"));
+		json_object *old = find_item(field(before, "groups"), "id", text_of(group, "id"));
+		json_object *lanes = field(old, "lanes");
 
 		for_each(lane, field(group, "lanes")) {
-			json_object *was = find(field(old, "lanes"), "id", text_of(lane, "id"));
+			json_object *was = find_item(lanes, "id", text_of(lane, "id"));
 			double bytes = number_of(lane, "bytes") - number_of(was, "bytes");
 			/* A new group may have taken the old one's number. */
 			double rate = (bytes < 0 ? number_of(lane, "bytes") : bytes) / seconds;

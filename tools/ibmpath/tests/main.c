@@ -31,6 +31,7 @@ int main(int argc, char **argv)
 	for (seed = first; seed - first < rounds; seed++) {
 		srand48(seed);
 		test_conf();
+		test_cures();
 		test_rules();
 	}
 	return 0;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Properties of srp_daemon.conf: however it is spelt, the first line that matches decides. */
 #include <ctype.h>
-#include <inttypes.h>
 
 #include "../srp.h"
 #include "test.h"
@@ -50,13 +49,13 @@ static char *spell(const struct sample *s, int key, int choice)
 
 	if (key == SRP_DGID) {
 		gid_of(s, choice, &prefix, &value);
-		return below(2) ? format("%016" PRIx64 "%016" PRIx64, prefix, value) :
+		return below(2) ? format("%016jx%016jx", (uintmax_t)prefix, (uintmax_t)value) :
 				  format("%s:%s", grouped(prefix), grouped(value));
 	}
 	if (key != SRP_PKEY && !below(4))
 		return grouped(value);
-	return format("%s%0*" PRIx64, below(2) ? "0x" : "",
-		      below(2) ? 1 : key == SRP_PKEY ? 4 : 16, value);
+	return format("%s%0*jx", below(2) ? "0x" : "",
+		      below(2) ? 1 : key == SRP_PKEY ? 4 : 16, (uintmax_t)value);
 }
 
 static void put_line(struct sample *s, const char *line)

@@ -12,6 +12,7 @@ uint64_t any_number(void);
 
 /* Each runs once for each seed. */
 void test_conf(void);
+void test_cures(void);
 void test_rules(void);
 
 #endif /* TEST_H */
