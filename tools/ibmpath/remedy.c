@@ -25,6 +25,7 @@ static const struct remedy remedies[] = {
 	{ "no-port", "Load the adapter's driver, or correct the group's ports setting." },
 	{ "port-down", "Check that port's cable and switch, and that a subnet manager runs." },
 	{ "no-path", "Check that the target port is up, and shares a subnet and partition." },
+	{ "narrow", "Give every hop and both ends the same MTU, and let large pings pass." },
 	{ "stale", "I/O goes on with the last known paths. Check the subnet manager." },
 	{ "untraced", "The port needs to see switch records: ALL_SWITCHES=full in OpenSM." },
 	{ "tracing-off", "Set trace_routes to on, unless the fabric routes adaptively." },

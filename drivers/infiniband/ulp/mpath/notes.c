@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Why a group has no more redundancy, or no faster fence. All under the group's mutex. */
+#include <rdma/ib_cache.h>
+
 #include "mpath.h"
 #include "paths/drain.h"
 #include "sa/sa.h"
@@ -56,6 +58,14 @@ static int emit_sa_notes(char *page, int at, const struct mpath_pair *pair)
 	return at;
 }
 
+static bool outside_partition(const struct mpath_pair *pair)
+{
+	u16 index;
+
+	return pair->way.pkey && ib_find_cached_pkey(pair->port->device, pair->port->num,
+						     pair->way.pkey, &index) == -ENOENT;
+}
+
 static int emit_pair_notes(char *page, int at, const struct mpath_pair *pair, bool lacking)
 {
 	bool is_ib = mpath_port_is_ib(pair->port);
@@ -65,12 +75,18 @@ static int emit_pair_notes(char *page, int at, const struct mpath_pair *pair, bo
 		return emit_unreached(page, at, pair);
 	if (!mpath_port_up(pair->port))
 		return emit_note(page, at, "port-down", pair, "the local port is not active");
+	if (is_ib && outside_partition(pair))
+		return at + sysfs_emit_at(page, at,
+					  "no-path %s: the local port is not in partition 0x%04x\n",
+					  pair->name, pair->way.pkey & 0x7fff);
 	if (!paths)
 		return emit_note(page, at, "no-path", pair,
 				 pair->surveyed ? mpath_sa_trouble(pair->error ?: -ENXIO) :
 						  "asking the SA");
 	if (is_ib)
 		at = emit_sa_notes(page, at, pair);
+	if (pair->narrow)
+		at = emit_note(page, at, "narrow", pair, "only small packets get through");
 	if (pair->failing)
 		at = emit_note(page, at, pair->refused ? "login-refused" : "no-login", pair,
 			       pair->login.why.text);

@@ -81,8 +81,7 @@ static bool plan_falls_short(struct ib_mpath_group *group)
 /* Until its first survey is over, any of a pair's paths may cross a drained switch. */
 static bool may_be_drained(const struct mpath_path *path)
 {
-	return mpath_path_drained(path, NULL) ||
-	       (!path->pair->surveyed && mpath_drains_need_routes());
+	return mpath_path_avoided(path) || (!path->pair->surveyed && mpath_drains_need_routes());
 }
 
 static struct mpath_path *trial_path(struct mpath_pair *pair, bool desperate)

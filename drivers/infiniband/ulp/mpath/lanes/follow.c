@@ -11,6 +11,7 @@
 #define ENVOY_PATIENCE			(5 * HZ)
 #define LOGIN_TURN			HZ
 #define LOGIN_QUIET			(16 * HZ)
+#define WIDTH_INTERVAL			(5 * HZ)
 #define PROOF_QUIET			(10 * HZ)
 
 static void forgo_alternates(struct mpath_pair *pair, const char *cause)
@@ -212,6 +213,26 @@ static void follow_login(struct mpath_lane *lane)
 	}
 }
 
+/* A lane that stays late may be on a path that loses its data, and acknowledges its probes. */
+static void doubt_width(struct mpath_lane *lane)
+{
+	struct mpath_pair *pair = lane->primary->pair;
+	bool was_late = lane->late;
+
+	lane->late = READ_ONCE(lane->state) == MPATH_SUSPECT;
+	if (!lane->late)
+		return;
+	if (!was_late)
+		lane->next_doubt = jiffies + HZ;
+	if (pair->narrow && ib_mpath_stripe_set(lane->group)) {
+		mpath_lane_kill(lane, MPATH_BLAME_PATH, "only small packets get through");
+	} else if (mpath_due(lane->group, lane->next_doubt)) {
+		pair->survey_wanted = true;
+		lane->next_doubt = jiffies + WIDTH_INTERVAL;
+		mpath_wake(lane->group);
+	}
+}
+
 /* Acts on what has been recorded about a lane. Says whether it can be freed. */
 static bool follow_lane(struct mpath_lane *lane)
 {
@@ -226,6 +247,8 @@ static bool follow_lane(struct mpath_lane *lane)
 
 	if (READ_ONCE(lane->state) == MPATH_CONNECTING)
 		follow_login(lane);
+	else if (lane->connector == &mpath_roce_connector)
+		doubt_width(lane);
 	if (lane->public.envoy && envoy_is_stranded(lane))
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its carrier has gone");
 	if (READ_ONCE(lane->state) == MPATH_CHECKING && test_bit(MPATH_FACT_READY, &lane->facts)) {

@@ -6,7 +6,6 @@
  * So those are drained first, at a moment when that holds up no I/O.
  */
 #include "mpath.h"
-#include "paths/drain.h"
 
 #define PURGE_TIME	(5 * HZ)
 #define PURGE_PAUSE	(10 * HZ)
@@ -64,7 +63,7 @@ static struct mpath_path *working_path(struct mpath_pair *pair)
 
 	list_for_each_entry(path, &pair->paths, entry)
 		if (mpath_path_offered(path) && path->health == MPATH_UP &&
-		    !mpath_path_drained(path, NULL))
+		    !mpath_path_avoided(path))
 			return path;
 	return NULL;
 }

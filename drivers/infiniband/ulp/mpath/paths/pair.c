@@ -165,6 +165,10 @@ static void take_findings(struct mpath_pair *pair, struct mpath_findings *found)
 	}
 	pair->trace_error = found->trace_error;
 	pair->lmc = found->lmc;
+	if (found->width == MPATH_NARROW && !pair->narrow)
+		mpath_warn(pair->group, "only small packets get through from %s\n", pair->name);
+	if (found->width != MPATH_WIDTH_UNKNOWN)
+		pair->narrow = found->width == MPATH_NARROW;
 	if (found->nr)
 		pair->way = found->way;
 	pair->group->replan = true;
@@ -240,6 +244,7 @@ static void aim(struct mpath_pair *pair)
 	list_for_each_entry(path, &pair->paths, entry)
 		path->listed = false;
 	pair->surveyed = false;
+	pair->narrow = false;
 }
 
 static void update_pair(struct mpath_pair *pair)

@@ -28,6 +28,9 @@ struct mpath_way {
 	u16 pkey;
 };
 
+/* Whether a path passes packets of its port's MTU. */
+enum mpath_width { MPATH_WIDTH_UNKNOWN, MPATH_WIDE, MPATH_NARROW };
+
 /* What a survey learnt from the SA, or from the routing table. */
 struct mpath_findings {
 	struct mpath_map *map;		/* that the routes point into, or NULL */
@@ -35,6 +38,7 @@ struct mpath_findings {
 	u8 lmc;
 	struct mpath_way way;
 	int trace_error;
+	enum mpath_width width;
 	bool mtus_checked;		/* against the way back */
 	unsigned int nr;
 	struct {
@@ -94,6 +98,7 @@ struct mpath_pair {
 	u64 target_guid;
 	u8 lmc;
 
+	bool narrow;			/* it is used only for want of another */
 	bool answers_pings;
 	bool logged_in;			/* ever */
 	struct mpath_backoff login;
@@ -137,6 +142,9 @@ void mpath_findings_free(struct mpath_findings *findings);
 
 /* resolve.c */
 int mpath_resolve(struct mpath_pair *pair, struct mpath_way *way);
+
+/* width.c */
+enum mpath_width mpath_measure_width(const struct mpath_way *way, enum ib_mtu mtu);
 
 /* pair.c */
 void mpath_pairs_update(struct ib_mpath_group *group);

@@ -83,6 +83,7 @@ void mpath_heat_update(struct ib_mpath_group *group);
 
 /* plan.c */
 bool mpath_path_eligible(const struct mpath_path *path);
+bool mpath_path_avoided(const struct mpath_path *path);
 void mpath_plan_update(struct ib_mpath_group *group);
 
 #endif /* MPATH_PATH_H */

@@ -32,14 +32,20 @@ bool mpath_path_eligible(const struct mpath_path *path)
 	       pair_eligible(path->pair) && path->route.traced == any_traced(path->pair);
 }
 
-static void offer_pair(struct planner *p, struct mpath_pair *pair, unsigned int quota, bool drained)
+/* Whether it should carry a lane only when nothing else can. */
+bool mpath_path_avoided(const struct mpath_path *path)
+{
+	return path->pair->narrow || mpath_path_drained(path, NULL);
+}
+
+static void offer_pair(struct planner *p, struct mpath_pair *pair, unsigned int quota, bool avoided)
 {
 	bool apm = mpath_tunable(pair->group, IB_MPATH_APM) && !pair->no_alternate;
 	struct mpath_candidate *c;
 	struct mpath_path *path;
 
 	list_for_each_entry(path, &pair->paths, entry) {
-		if (!mpath_path_eligible(path) || mpath_path_drained(path, NULL) != drained)
+		if (!mpath_path_eligible(path) || mpath_path_avoided(path) != avoided)
 			continue;
 		mpath_path_parts(path, &pair->group->parts);
 		c = quota-- ? mpath_selection_add(&p->sel, &pair->group->parts) : NULL;
@@ -64,7 +70,7 @@ static int index_of(const struct planner *p, const struct mpath_path *path)
 	return MPATH_NO_ALTERNATE;
 }
 
-static void offer_pairs(struct planner *p, struct ib_mpath_group *group, bool drained)
+static void offer_pairs(struct planner *p, struct ib_mpath_group *group, bool avoided)
 {
 	struct mpath_pair *pair;
 	unsigned int pairs = 0;
@@ -73,7 +79,7 @@ static void offer_pairs(struct planner *p, struct ib_mpath_group *group, bool dr
 		pairs += pair_eligible(pair) && !list_empty(&pair->paths);
 	mpath_for_each_pair(pair, group)
 		if (pair_eligible(pair) && !list_empty(&pair->paths))
-			offer_pair(p, pair, max(MPATH_MAX_CANDIDATES / pairs, 1U), drained);
+			offer_pair(p, pair, max(MPATH_MAX_CANDIDATES / pairs, 1U), avoided);
 }
 
 static void offer_paths(struct planner *p, struct ib_mpath_group *group)
@@ -84,7 +90,7 @@ static void offer_paths(struct planner *p, struct ib_mpath_group *group)
 	int i;
 
 	offer_pairs(p, group, false);
-	/* All else has failed since the drain began, and I/O matters more. */
+	/* All else has failed, and I/O matters more than a drain or a doubt. */
 	if (!p->sel.nr_candidates)
 		offer_pairs(p, group, true);
 

@@ -181,6 +181,8 @@ static int hand_over_plain(struct mpath_pair *pair, const struct ib_port_attr *a
 	found->paths[0].record.sgid.global.interface_id = cpu_to_be64(pair->port->guid);
 	found->paths[0].mbps = port_mbps(attr);
 	found->nr = reached;
+	if (reached && rdma_protocol_roce(pair->port->device, pair->port->num))
+		found->width = mpath_measure_width(way, attr->active_mtu);
 	hand_over(pair, found);
 	return 0;
 }
