@@ -219,6 +219,19 @@ static void set_mismatch(struct softib_port *port, u32 on)
 	port->node->mismatch = on;
 }
 
+static void set_detained(struct softib_port *port, u32 on)
+{
+	if (on)
+		port->node->detains = true;
+	else
+		softib_release(port->node, true);
+}
+
+static void set_spoil(struct softib_port *port, u32 one_in)
+{
+	WRITE_ONCE(port->node->spoil, one_in);
+}
+
 static void migrate(struct softib_port *port, u32 unused)
 {
 	if (port->node->dev)
@@ -256,6 +269,9 @@ static const struct command {
 	{ "mtu", .apply = set_mtu, .takes_value = true },
 	{ "apm", .apply = set_apm, .takes_value = true, .device_only = true },
 	{ "mismatch", .apply = set_mismatch, .takes_value = true, .device_only = true },
+	{ "detain", .apply = set_detained, .value = true, .device_only = true },
+	{ "release", .apply = set_detained, .device_only = true },
+	{ "spoil", .apply = set_spoil, .takes_value = true, .device_only = true },
 	{ "migrate", .apply = migrate, .device_only = true },
 	{ "pause", .apply = set_paused, .value = true, .device_only = true },
 	{ "resume", .apply = set_paused, .device_only = true },

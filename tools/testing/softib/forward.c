@@ -172,6 +172,55 @@ static void rc_receive(struct softib_port *port, const struct softib_packet *pkt
 		softib_requester_receive(qp, pkt);
 }
 
+static void rc_send(struct softib_port *from, const struct softib_packet *pkt)
+{
+	struct softib_port *port = softib_route(from, pkt);
+
+	if (port && port->node->dev)
+		rc_receive(port, pkt);
+}
+
+struct detainee {
+	struct list_head entry;
+	struct softib_port *from;
+	struct softib_packet pkt;
+	struct kvec vec;
+	u8 payload[];
+};
+
+static void detain(struct softib_port *from, const struct softib_packet *pkt)
+{
+	struct detainee *copy = kmalloc(struct_size(copy, payload, pkt->length), GFP_ATOMIC);
+	const struct kvec *vec = pkt->data;
+	size_t at, part;
+
+	from->node->drops++;
+	if (!copy)
+		return;
+	for (at = 0; at < pkt->length; at += part, vec++) {
+		part = min_t(size_t, vec->iov_len, pkt->length - at);
+		memcpy(copy->payload + at, vec->iov_base, part);
+	}
+	copy->from = from;
+	copy->vec = (struct kvec){ copy->payload, pkt->length };
+	copy->pkt = *pkt;
+	copy->pkt.data = &copy->vec;
+	list_add_tail(&copy->entry, &from->node->detained);
+}
+
+void softib_release(struct softib_node *node, bool deliver)
+{
+	struct detainee *copy, *next;
+
+	node->detains = false;
+	list_for_each_entry_safe(copy, next, &node->detained, entry) {
+		if (deliver)
+			rc_send(copy->from, &copy->pkt);
+		kfree(copy);
+	}
+	INIT_LIST_HEAD(&node->detained);
+}
+
 /* Addresses @pkt by @qp's current path, and sends it. */
 void softib_rc_transmit(struct softib_qp *qp, struct softib_packet *pkt)
 {
@@ -185,7 +234,8 @@ void softib_rc_transmit(struct softib_qp *qp, struct softib_packet *pkt)
 	pkt->mig_req = qp->mig_state == IB_MIG_MIGRATED;
 	pkt->mismatch = port->node->mismatch;
 
-	port = softib_route(port, pkt);
-	if (port && port->node->dev)
-		rc_receive(port, pkt);
+	if (port->node->detains)
+		detain(port, pkt);
+	else
+		rc_send(port, pkt);
 }

@@ -248,6 +248,8 @@ static int softib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nent
 			    unsigned int *offset)
 {
 	to_mr(ibmr)->staged_pages = 0;
+	if (softib_spoils(ibmr->device))
+		return -ENOMEM;
 	return ib_sg_to_pages(ibmr, sg, nents, offset, stage_page);
 }
 

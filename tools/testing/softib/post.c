@@ -171,6 +171,21 @@ static int post_one_send(struct softib_qp *qp, const struct ib_send_wr *wr)
 	return err;
 }
 
+/* The count needs no lock: losing a step does no harm. */
+bool softib_spoils(struct ib_device *device)
+{
+	struct softib_node *node = to_dev(device)->node;
+	u32 spoil = READ_ONCE(node->spoil);
+
+	return unlikely(spoil) && data_race(++node->unspoiled) % spoil == 0;
+}
+
+static bool spoiled(const struct softib_qp *qp)
+{
+	return qp->ib.qp_type == IB_QPT_RC && qp->state == IB_QPS_RTS &&
+	       softib_spoils(qp->ib.device);
+}
+
 static int softib_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 			    const struct ib_send_wr **bad_wr)
 {
@@ -180,7 +195,7 @@ static int softib_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 
 	spin_lock_irqsave(&softib_lock, flags);
 	for (; wr; wr = wr->next) {
-		err = post_one_send(qp, wr);
+		err = spoiled(qp) ? -ENOMEM : post_one_send(qp, wr);
 		if (err) {
 			*bad_wr = wr;
 			break;

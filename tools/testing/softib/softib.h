@@ -91,6 +91,10 @@ struct softib_node {
 	bool registered;
 	bool no_apm;
 	bool mismatch;
+	bool detains;
+	struct list_head detained;	/* the RC packets that it has sent meanwhile */
+	u32 spoil;			/* one in so many posts and mappings fails; 0: none */
+	u32 unspoiled;
 	u64 bytes;
 	u64 drops;
 	char name[16];			/* of its device; empty if it has none */
@@ -388,6 +392,7 @@ struct softib_port *softib_cross(struct softib_port *out, const struct softib_pa
 struct softib_port *softib_route(struct softib_port *from, const struct softib_packet *pkt);
 void softib_flood(struct softib_port *from, const struct softib_packet *pkt);
 bool softib_pace(struct softib_qp *qp, const struct rdma_ah_attr *av, u32 length);
+void softib_release(struct softib_node *node, bool deliver);
 void softib_rc_transmit(struct softib_qp *qp, struct softib_packet *pkt);
 
 /* mr.c */
@@ -405,6 +410,7 @@ bool softib_mr_invalidate(struct softib_qp *qp, u32 key, bool remote);
 extern struct softib_span softib_source, softib_sink;
 
 /* post.c */
+bool softib_spoils(struct ib_device *device);
 extern const struct ib_device_ops softib_post_ops;
 void softib_complete_send(struct softib_qp *qp, enum ib_wc_status status);
 void softib_complete_recv(struct softib_qp *qp, struct ib_wc *wc, bool solicited);

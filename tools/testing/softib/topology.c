@@ -21,6 +21,7 @@ struct softib_node *softib_node_alloc(bool is_switch, u8 nports)
 		memset(node->sw->lft, 0xff, sizeof(node->sw->lft));
 	}
 	node->nports = nports;
+	INIT_LIST_HEAD(&node->detained);
 	for (num = 0; num <= nports; num++) {
 		node->ports[num].node = node;
 		node->ports[num].num = num;
@@ -45,6 +46,7 @@ void softib_nodes_free(void)
 	softib_limited_links = 0;
 	spin_unlock_irq(&softib_lock);
 	list_for_each_entry_safe(node, next, &nodes, entry) {
+		softib_release(node, false);
 		kvfree(node->sw);
 		kvfree(node);
 	}

@@ -4,6 +4,7 @@
  * a QP of its own. It serves a GetTable by asking the real SA, and can damage the answer.
  * Documentation/sa.md lists the parameters.
  */
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <rdma/ib_mad.h>
 #include <rdma/ib_sa.h>
@@ -17,7 +18,9 @@ module_param_named(device, device_name, charp, 0444);
 static char on_qp1[16] = "serve", on_own[16] = "serve";
 module_param_string(qp1, on_qp1, sizeof(on_qp1), 0644);
 module_param_string(own, on_own, sizeof(on_own), 0644);
-static unsigned int busy, qpn;
+static unsigned int busy, one_in = 1, delay_ms, qpn;
+module_param(one_in, uint, 0644);
+module_param(delay_ms, uint, 0644);
 module_param(busy, uint, 0644);
 module_param(qpn, uint, 0444);
 
@@ -122,6 +125,8 @@ static void serve(struct arrival *request)
 	if (!relay(&request->mad))
 		return;
 	do_damage();
+	if (delay_ms)
+		msleep(delay_ms);
 	header.mad_hdr.tid = request->mad.mad_hdr.tid;
 	msg = make_mad(request->wc.slid, request->wc.src_qp, true, size, &header);
 	if (!msg)
@@ -162,6 +167,7 @@ static void handle(struct work_struct *work)
 {
 	struct arrival *request = container_of(work, struct arrival, work);
 	const char *script = request->at_own ? on_own : on_qp1;
+	static unsigned int served;
 	size_t at;
 
 	kernel_param_lock(THIS_MODULE);
@@ -172,7 +178,8 @@ static void handle(struct work_struct *work)
 		busy--;
 		turn_away(request, 0, 0, 0);
 	} else if (sysfs_streq(script, "serve")) {
-		serve(request);
+		if (++served % max(one_in, 1U) == 0)
+			serve(request);
 	} else if (sysfs_streq(script, "to-own")) {
 		turn_away(request, 0, qpn, IB_QP1_QKEY);
 	} else if (sysfs_streq(script, "to-qp1")) {

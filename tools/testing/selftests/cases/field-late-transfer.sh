@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# description: the target's RDMA packets arrive after their command was replayed, and touch no buffer
+# vm: --topology dual-rail --lmc 0 --icount
+# kernels: 6.12
+# protocols: (srp iser)
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+# transfer read|write: one command, whose buffer is the pages of /tmp/buffer.
+transfer() {
+	"${fio[@]}" --filename="$disk" --name=one --rw="$1" --bs=128k --size=128k \
+		--iomem=mmapshared:/tmp/buffer --buffer_pattern='"A"' --output=/dev/null
+}
+
+fill() {
+	head -c "$2" /dev/zero | tr '\0' "$1"
+}
+
+# Sets node to the target adapter that the only lane leads to.
+find_node() {
+	local lanes found
+
+	await_group 'all_lanes none 1'
+	distinct '^endpoint (.*)' "${lanes[0]}/primary"
+	node=tgt0
+	[[ ${found[0]} != *@(:0061|10.0.1.2*) ]] || node=tgt1
+}
+
+# late DIRECTION: starts a transfer, and returns once the target's answer is detained.
+late() {
+	local count
+
+	find_node
+	fabric_count drops
+	fabric detain "$node"
+	transfer "$1" &
+	wait_for "[[ \$(</sys/block/${disk#/dev/}/inflight) == *1* ]]"
+	wait_for "fabric_count drops; ((count > $count))"
+}
+
+# Sets moved to the bytes that the release sets going.
+release() {
+	local count
+
+	fabric_count counters
+	moved=$count
+	fabric release "$node"
+	dd if="$disk" of=/dev/null count=1 iflag=direct status=none
+	fabric_count counters
+	moved=$((count - moved))
+}
+
+connect() {
+	disk=$(lab connect "$protocol" apm=off lanes=1 stripe_kb=off fence_timeout=1 "$@")
+	udevadm settle
+}
+
+lab target "$protocol" 16
+connect stall_ms=10000 replay_ms=60000
+truncate -s 1M /tmp/buffer
+
+echo "on a lane that lives, detained packets do their work"
+late write
+release
+wait $!
+fill A 128k | cmp -n 128k - $backing
+assert 'is replays 0'
+
+for direction in read write; do
+	echo "a late $direction"
+	lab disconnect
+	connect stall_ms=2000 replay_ms=1000
+	note_counters
+	late $direction
+	wait $!
+	assert 'rose replays'
+	fill A 128k | cmp -n 128k - /tmp/buffer
+	fill M 128k | dd of=/tmp/buffer conv=notrunc status=none
+	release
+	if [[ $direction == read ]]; then
+		assert "((moved >= 64 << 10))" "the late data travelled"
+	else
+		assert "((moved < 64 << 10))" "the late request fetched nothing"
+	fi
+	fill M 128k | cmp -n 128k - /tmp/buffer
+	fill A 128k | cmp -n 128k - $backing
+done
