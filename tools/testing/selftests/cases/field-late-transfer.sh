@@ -78,6 +78,7 @@ for direction in read write; do
 	assert 'rose replays'
 	fill A 128k | cmp -n 128k - /tmp/buffer
 	fill M 128k | dd of=/tmp/buffer conv=notrunc status=none
+	udevadm settle
 	release
 	if [[ $direction == read ]]; then
 		assert "((moved >= 64 << 10))" "the late data travelled"

@@ -24,9 +24,9 @@ leaves() {
 	assert '! qps_have 0 ffff'
 }
 
-# returns [PARTITION]
+# returns [,FLAG]
 returns() {
-	lab sm partitions "$open" "$@" "storage=0x0042 : $target=full, $host=full"
+	lab sm partitions "$open" "storage=0x0042${1-} : $target=full, $host=full"
 	await_group 'all_lanes none 1 && qps_have 0 8042'
 	await_traffic
 }
@@ -48,8 +48,7 @@ find_index
 assert_eq "$index" "$first" "the same index"
 
 leaves
-lab sm partitions "$open" "other=0x0041 : $host=full" "storage=0x0042 : $target=full"
-returns "other=0x0041 : $host=full"
+returns ,indx0
 find_index
 assert "[[ $index != $first ]]" "another index"
 load_stop

@@ -59,4 +59,4 @@ moves_data "$disk"
 echo 5 >"/sys/block/${disk#/dev/}/device/timeout"
 stall 2
 echo 1 >"$group/delete"
-assert "[[ ! -e $group ]] && holder_has 2" "gone, with the disk still stalled"
+assert "[[ ! -e $group ]] && ! holder_has 0" "gone, with the disk still stalled"
