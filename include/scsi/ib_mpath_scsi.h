@@ -3,8 +3,8 @@
  * What a SCSI protocol gives ib_mpath_scsi, and gets from it.
  *
  * The library has the Scsi_Host, the buffers, memory registration, replay, the
- * fence and LUN identity. A wire module parses its add_target options, logs in,
- * encodes a request and decodes a reply.
+ * fence, LUNs and reservations. A wire module parses its add_target options, logs
+ * in, encodes a request and decodes a reply.
  */
 #ifndef IB_MPATH_SCSI_H
 #define IB_MPATH_SCSI_H
@@ -110,6 +110,16 @@ struct mpath_scsi_reply {
 };
 
 /**
+ * struct mpath_scsi_nexus - who a lane is to the target. Lanes with the same share reservations.
+ * @realm: stands for all of that which a login cannot choose
+ * @port: the initiator port, if a login can choose it; or 0
+ */
+struct mpath_scsi_nexus {
+	u32 realm;
+	u64 port;
+};
+
+/**
  * struct mpath_scsi_options - an add_target string, split up
  * @nr: how many options it has
  * @option: each one's key and value; @option.key is NULL once it has been taken
@@ -153,6 +163,9 @@ struct mpath_scsi_target {
  *	fewer than MPATH_SCSI_PROBES are unanswered. -EAGAIN says that the target must
  *	not be asked for now, and has the path alone probed
  * @receive: a message has arrived; softirq context, one at a time on a lane
+ * @nexus: name the nexus of a lane that has logged in
+ * @vacant: say whether a login to this lane's peer could now be that initiator port; see
+ *	mpath_scsi_orphan(). May sleep. Optional
  * @provable: say, from the protocol and name that VPD page 0x83 gives for the
  *	target port, whether ib_mpath_lane_provable() applies. Optional
  * @part: say whether this much data may travel to the target inside messages: how
@@ -186,6 +199,9 @@ struct mpath_scsi_wire {
 	int (*encode)(void *state, const struct mpath_scsi_request *request, void *message);
 	int (*probe)(struct mpath_scsi_lane *lane, void *state, bool urgent);
 	void (*receive)(struct mpath_scsi_lane *lane, void *state, const void *message, size_t len);
+	void (*nexus)(const struct ib_mpath_lane *lane, void *state,
+		      struct mpath_scsi_nexus *nexus);
+	bool (*vacant)(void *state, u64 port);
 	bool (*provable)(const struct ib_mpath_endpoint *endpoint, u8 protocol, const char *name);
 	u32 (*part)(void *state, u32 len);
 	void (*ended)(void *state, const struct mpath_scsi_request *request,
@@ -223,6 +239,7 @@ void mpath_scsi_probe_answered(struct mpath_scsi_lane *lane);
 void mpath_scsi_lane_fail(struct mpath_scsi_lane *lane, const char *cause);
 unsigned long mpath_scsi_round_trip(const struct mpath_scsi_lane *lane);
 
+bool mpath_scsi_orphan(struct mpath_scsi_lane *lane, u64 *port);
 int mpath_scsi_say(struct mpath_scsi_lane *lane, const void *message, size_t len);
 int mpath_scsi_hear(struct mpath_scsi_lane *lane, const void **message, unsigned long timeout);
 

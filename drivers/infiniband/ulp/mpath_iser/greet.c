@@ -193,16 +193,20 @@ static int start_session(struct iser_lane *iser, struct iser_login *login)
 	struct iser_session *session = iser->session;
 	u32 realm = jhash(session->label, strlen(session->label), iser->terms.portal_group);
 	bool provable = target->reinstates < 0 ? iser->terms.is_lio : target->reinstates;
-	struct ib_mpath_proof *proof = provable ? ib_mpath_proof_offer(iser->core, realm) : NULL;
+	struct ib_mpath_proof *proof;
 
+	provable &= !session->has_namesake;
+	proof = provable ? ib_mpath_proof_offer(iser->core, realm) : NULL;
 	iser_session_logged_in(session, iser->core->peer, login->tsih, &iser->terms, proof);
 	return provable && !proof ? ib_mpath_refuse(&login->why, "out of memory") : 0;
 }
 
 static int run_login(struct mpath_scsi_lane *lane, struct iser_lane *iser, struct iser_login *login)
 {
-	struct iser_session *session = iser_session_begin(iser->core);
+	struct iser_session *session;
+	u64 isid;
 
+	session = iser_session_begin(iser->core, mpath_scsi_orphan(lane, &isid) ? &isid : NULL);
 	if (IS_ERR(session))
 		return ib_mpath_refuse(&login->why, "cannot make a session: error %ld",
 				       PTR_ERR(session));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* iSER on a lane: each lane is an iSCSI session, with a command window of its own. */
 #include <linux/delay.h>
+#include <linux/jhash.h>
 #include <linux/module.h>
 
 #include "login.h"
@@ -187,6 +188,22 @@ static void receive(struct mpath_scsi_lane *lane, void *state, const void *data,
 		mpath_scsi_lane_fail(lane, trouble);
 }
 
+static void nexus(const struct ib_mpath_lane *lane, void *state, struct mpath_scsi_nexus *nexus)
+{
+	const struct iser_lane *iser = state;
+	const char *names = iser->session->label;
+
+	nexus->realm = jhash(names, strlen(names), iser->terms.portal_group);
+	nexus->port = get_unaligned_be48(iser->session->isid);
+}
+
+static bool vacant(void *state, u64 port)
+{
+	const struct iser_lane *iser = state;
+
+	return iser_isid_vacant(iser->core, port);
+}
+
 static bool call(struct mpath_scsi_lane *lane, struct iser_lane *iser, const struct iser_pdu *pdu,
 		 unsigned long patience)
 {
@@ -248,6 +265,8 @@ static struct mpath_scsi_wire wire = {
 	.ended = ended,
 	.probe = probe,
 	.receive = receive,
+	.nexus = nexus,
+	.vacant = vacant,
 	.leave = leave,
 	.close = close,
 	.envoy_due = iser_envoy_due,

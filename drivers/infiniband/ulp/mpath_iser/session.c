@@ -83,6 +83,68 @@ static void forget_the_gone(void)
 			forget(session);
 }
 
+static bool might_be_at(const struct iser_session *session, const struct ib_mpath_lane *lane)
+{
+	return session->tsih && !has_peer(&session->strangers, lane->peer) &&
+	       !strcmp(session->label, lane->endpoint->label);
+}
+
+/* A login from this lane with its ISID would not end it. */
+static bool out_of_reach(const struct iser_session *session, const struct ib_mpath_lane *lane)
+{
+	return session->tsih && session->peer != lane->peer;
+}
+
+static void forget_replaced(const struct iser_session *new, const struct ib_mpath_lane *lane)
+{
+	struct iser_session *session, *next;
+
+	list_for_each_entry_safe(session, next, &sessions, entry)
+		if (expendable(session) && (nr_sessions >= MAX_SESSIONS ||
+					    (!memcmp(session->isid, new->isid, sizeof(new->isid)) &&
+					     !out_of_reach(session, lane))))
+			forget(session);
+}
+
+/* The fence has done with its sessions, and envoys with those that this peer may have. */
+static bool vacant(const struct ib_mpath_lane *lane, u64 isid, bool *has_namesake)
+{
+	struct iser_session *session;
+
+	*has_namesake = false;
+	list_for_each_entry(session, &sessions, entry) {
+		if (get_unaligned_be48(session->isid) != isid)
+			continue;
+		if (!expendable(session) ||
+		    (out_of_reach(session, lane) && might_be_at(session, lane)))
+			return false;
+		*has_namesake |= out_of_reach(session, lane);
+	}
+	return true;
+}
+
+bool iser_isid_vacant(const struct ib_mpath_lane *lane, u64 isid)
+{
+	bool has_namesake, is;
+
+	mutex_lock(&sessions_mutex);
+	is = vacant(lane, isid, &has_namesake);
+	mutex_unlock(&sessions_mutex);
+	return is;
+}
+
+/* A registration belongs to an ISID, which so has to outlive its ports. */
+static bool inherit_isid(struct iser_session *new, const struct ib_mpath_lane *lane, u64 isid)
+{
+	bool has_namesake;
+
+	if (!vacant(lane, isid, &has_namesake))
+		return false;
+	put_unaligned_be48(isid, new->isid);
+	new->has_namesake = has_namesake;
+	return true;
+}
+
 /*
  * The same between the same two ports, so that a login clears what a crash left; and
  * different for each peer, so that an HA partner has no session to mistake for this one.
@@ -91,27 +153,26 @@ static bool choose_isid(struct iser_session *new, const struct ib_mpath_lane *la
 {
 	u64 ends[] = { be64_to_cpu(lane->sgid.global.interface_id), lane->peer };
 	DECLARE_BITMAP(taken, U8_MAX + 1) = {};
-	struct iser_session *session, *next;
+	struct iser_session *session;
 	unsigned int number;
 
 	new->isid[0] = ISID_RANDOM;
 	put_unaligned_be32(jhash(ends, sizeof(ends), jhash(new->label, strlen(new->label), 0)),
 			   new->isid + 1);
 	list_for_each_entry(session, &sessions, entry)
-		if (!memcmp(session->isid, new->isid, ISID_STEM) && !expendable(session))
+		if (!memcmp(session->isid, new->isid, ISID_STEM) &&
+		    (!expendable(session) || out_of_reach(session, lane)))
 			__set_bit(session->isid[ISID_STEM], taken);
 	number = find_first_zero_bit(taken, U8_MAX + 1);
 	new->isid[ISID_STEM] = number;
-
-	list_for_each_entry_safe(session, next, &sessions, entry)
-		if (expendable(session) && (nr_sessions >= MAX_SESSIONS ||
-					    !memcmp(session->isid, new->isid, sizeof(new->isid))))
-			forget(session);
 	return number <= U8_MAX;
 }
 
-/* For a lane that is about to log in. Returns a claimed session, or an error pointer. */
-struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane)
+/*
+ * For a lane that is about to log in, with the @wanted ISID if there is one and it is
+ * vacant. Returns a claimed session, or an error pointer.
+ */
+struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane, const u64 *wanted)
 {
 	struct iser_session *session = kzalloc(sizeof(*session), GFP_KERNEL);
 	bool chosen;
@@ -122,8 +183,9 @@ struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane)
 	strscpy(session->label, lane->endpoint->label, sizeof(session->label));
 
 	mutex_lock(&sessions_mutex);
-	chosen = choose_isid(session, lane);
+	chosen = (wanted && inherit_isid(session, lane, *wanted)) || choose_isid(session, lane);
 	if (chosen) {
+		forget_replaced(session, lane);
 		list_add_tail(&session->entry, &sessions);
 		nr_sessions++;
 	}
@@ -198,12 +260,6 @@ bool iser_session_not_at(struct iser_session *session, u64 peer)
 		session->tsih = 0;
 	mutex_unlock(&sessions_mutex);
 	return clear;
-}
-
-static bool might_be_at(const struct iser_session *session, const struct ib_mpath_lane *lane)
-{
-	return session->tsih && !has_peer(&session->strangers, lane->peer) &&
-	       !strcmp(session->label, lane->endpoint->label);
 }
 
 /* While one reinstatement waits, no other session can be asked about, and any may be stuck too. */

@@ -18,6 +18,7 @@ struct iser_session {
 	u16 tsih;			/* 0 if the target is not known to have it */
 	bool on_lio;
 	u64 peer;
+	bool has_namesake;		/* another peer may have a session with this ISID */
 
 	/* Once its lane is dead. */
 	struct ib_mpath_proof *proof;
@@ -34,7 +35,8 @@ struct iser_session {
 	struct iser_peers strangers;	/* they do not have it */
 };
 
-struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane);
+struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane, const u64 *wanted);
+bool iser_isid_vacant(const struct ib_mpath_lane *lane, u64 isid);
 struct iser_session *iser_session_claim(const struct ib_mpath_lane *envoy);
 void iser_session_logged_in(struct iser_session *session, u64 peer, u16 tsih,
 			    const struct iser_terms *terms, struct ib_mpath_proof *proof);

@@ -134,7 +134,7 @@ static struct mpath_effect effect_of(const struct mpath_task *task)
 /* Would this command, which has not been sent, write where one in doubt might? */
 enum mpath_passage mpath_fence_check(const struct mpath_task *task)
 {
-	/* Pairs with take_identity(). There is none yet for the scan's first INQUIRY. */
+	/* Pairs with adopt(). There is none yet for the scan's first INQUIRY. */
 	struct mpath_medium *medium = smp_load_acquire(&mpath_task_lun(task)->medium);
 	enum mpath_passage passage = MPATH_PASS;
 	struct mpath_effect effect;

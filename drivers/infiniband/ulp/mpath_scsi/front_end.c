@@ -96,7 +96,7 @@ static int add_target(struct mpath_scsi_wire *wire, struct wish *wish)
 	}
 	if (fresh) {
 		list_add_tail(&host->entry, &hosts);
-		mpath_host_rescan(host);
+		mpath_scan_request(host);
 	}
 	ib_mpath_set_config(host->group, &wish->config);
 	return 0;

@@ -7,19 +7,6 @@
 #define MAX_TRANSFER	SZ_1M
 #define QUEUE_DEPTH	128
 
-static void scan(struct work_struct *work)
-{
-	struct mpath_scsi_host *host = container_of(work, struct mpath_scsi_host, scan);
-	long failures = atomic_long_read(&host->failures);
-
-	scsi_scan_target(&host->shost->shost_gendev, 0, 0, SCAN_WILD_CARD, SCSI_SCAN_RESCAN);
-
-	/* It may have missed LUNs for want of a lane; if so, scan again when lanes next change. */
-	spin_lock_irq(&host->lock);
-	host->scan_wanted |= failures != atomic_long_read(&host->failures);
-	spin_unlock_irq(&host->lock);
-}
-
 /*
  * Chunks split ordinary I/O, and unlike max_sectors leave SG_IO alone. "Off" is a
  * huge chunk: the block layer divides by the size without a lock, so it may never be 0.
@@ -46,34 +33,38 @@ static void restripe(struct work_struct *work)
 		set_stripe(sdev);
 }
 
+static void follow_lanes_and_settings(struct mpath_scsi_host *host)
+{
+	u32 interval = ib_mpath_tunable(host->group, MPATH_SCAN_INTERVAL);
+	u32 stripe_kb = ib_mpath_tunable(host->group, IB_MPATH_STRIPE_KB);
+	u32 mode = ib_mpath_tunable(host->group, MPATH_SCAN);
+	unsigned long index;
+
+	if (stripe_kb != host->stripe_kb)
+		queue_work(system_unbound_wq, &host->restripe);
+	if (interval != host->scan_interval)
+		for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES)
+			mpath_look_reschedule(host->lanes[index]);
+	if (interval != host->scan_interval || mode != host->scan_mode ||
+	    ib_mpath_stripe_set(host->group) & ~host->scan.lanes_listed)
+		mpath_scan_soon(host);
+	mpath_scan_if_asked(host);
+	host->stripe_kb = stripe_kb;
+	host->scan_interval = interval;
+	host->scan_mode = mode;
+}
+
 /* The lanes, their LUNs or the settings have changed. */
 void mpath_host_changed(void *context)
 {
 	struct mpath_scsi_host *host = context;
-	u32 stripe_kb;
 
 	spin_lock_irq(&host->lock);
-	if (host->group) {
-		stripe_kb = ib_mpath_tunable(host->group, IB_MPATH_STRIPE_KB);
+	if (host->group)
 		mod_delayed_work(mpath_timer_wq, &host->timer, 0);
-		if (!host->closing && stripe_kb != host->stripe_kb)
-			queue_work(system_unbound_wq, &host->restripe);
-		host->stripe_kb = stripe_kb;
-		if (!host->closing && host->scan_wanted && ib_mpath_stripe_set(host->group)) {
-			host->scan_wanted = false;
-			queue_work(system_unbound_wq, &host->scan);
-		}
-	}
+	if (host->group && !host->closing)
+		follow_lanes_and_settings(host);
 	spin_unlock_irq(&host->lock);
-}
-
-/* Looks for LUNs, as soon as there is a lane. */
-void mpath_host_rescan(struct mpath_scsi_host *host)
-{
-	spin_lock_irq(&host->lock);
-	host->scan_wanted = true;
-	spin_unlock_irq(&host->lock);
-	mpath_host_changed(host);
 }
 
 /* Each wire has its own copies, so that an open disk pins the wire's module. */
@@ -86,6 +77,7 @@ void mpath_host_describe(struct mpath_scsi_wire *wire)
 		.queuecommand = mpath_queuecommand,
 		.slave_alloc = add_device,
 		.slave_destroy = mpath_lun_remove,
+		.sdev_groups = mpath_disk_groups,
 		.change_queue_depth = scsi_change_queue_depth,
 		.eh_timed_out = mpath_timed_out,
 		.eh_abort_handler = mpath_eh_abort,
@@ -130,7 +122,7 @@ static void begin_closing(struct mpath_scsi_host *host)
 	spin_lock_irq(&host->lock);
 	host->closing = true;
 	spin_unlock_irq(&host->lock);
-	cancel_work_sync(&host->scan);
+	cancel_delayed_work_sync(&host->scan.work);
 	cancel_work_sync(&host->restripe);
 }
 
@@ -143,6 +135,7 @@ static void destroy(struct mpath_scsi_host *host)
 	ib_mpath_destroy(group);
 	cancel_delayed_work_sync(&host->timer);
 	put_device(ib_mpath_device(group));
+	kvfree(host->scan.listing);
 	scsi_host_put(host->shost);
 }
 
@@ -175,7 +168,7 @@ struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char 
 	INIT_LIST_HEAD(&host->held);
 	INIT_LIST_HEAD(&host->luns);
 	INIT_DELAYED_WORK(&host->timer, mpath_timer);
-	INIT_WORK(&host->scan, scan);
+	INIT_DELAYED_WORK(&host->scan.work, mpath_scan);
 	INIT_WORK(&host->restripe, restripe);
 
 	group = ib_mpath_create(&wire->ops, host, name, config);

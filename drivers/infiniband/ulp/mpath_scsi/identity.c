@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A LUN's identity and its port's name, from its Device Identification page (VPD 0x83). Pure. */
+/* A LUN's identity and its port's name and group, from VPD page 0x83. Pure. */
 #include <rdma/ib_mpath_compat.h>
 
 #include "identity.h"
@@ -10,6 +10,8 @@
 #define VENDOR_LEN	8
 /* A designator's second byte: its protocol is valid, and it names the target port. */
 #define PORT_NAME	(0x80 | 0x10 | NAME_STRING)
+/* Its low six bits: the target port's group. */
+#define PORT_GROUP	(0x10 | 0x5)
 
 /* By designator type; 0 for those that do not name a logical unit for the whole world. */
 static const u8 rank[16] = {
@@ -88,3 +90,15 @@ bool mpath_port_name_parse(const u8 *page, size_t len, u8 *protocol, char *name)
 	return false;
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_port_name_parse);
+
+/* Returns the ALUA group of the port that the page came through, or -1. */
+int mpath_port_group_parse(const u8 *page, size_t len)
+{
+	const u8 *d = NULL;
+
+	while ((d = next_designator(page, len, d)))
+		if ((d[1] & 0x3f) == PORT_GROUP && d[3] >= 4)
+			return get_unaligned_be16(d + HEADER + 2);
+	return -1;
+}
+EXPORT_SYMBOL_IF_KUNIT(mpath_port_group_parse);

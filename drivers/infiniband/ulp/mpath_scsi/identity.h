@@ -24,5 +24,6 @@ static inline bool mpath_identity_equal(const struct mpath_identity *a,
 
 bool mpath_identity_parse(const u8 *page, size_t len, struct mpath_identity *id);
 bool mpath_port_name_parse(const u8 *page, size_t len, u8 *protocol, char *name);
+int mpath_port_group_parse(const u8 *page, size_t len);
 
 #endif /* MPATH_IDENTITY_H */

@@ -10,6 +10,7 @@
 #include "mpath_scsi.h"
 
 #define GENERATION (MPATH_SCSI_SLOT(U32_MAX) + 1)
+#define TPGS GENMASK(5, 4)
 
 static_assert(MPATH_SCSI_SLOTS < GENERATION);
 
@@ -39,35 +40,49 @@ int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 		mpath_complete(task);
 	} else if (unlikely(mpath_fence_check(task) != MPATH_PASS)) {
 		mpath_withhold(task);
-	} else if (unlikely(mpath_dispatch(task))) {
+	} else if (unlikely(mpath_reserves(scmd->cmnd) ||
+			    mpath_dispatch(task, mpath_lanes_for(task)))) {
 		mpath_park(task);
 	}
 	return 0;
 }
 
+/* A port that is not optimised serves when no other can, and not when the others are full. */
+unsigned long mpath_lanes_for(const struct mpath_task *task)
+{
+	unsigned long stripe_set = ib_mpath_stripe_set(mpath_task_host(task)->group);
+	const struct mpath_choice *lanes = &mpath_task_lun(task)->lanes;
+	unsigned long chosen = READ_ONCE(lanes->best) & stripe_set;
+
+	if (likely(chosen))
+		return chosen;
+	chosen = READ_ONCE(lanes->allowed) & stripe_set;
+	return chosen || !mpath_any_port_answers(task->request.cdb) ? chosen :
+								      READ_ONCE(lanes->reachable);
+}
+
 /* Returns 0 if a lane has the command, -EBUSY if none has room, or -EINVAL if none ever will. */
-int mpath_dispatch(struct mpath_task *task)
+int mpath_dispatch(struct mpath_task *task, unsigned long lanes)
 {
 	struct ib_mpath_group *group = mpath_task_host(task)->group;
 	const struct mpath_lun *lun = mpath_task_lun(task);
-	unsigned long flags, untried = ~0UL;
 	u32 len = task->request.len;
 	struct ib_mpath_lane *core;
+	unsigned long flags;
 	int err = -EBUSY;
 
 	rcu_read_lock();
-	while (err == -EBUSY &&
-	       (core = ib_mpath_pick(group, READ_ONCE(lun->allowed) & untried, len))) {
+	while (err == -EBUSY && (core = ib_mpath_pick(group, lanes, len))) {
 		struct mpath_scsi_lane *lane = core->context;
 
 		/* Look again: its index may have passed to a new lane since we read the mask. */
 		spin_lock_irqsave(&lane->lock, flags);
-		if (likely(READ_ONCE(lun->allowed) & BIT(core->index)))
+		if (likely(READ_ONCE(lun->lanes.reachable) & BIT(core->index)))
 			err = mpath_post(lane, task, MPATH_SLOT_ANY);
 		spin_unlock_irqrestore(&lane->lock, flags);
 		if (err)
 			ib_mpath_done(core, len, false);
-		untried &= ~BIT(core->index);
+		lanes &= ~BIT(core->index);
 	}
 	rcu_read_unlock();
 	return err;
@@ -313,7 +328,7 @@ void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_re
 	spin_unlock_irqrestore(&lane->lock, flags);
 
 	if (release)
-		mpath_finish(mpath_slot_release(lane, slot));
+		mpath_ended(lane, mpath_slot_release(lane, slot));
 }
 EXPORT_SYMBOL_GPL(mpath_scsi_replied);
 
@@ -325,7 +340,7 @@ void mpath_slot_sent(struct ib_cq *cq, struct ib_wc *wc)
 
 	if (mpath_wc_failed(lane, wc) || --slot->sending || !slot->answered)
 		return;
-	mpath_finish(mpath_slot_release(lane, slot));
+	mpath_ended(lane, mpath_slot_release(lane, slot));
 	mpath_unpark(lane->host);
 }
 
@@ -349,6 +364,15 @@ struct mpath_task *mpath_slot_release(struct mpath_scsi_lane *lane, struct mpath
 	return task;
 }
 
+/* The task has left the lane with a result. */
+void mpath_ended(struct mpath_scsi_lane *lane, struct mpath_task *task)
+{
+	if (likely(task->scmd) && unlikely(task->result || mpath_reserves(task->request.cdb)))
+		mpath_consider(lane, task);
+	else
+		mpath_finish(task);
+}
+
 /* The task has its result, though the fence may keep that from the application for now. */
 void mpath_finish(struct mpath_task *task)
 {
@@ -362,12 +386,26 @@ void mpath_finish(struct mpath_task *task)
 	}
 }
 
+/* The disk has no one port group. Told of ALUA, scsi_dh_alua would go by a single lane's. */
+static void hide_alua(struct scsi_cmnd *scmd)
+{
+	u8 head[6];
+
+	if (scmd->cmnd[1] & 1 || scmd->result || scmd->sc_data_direction != DMA_FROM_DEVICE ||
+	    scsi_sg_copy_to_buffer(scmd, head, sizeof(head)) != sizeof(head))
+		return;
+	head[5] &= ~TPGS;
+	scsi_sg_copy_from_buffer(scmd, head, sizeof(head));
+}
+
 void mpath_complete(struct mpath_task *task)
 {
 	struct scsi_cmnd *scmd = task->scmd;
 
 	scmd->result = task->result;
 	scsi_set_resid(scmd, task->resid);
+	if (unlikely(scmd->cmnd[0] == INQUIRY))
+		hide_alua(scmd);
 	if (unlikely(mpath_task_host(task)->readonly))
 		mpath_readonly_show(scmd);
 	/* Lets mpath_eh_abort() wait until we have really let go. */

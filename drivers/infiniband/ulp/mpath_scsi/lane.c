@@ -22,6 +22,7 @@ static void free_lane(struct mpath_scsi_lane *lane)
 				  DMA_TO_DEVICE);
 	for (i = 0; i < MPATH_RECEIVES; i++)
 		mpath_buffer_free(lane, &lane->receives[i], lane->receive_size, DMA_FROM_DEVICE);
+	kfree(lane->page);
 	kfree_rcu(lane, rcu);
 }
 
@@ -35,7 +36,7 @@ static int alloc_slot(struct mpath_scsi_lane *lane, unsigned int number, size_t 
 	if (number >= MPATH_SCSI_RESERVED)
 		list_add_tail(&slot->entry, &lane->free);
 	else
-		max_bytes = SZ_4K;
+		max_bytes = min_t(size_t, max_bytes, MPATH_LIST_SIZE);
 
 	mr = ib_alloc_mr(lane->core->pd, IB_MR_TYPE_MEM_REG, DIV_ROUND_UP(max_bytes, SZ_4K) + 1);
 	if (IS_ERR(mr))
@@ -51,8 +52,10 @@ static int alloc_slot(struct mpath_scsi_lane *lane, unsigned int number, size_t 
 static int alloc_sends(struct mpath_scsi_lane *lane, size_t max_bytes, struct ib_mpath_why *why)
 {
 	unsigned int i;
-	int err = 0;
+	int err;
 
+	lane->page = kmalloc(MPATH_PAGE_SIZE, GFP_KERNEL);
+	err = lane->page ? 0 : -ENOMEM;
 	for (i = 0; !err && !lane->core->envoy && i < MPATH_SCSI_SLOTS; i++)
 		err = alloc_slot(lane, i, max_bytes);
 	for (i = 0; !err && i < MPATH_SCSI_CONTROLS; i++)
@@ -176,12 +179,12 @@ static bool recover(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 
 	/* An answered one had only its key left to invalidate, and that has died with the QP. */
 	if (!answered && !task->scmd)
-		task->result = DID_TRANSPORT_FAILFAST << 16;
+		task->result = DID_NO_CONNECT << 16;
 	else if (!answered && expired)
 		task->result = mpath_timeout_result(task, replayable);
 	else if (!answered)
 		mpath_fail(task);
-	mpath_finish(task);
+	mpath_ended(lane, task);
 	return false;
 }
 

@@ -14,12 +14,21 @@ static const struct ib_mpath_word fences[] = {
 	{}
 };
 
+static const struct ib_mpath_word scans[] = {
+	{ "auto", MPATH_SCAN_AUTO },
+	{ "manual", MPATH_SCAN_MANUAL },
+	{}
+};
+
+static const struct ib_mpath_word off[] = { { "off", 0 }, {} };
 static const struct ib_mpath_word forever[] = { { "forever", MPATH_FOREVER }, {} };
 
 struct ib_mpath_tunable mpath_scsi_tunables[] = {
 	{ "fence", MPATH_FENCE_STRICT, .words = fences },
 	{ "fence_timeout", 30, 1, 3600 },
 	{ "no_path_timeout", 120, 0, 86400, .words = forever },
+	{ "scan", MPATH_SCAN_AUTO, .words = scans },
+	{ "scan_interval", 30, 1, 86400, .words = off },
 };
 
 module_param_cb(fence, &ib_mpath_tunable_ops, TUNABLE(MPATH_FENCE), 0644);
@@ -28,6 +37,10 @@ module_param_cb(fence_timeout, &ib_mpath_tunable_ops, TUNABLE(MPATH_FENCE_TIMEOU
 MODULE_PARM_DESC(fence_timeout, "Seconds within which a target finishes a dead lane's commands");
 module_param_cb(no_path_timeout, &ib_mpath_tunable_ops, TUNABLE(MPATH_NO_PATH_TIMEOUT), 0644);
 MODULE_PARM_DESC(no_path_timeout, "Seconds that I/O waits when no lane is left, or forever");
+module_param_cb(scan, &ib_mpath_tunable_ops, TUNABLE(MPATH_SCAN), 0644);
+MODULE_PARM_DESC(scan, "Disks are added, removed and resized as LUNs are (auto), or on request (manual)");
+module_param_cb(scan_interval, &ib_mpath_tunable_ops, TUNABLE(MPATH_SCAN_INTERVAL), 0644);
+MODULE_PARM_DESC(scan_interval, "Seconds between looks for changes that the target has not announced, or off");
 
 static int __init mpath_scsi_init(void)
 {

@@ -13,11 +13,16 @@
 #include <scsi/scsi_cmnd.h>
 #include <scsi/scsi_device.h>
 
+#include "access.h"
 #include "effect.h"
 #include "identity.h"
+#include "registration.h"
+#include "sense.h"
 
 #define MPATH_PART_SGES	(1 + MPATH_SCSI_MAX_PART / SZ_4K + 1)	/* a header, and pages */
 #define MPATH_FOREVER	U32_MAX
+#define MPATH_PAGE_SIZE	SZ_4K		/* of the data for a look */
+#define MPATH_LIST_SIZE	((u32)SZ_16K)	/* and for REPORT LUNS */
 /* One for each request and control, and some for what the target sends unasked. */
 #define MPATH_RECEIVES	(MPATH_SCSI_SLOTS + MPATH_SCSI_CONTROLS + 4)
 
@@ -25,6 +30,8 @@ enum {
 	MPATH_FENCE = IB_MPATH_CORE_TUNABLES,
 	MPATH_FENCE_TIMEOUT,
 	MPATH_NO_PATH_TIMEOUT,
+	MPATH_SCAN,
+	MPATH_SCAN_INTERVAL,
 	MPATH_TUNABLES_END
 };
 
@@ -33,26 +40,56 @@ enum {
 	MPATH_FENCE_RANGE,
 };
 
+enum {
+	MPATH_SCAN_AUTO,
+	MPATH_SCAN_MANUAL,
+};
+
 /* The reserved slots come first. */
 enum {
-	MPATH_SLOT_IDENTITY,
+	MPATH_SLOT_QUERY,
 	MPATH_SLOT_ABORT,
 	MPATH_SLOT_RESET,
 	MPATH_SLOT_ANY = -1,
 };
 
+struct mpath_listing;
 struct mpath_medium;
 
+struct mpath_pin {
+	struct mpath_registration reg;
+	struct mpath_scsi_nexus nexus;	/* which has it */
+	bool taken;
+	bool moving;
+	bool stuck;			/* and the log has said so */
+};
+
+/* All is written under host->lock. Each unsigned long but a time is a mask of lanes. */
 struct mpath_lun {
-	struct list_head entry;		/* all written under host->lock */
+	struct mpath_choice lanes;	/* the I/O path reads these two without the lock */
+	struct mpath_medium *medium;	/* set by the first lane that looks */
+	struct list_head entry;
+	struct scsi_device *sdev;
 	u64 number;
-	u64 serial;			/* tells it from a later LUN of that number */
-	struct mpath_medium *medium;	/* set by the first lane that checks */
-	unsigned long allowed;		/* lanes on which its identity matched */
-	unsigned long refused;		/* and did not */
-	unsigned long checked;		/* those, less the refused that are due another look */
-	bool lost;			/* no allowed lane is in the stripe set ... */
+
+	struct mpath_standing on;
+	unsigned long refused;		/* its identity did not match there ... */
+	unsigned long foreign;		/* ... and not for want of an answer */
+	unsigned long due;		/* for a look */
+	unsigned long serving;		/* allowed, once no attention waits */
+	unsigned long barred;		/* waiting will not help: the target must change */
+	unsigned long limited;		/* as the core was told */
+	bool lost;			/* no serving lane is in the stripe set ... */
 	unsigned long lost_since;	/* ... since then */
+
+	bool phantom;			/* no lane has a LUN of this number, nor ever had */
+	bool withdrawn;			/* a lane that had it saw it go */
+	bool resized;
+	u64 blocks;
+	struct mpath_pin pin;
+	unsigned long unswept;		/* they may have the same attentions ... */
+	unsigned long sweep_began;	/* ... as were first seen then */
+	struct mpath_attentions attentions;
 	struct mpath_identity id;	/* set with the medium */
 };
 
@@ -79,6 +116,8 @@ struct mpath_task {
 	bool expired;			/* it timed out on a lane, and is not replayed */
 	u8 timeouts;			/* while it was parked with lanes in sight */
 	u8 replays;
+	u8 bounces;			/* times that it was sent again for its answer ... */
+	u8 conflicts;			/* ... and for this one */
 };
 
 /* The range of a command in doubt. */
@@ -164,8 +203,27 @@ struct mpath_scsi_lane {
 	struct mpath_greeting greeting;
 	struct mpath_task abort;
 	bool aborting;
+	struct mpath_scsi_nexus nexus;
+
 	struct delayed_work check;
+	struct mpath_lun *looking_at;	/* these five under host->lock */
+	unsigned long last_round;
+	unsigned long pause;		/* between looks at a LUN that is in flux */
+	bool wants_more;		/* some LUN needs another look ... */
+	unsigned long more_at;		/* ... then */
+	u8 *page;			/* these three are the work's own */
+	bool attended;			/* it has been given an attention */
+	bool provable;
 	u64 state[];			/* the wire's */
+};
+
+struct mpath_scan {
+	struct delayed_work work;
+	bool asked;			/* these three under host->lock */
+	bool soon;
+	unsigned long lanes_listed;
+	bool begun;			/* these two are the work's own */
+	struct mpath_listing *listing;
 };
 
 struct mpath_scsi_host {
@@ -181,15 +239,16 @@ struct mpath_scsi_host {
 	bool any_parked;		/* read without the lock */
 	struct list_head held;
 	struct list_head luns;
-	u64 next_serial;
 	struct mpath_scsi_lane *lanes[IB_MPATH_LANE_INDEXES];
-	unsigned long connected;	/* a mask of those */
+	unsigned long connected;	/* a mask of those ... */
+	unsigned long looking;		/* ... and of those that have been asked to look */
 	bool closing;
-	bool scan_wanted;
 	u32 stripe_kb;			/* as the disks were last told */
+	u32 scan_mode;			/* as the timers were last set */
+	u32 scan_interval;
 
 	struct delayed_work timer;	/* runs while anything is parked or held */
-	struct work_struct scan;
+	struct mpath_scan scan;
 	struct work_struct restripe;
 
 	atomic_long_t replays;
@@ -212,6 +271,17 @@ static inline struct mpath_scsi_host *mpath_task_host(const struct mpath_task *t
 static inline bool mpath_is_disk(const struct scsi_device *sdev)
 {
 	return sdev->type == TYPE_DISK || sdev->type == TYPE_RBC || sdev->type == TYPE_ROM;
+}
+
+static inline unsigned long mpath_lane_bit(const struct mpath_scsi_lane *lane)
+{
+	return BIT(lane->core->index);
+}
+
+/* Every lane says that the LUN's number names another disk, or none. */
+static inline bool mpath_lun_gone(const struct mpath_scsi_host *host, const struct mpath_lun *lun)
+{
+	return host->connected && !(host->connected & ~lun->foreign);
 }
 
 static inline struct mpath_scsi_lane *mpath_cq_lane(const struct ib_cq *cq)
@@ -250,6 +320,7 @@ extern struct workqueue_struct *mpath_check_wq;
 
 /* sysfs.c */
 extern const struct attribute_group mpath_scsi_attrs;
+extern const struct attribute_group *mpath_disk_groups[];
 
 /* host.c */
 void mpath_host_describe(struct mpath_scsi_wire *wire);
@@ -257,17 +328,18 @@ struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char 
 				       const struct ib_mpath_config *config, bool readonly);
 void mpath_host_remove(struct mpath_scsi_host *host);
 void mpath_host_changed(void *context);
-void mpath_host_rescan(struct mpath_scsi_host *host);
 
 /* io.c */
 int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd);
-int mpath_dispatch(struct mpath_task *task);
+unsigned long mpath_lanes_for(const struct mpath_task *task);
+int mpath_dispatch(struct mpath_task *task, unsigned long lanes);
 int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int slot);
 struct mpath_slot *mpath_slot_of(struct mpath_scsi_lane *lane, u32 tag);
 bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
 			 const struct mpath_scsi_reply *reply, bool key_is_dead);
 struct mpath_task *mpath_slot_release(struct mpath_scsi_lane *lane, struct mpath_slot *slot);
 void mpath_slot_sent(struct ib_cq *cq, struct ib_wc *wc);
+void mpath_ended(struct mpath_scsi_lane *lane, struct mpath_task *task);
 void mpath_finish(struct mpath_task *task);
 void mpath_complete(struct mpath_task *task);
 
@@ -324,15 +396,67 @@ struct mpath_errand {
 	struct completion over;
 };
 
+/* A command of our own. */
+struct mpath_query {
+	u64 lun;
+	u8 cdb[MPATH_SCSI_MAX_CDB];
+	u8 cdb_len;
+	bool out;
+	u8 *data;
+	u32 len;
+
+	bool no_lane;			/* it has died; the rest is the answer */
+	u32 got;
+	u16 code;
+	u8 sense[SCSI_SENSE_BUFFERSIZE];
+};
+
+/* errand.c */
+bool mpath_on_its_lane(struct mpath_task *task,
+		       void (*act)(struct mpath_scsi_lane *lane, struct mpath_task *task));
+void mpath_give_up(struct mpath_scsi_lane *lane, struct mpath_task *task);
+int mpath_post_own(struct mpath_scsi_lane *lane, struct mpath_task *task, int slot);
 int mpath_errand_start(struct mpath_scsi_lane *lane, struct mpath_errand *errand, int slot);
-void mpath_errand_wait(struct mpath_errand *errand);
+void mpath_errand_wait(struct mpath_errand *errand, unsigned long timeout);
+enum mpath_answer mpath_query(struct mpath_scsi_host *host, unsigned int index,
+			      struct mpath_query *query);
 
 /* lun.c */
+void mpath_lun_update(struct mpath_scsi_host *host, struct mpath_lun *lun);
+void mpath_lun_look(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long lanes);
+void mpath_lun_suspect(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long lanes);
 int mpath_lun_add(struct scsi_device *sdev);
 void mpath_lun_remove(struct scsi_device *sdev);
-void mpath_luns_check(struct work_struct *work);
 void mpath_luns_join(struct mpath_scsi_lane *lane);
 void mpath_luns_leave(struct mpath_scsi_lane *lane);
+
+/* look.c */
+struct mpath_lun *mpath_look_lock(struct mpath_scsi_lane *lane);
+void mpath_look_unlock(struct mpath_scsi_lane *lane);
+enum mpath_answer mpath_look_ask(struct mpath_scsi_lane *lane, struct mpath_query *query);
+void mpath_look_reschedule(struct mpath_scsi_lane *lane);
+void mpath_luns_check(struct work_struct *work);
+
+/* answer.c */
+bool mpath_attention_seen(struct mpath_scsi_lane *lane, struct mpath_lun *lun, const u8 *sense,
+			  u16 code, bool looking);
+bool mpath_attention_give(struct mpath_scsi_host *host, struct mpath_task *task);
+void mpath_consider(struct mpath_scsi_lane *lane, struct mpath_task *task);
+
+/* pin.c */
+unsigned long mpath_lanes_of(struct mpath_scsi_host *host, const struct mpath_scsi_nexus *nexus,
+			     bool exactly);
+unsigned long mpath_pinned_out(struct mpath_scsi_host *host, const struct mpath_lun *lun);
+int mpath_pin_dispatch(struct mpath_scsi_host *host, struct mpath_task *task);
+bool mpath_pin_is_sought(const struct mpath_task *task);
+void mpath_pin_note(struct mpath_scsi_lane *lane, struct mpath_task *task);
+void mpath_pin_tend(struct mpath_scsi_lane *lane, u64 number);
+
+/* scan.c */
+void mpath_scan_soon(struct mpath_scsi_host *host);
+void mpath_scan_if_asked(struct mpath_scsi_host *host);
+void mpath_scan_request(struct mpath_scsi_host *host);
+void mpath_scan(struct work_struct *work);
 
 /* fence.c */
 struct mpath_medium *mpath_medium_get(const struct mpath_identity *id);

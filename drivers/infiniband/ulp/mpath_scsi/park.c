@@ -29,15 +29,19 @@ static bool stranded(struct mpath_scsi_host *host, struct mpath_lun *lun)
 	u32 seconds = going_away(host) ? 0 : ib_mpath_tunable(host->group, MPATH_NO_PATH_TIMEOUT);
 	unsigned long patience = (unsigned long)seconds * HZ;
 
-	if (ib_mpath_stripe_set(host->group) & lun->allowed) {
+	if (ib_mpath_stripe_set(host->group) & lun->serving) {
 		lun->lost = false;
 		return false;
 	}
+	/* Its disk is being removed, and has nothing to wait for. */
+	if (mpath_lun_gone(host, lun) && (lun->sdev->sdev_state == SDEV_CANCEL ||
+					  lun->sdev->sdev_state == SDEV_DEL))
+		return true;
 	if (!lun->lost)
 		lun->lost_since = jiffies;
 	lun->lost = true;
 
-	if (host->connected & ~lun->refused || ib_mpath_renewing(host->group))
+	if (host->connected & ~lun->barred || ib_mpath_renewing(host->group))
 		patience += going_away(host) ? CLOSING_GRACE : GRACE;
 	return seconds != MPATH_FOREVER && time_after_eq(jiffies, lun->lost_since + patience);
 }
@@ -67,17 +71,25 @@ static void dispatch_parked(struct mpath_scsi_host *host, struct list_head *over
 	list_for_each_entry_safe(task, next, &host->parked, entry) {
 		struct mpath_lun *lun = mpath_task_lun(task);
 		struct list_head *before = task->entry.prev;
+		unsigned long lanes = mpath_lanes_for(task);
 		int err = -EBUSY;
 
 		/* Off the list first: on a lane it may complete at once, on another CPU. */
 		unlist(task);
-		if (lun->allowed & ~full)
-			err = mpath_dispatch(task);
+		if (mpath_attention_give(host, task)) {
+			list_add_tail(&task->entry, over);
+			continue;
+		}
+		if (mpath_reserves(task->request.cdb)) {
+			err = mpath_pin_dispatch(host, task);
+		} else if (lanes & ~full) {
+			err = mpath_dispatch(task, lanes);
+			full |= err == -EBUSY ? lanes : 0;
+		}
 		if (!err)
 			continue;
 
 		if (err == -EBUSY && !stranded(host, lun)) {
-			full |= lun->allowed;
 			enlist(task, before, &task->parked);
 		} else {
 			mpath_fail(task);
@@ -115,7 +127,8 @@ void mpath_unpark(struct mpath_scsi_host *host)
 static void add_parked(struct mpath_scsi_host *host, struct mpath_task *task)
 {
 	/* A replay has waited longest. */
-	enlist(task, task->replays ? &host->parked : host->parked.prev, &task->parked);
+	enlist(task, task->replays || task->bounces ? &host->parked : host->parked.prev,
+	       &task->parked);
 	WRITE_ONCE(host->any_parked, true);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What this library adds to a group's directory. Documentation/ABI describes it. */
+/* What this library adds to a group's directory and a disk's. Documentation/ABI describes it. */
 #include "mpath_scsi.h"
 
 static ssize_t readonly_show(struct device *dev, struct device_attribute *attr, char *page)
@@ -47,12 +47,24 @@ static ssize_t release_holds_store(struct device *dev, struct device_attribute *
 	return len;
 }
 
+static ssize_t scan_luns_store(struct device *dev, struct device_attribute *attr, const char *text,
+			       size_t len)
+{
+	if (!sysfs_streq(text, "1")) {
+		dev_err(dev, "scan_luns takes only 1\n");
+		return -EINVAL;
+	}
+	mpath_scan_request(dev_get_drvdata(dev));
+	return len;
+}
+
 static DEVICE_ATTR_RO(readonly);
 static DEVICE_ATTR_RO(replays);
 static DEVICE_ATTR_RO(holds);
 static DEVICE_ATTR_RO(failures);
 static DEVICE_ATTR_RO(lasting_holds);
 static DEVICE_ATTR_WO(release_holds);
+static DEVICE_ATTR_WO(scan_luns);
 
 static struct attribute *attrs[] = {
 	&dev_attr_readonly.attr,
@@ -61,7 +73,50 @@ static struct attribute *attrs[] = {
 	&dev_attr_failures.attr,
 	&dev_attr_lasting_holds.attr,
 	&dev_attr_release_holds.attr,
+	&dev_attr_scan_luns.attr,
 	NULL
 };
 
 const struct attribute_group mpath_scsi_attrs = { .attrs = attrs };
+
+static const char *standing(const struct mpath_lun *lun, unsigned long lane)
+{
+	if (lun->refused & lane)
+		return "refused";
+	if (!(lun->lanes.reachable & lane))
+		return "checking";
+	if (lun->on.active & lane)
+		return lun->on.optimised & lane ? "optimised" : "active";
+	return lun->on.dormant & lane ? "standby" : "transition";
+}
+
+static const char *role(const struct mpath_lun *lun, unsigned long lane, unsigned long used)
+{
+	if (!(used & lane))
+		return "unused";
+	return mpath_needs_pin(&lun->pin.reg) ? "pinned" : "used";
+}
+
+static ssize_t lun_lanes_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct scsi_device *sdev = to_scsi_device(dev);
+	struct mpath_scsi_host *host = shost_priv(sdev->host);
+	unsigned long index, used = ib_mpath_stripe_set(host->group);
+	const struct mpath_lun *lun = sdev->hostdata;
+	int at = 0;
+
+	spin_lock_irq(&host->lock);
+	used &= lun->serving;
+	used = used & lun->on.optimised ?: used;
+	for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES)
+		at += sysfs_emit_at(page, at, "lane%u %s %s\n", host->lanes[index]->core->id,
+				    standing(lun, BIT(index)), role(lun, BIT(index), used));
+	spin_unlock_irq(&host->lock);
+	return at;
+}
+
+static DEVICE_ATTR_RO(lun_lanes);
+
+static struct attribute *disk_attrs[] = { &dev_attr_lun_lanes.attr, NULL };
+static const struct attribute_group disk_group = { .attrs = disk_attrs };
+const struct attribute_group *mpath_disk_groups[] = { &disk_group, NULL };

@@ -8,7 +8,7 @@
 
 #include "mpath_scsi.h"
 
-#define ERRAND_TIMEOUT (30 * HZ)
+#define RESET_TIMEOUT (30 * HZ)
 
 /* The midlayer retries DID_ERROR a bounded number of times. */
 int mpath_timeout_result(const struct mpath_task *task, bool replayable)
@@ -16,71 +16,6 @@ int mpath_timeout_result(const struct mpath_task *task, bool replayable)
 	bool retry = replayable && !blk_rq_is_passthrough(scsi_cmd_to_rq(task->scmd));
 
 	return (retry ? DID_ERROR : DID_ABORT) << 16;
-}
-
-/* Acts on a task while it is on a lane, which cannot finish dying meanwhile. */
-static bool on_its_lane(struct mpath_task *task,
-			void (*act)(struct mpath_scsi_lane *lane, struct mpath_task *task))
-{
-	struct mpath_scsi_lane *lane;
-
-	rcu_read_lock();
-	lane = READ_ONCE(task->lane);
-	if (lane) {
-		spin_lock_irq(&lane->lock);
-		if (task->lane == lane)
-			act(lane, task);
-		spin_unlock_irq(&lane->lock);
-	}
-	rcu_read_unlock();
-	return lane;
-}
-
-static void give_up(struct mpath_scsi_lane *lane, struct mpath_task *task)
-{
-	mpath_scsi_lane_fail(lane, "the target left a request unanswered");
-}
-
-/* Sends a request of our own on one lane. Under RCU and the lane's lock. */
-static int post_on(struct mpath_scsi_lane *lane, struct mpath_task *task, int slot)
-{
-	int err;
-
-	if (!ib_mpath_claim(lane->core, task->request.len))
-		return -ENODEV;
-	err = mpath_post(lane, task, slot);
-	if (err)
-		ib_mpath_done(lane->core, task->request.len, false);
-	return err;
-}
-
-static void errand_done(struct mpath_task *task)
-{
-	complete(&container_of(task, struct mpath_errand, task)->over);
-}
-
-/* Returns 0, -ENODEV if the lane is dead, or as mpath_post() does. */
-int mpath_errand_start(struct mpath_scsi_lane *lane, struct mpath_errand *errand, int slot)
-{
-	int err;
-
-	errand->task.done = errand_done;
-	init_completion(&errand->over);
-	rcu_read_lock();
-	spin_lock_irq(&lane->lock);
-	err = post_on(lane, &errand->task, slot);
-	spin_unlock_irq(&lane->lock);
-	rcu_read_unlock();
-	return err;
-}
-
-/* An errand ends with its answer, or with its lane. */
-void mpath_errand_wait(struct mpath_errand *errand)
-{
-	if (wait_for_completion_timeout(&errand->over, ERRAND_TIMEOUT))
-		return;
-	on_its_lane(&errand->task, give_up);
-	wait_for_completion(&errand->over);
 }
 
 static void abort_done(struct mpath_task *abort);
@@ -104,7 +39,7 @@ static void abort_next(struct mpath_scsi_lane *lane)
 			},
 			.done = abort_done,
 		};
-		err = post_on(lane, &lane->abort, MPATH_SLOT_ABORT);
+		err = mpath_post_own(lane, &lane->abort, MPATH_SLOT_ABORT);
 		lane->aborting = !err;
 		if (err == -EOPNOTSUPP)
 			mpath_scsi_lane_fail(lane, "a command timed out; aborts are unsafe there");
@@ -148,7 +83,7 @@ static void abort_done(struct mpath_task *abort)
 	rcu_read_unlock();
 
 	if (release)
-		mpath_finish(mpath_slot_release(lane, slot));
+		mpath_ended(lane, mpath_slot_release(lane, slot));
 }
 
 static void timed_out_on_lane(struct mpath_scsi_lane *lane, struct mpath_task *task)
@@ -175,7 +110,7 @@ static void timed_out_elsewhere(struct scsi_cmnd *scmd)
 	struct mpath_task *task = scsi_cmd_priv(scmd);
 
 	/* Until it is recalled, the task may be starting afresh: none of its pointers is safe. */
-	if (ib_mpath_stripe_set(host->group) & ~READ_ONCE(lun->refused) &&
+	if (ib_mpath_stripe_set(host->group) & ~READ_ONCE(lun->barred) &&
 	    READ_ONCE(task->parked) && ++task->timeouts > 3 && mpath_recall(scmd, false)) {
 		mpath_fail(task);
 		mpath_finish(task);
@@ -184,7 +119,7 @@ static void timed_out_elsewhere(struct scsi_cmnd *scmd)
 
 enum scsi_timeout_action mpath_timed_out(struct scsi_cmnd *scmd)
 {
-	if (!on_its_lane(scsi_cmd_priv(scmd), timed_out_on_lane))
+	if (!mpath_on_its_lane(scsi_cmd_priv(scmd), timed_out_on_lane))
 		timed_out_elsewhere(scmd);
 	return SCSI_EH_RESET_TIMER;
 }
@@ -196,7 +131,7 @@ int mpath_eh_abort(struct scsi_cmnd *scmd)
 
 	WRITE_ONCE(task->expired, true);
 	while (READ_ONCE(task->ours) && !mpath_recall(scmd, true)) {
-		on_its_lane(task, give_up);
+		mpath_on_its_lane(task, mpath_give_up);
 		msleep(20);
 	}
 	WRITE_ONCE(task->ours, false);
@@ -222,9 +157,10 @@ int mpath_eh_reset_lun(struct scsi_cmnd *scmd)
 	if (host->readonly)
 		return FAILED;
 	rcu_read_lock();
-	core = ib_mpath_pick(host->group, READ_ONCE(lun->allowed), 0);
+	core = ib_mpath_pick(host->group, READ_ONCE(lun->lanes.allowed), 0) ?:
+	       ib_mpath_pick(host->group, READ_ONCE(lun->lanes.reachable), 0);
 	if (core) {
-		if (READ_ONCE(lun->allowed) & BIT(core->index))
+		if (READ_ONCE(lun->lanes.reachable) & BIT(core->index))
 			err = mpath_errand_start(core->context, &reset, MPATH_SLOT_RESET);
 		ib_mpath_done(core, 0, false);
 	}
@@ -232,6 +168,6 @@ int mpath_eh_reset_lun(struct scsi_cmnd *scmd)
 	if (err)
 		return FAILED;
 
-	mpath_errand_wait(&reset);
+	mpath_errand_wait(&reset, RESET_TIMEOUT);
 	return reset.task.result ? FAILED : SUCCESS;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* SRP on a lane: each lane is a channel, with credits of its own. */
+#include <linux/jhash.h>
 #include <linux/module.h>
 
 #include "mpath_srp.h"
@@ -85,6 +86,16 @@ static void receive(struct mpath_scsi_lane *lane, void *state, const void *data,
 		mpath_scsi_replied(lane, &message.reply);
 }
 
+/* All channels between two ports are one nexus, wherever APM takes them afterwards. */
+static void nexus(const struct ib_mpath_lane *lane, void *state, struct mpath_scsi_nexus *nexus)
+{
+	const struct ib_mpath_endpoint *endpoint = lane->endpoint;
+	u32 realm = jhash(endpoint->data, endpoint->data_len, 0);
+
+	realm = jhash(&endpoint->gid.global.interface_id, sizeof(u64), realm);
+	nexus->realm = jhash(&lane->sgid.global.interface_id, sizeof(u64), realm);
+}
+
 static struct mpath_scsi_wire srp = {
 	.name = "srp",
 	.owner = THIS_MODULE,
@@ -97,6 +108,7 @@ static struct mpath_scsi_wire srp = {
 	.encode = encode,
 	.probe = probe,
 	.receive = receive,
+	.nexus = nexus,
 	.provable = mpath_srp_provable,
 };
 

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Replies that are about a lane rather than a command: a unit attention, a port that
+ * is not active, a reservation conflict, a LUN that is not there. The target has not
+ * run the command, so we take note and send it again.
+ *
+ * A target raises an attention on each nexus, and some lanes share one. So the first
+ * to see it has all of them look, and it is delivered when they have: once, and after
+ * the last sighting, so that a second event of the same kind is never taken for the first.
+ */
+#include "mpath_scsi.h"
+
+/* A target whose refusals contradict its reports has the last word. */
+#define MAX_BOUNCES	32
+/* After this, a lane that has yet to look may cause a duplicate. */
+#define SWEEP_TIME	HZ
+
+static_assert(MPATH_SENSE_SIZE == SCSI_SENSE_BUFFERSIZE);
+
+/* Whether it is for the application, or comes of our having several nexuses. */
+static bool is_news(struct mpath_scsi_lane *lane, const struct mpath_lun *lun, u16 code)
+{
+	unsigned long elders = lun->on.matched & ib_mpath_stripe_set(lane->host->group);
+	bool newcomer = elders && !(lun->on.matched & mpath_lane_bit(lane));
+
+	switch (code) {
+	case MPATH_RESERVATIONS_PREEMPTED:
+	case MPATH_RESERVATIONS_RELEASED:
+	case MPATH_REGISTRATIONS_PREEMPTED:
+		return !lun->pin.reg.key || lun->pin.nexus.realm == lane->nexus.realm;
+	case MPATH_POWER_ON_OR_RESET:
+	case MPATH_POWER_ON:
+	case MPATH_NEXUS_LOST:
+		/* Every new nexus is greeted so. */
+		return !newcomer;
+	default:
+		/* It piled up while the nexus had no lane, unless it was taken from an elder. */
+		return !newcomer || elders & mpath_lanes_of(lane->host, &lane->nexus, false);
+	}
+}
+
+static bool may_be_another_disk(u16 code)
+{
+	return code == MPATH_LUNS_CHANGED || code == MPATH_INQUIRY_CHANGED;
+}
+
+/* A target may announce a change to one LUN on the others alone. */
+static void suspect_others(struct mpath_scsi_host *host, const struct mpath_lun *messenger)
+{
+	struct mpath_lun *lun;
+
+	list_for_each_entry(lun, &host->luns, entry)
+		if (lun != messenger)
+			mpath_lun_suspect(host, lun, host->connected);
+}
+
+/*
+ * The lane has been given an attention, for a command or while @looking. Says whether
+ * that is dealt with.
+ */
+bool mpath_attention_seen(struct mpath_scsi_lane *lane, struct mpath_lun *lun, const u8 *sense,
+			  u16 code, bool looking)
+{
+	unsigned long bit = mpath_lane_bit(lane), sweep = looking ? 0 : bit;
+	struct mpath_scsi_host *host = lane->host;
+	bool news = is_news(lane, lun, code);
+	int err = -EEXIST;
+
+	lockdep_assert_held(&host->lock);
+	if (news)
+		err = mpath_attention_add(&lun->attentions, code, sense);
+	/* If it is news after all, the others have it too. */
+	if (!err || !news) {
+		sweep |= lun->on.matched & ~bit;
+		lun->sweep_began = jiffies;
+	}
+	lun->unswept |= sweep | bit;
+	mpath_lun_look(host, lun, sweep);
+
+	/* If this LUN is stale, the others were made so with it. Each has that attention too. */
+	if (code == MPATH_LUNS_CHANGED && lun->lanes.reachable & bit)
+		suspect_others(host, lun);
+	if (may_be_another_disk(code))
+		lun->on.stale |= (sweep | bit) & lun->on.matched;
+	lun->resized |= code == MPATH_CAPACITY_CHANGED;
+	if (code == MPATH_LUNS_CHANGED || code == MPATH_CAPACITY_CHANGED)
+		mpath_scan_soon(host);
+	mpath_lun_update(host, lun);
+	return err != -ENOSPC;
+}
+
+/* Gives a parked command its LUN's oldest attention, if one is ready. Says whether it did. */
+bool mpath_attention_give(struct mpath_scsi_host *host, struct mpath_task *task)
+{
+	struct mpath_lun *lun = mpath_task_lun(task);
+
+	lockdep_assert_held(&host->lock);
+	if (!lun->attentions.nr || mpath_any_port_answers(task->request.cdb))
+		return false;
+	if (lun->unswept & ib_mpath_stripe_set(host->group) &&
+	    time_in_range(jiffies, lun->sweep_began, lun->sweep_began + SWEEP_TIME))
+		return false;
+
+	mpath_attention_take(&lun->attentions, task->sense);
+	task->result = SAM_STAT_CHECK_CONDITION;
+	task->resid = task->request.len;
+	mpath_lun_update(host, lun);
+	return true;
+}
+
+/* A registration from before this group was made may be on another lane's nexus. */
+static bool may_pass_elsewhere(struct mpath_scsi_lane *lane, struct mpath_task *task)
+{
+	struct mpath_lun *lun = mpath_task_lun(task);
+	unsigned long usable = lun->on.matched & lun->on.active;
+
+	if (mpath_needs_pin(&lun->pin.reg))
+		return lun->on.pinned_out & mpath_lane_bit(lane);
+	if (mpath_reserves(task->request.cdb) && !mpath_pin_is_sought(task))
+		return false;
+
+	lun->on.conflicted |= mpath_lane_bit(lane);
+	mpath_look_reschedule(lane);
+	if (usable & ~lun->on.conflicted)
+		return ++task->conflicts < hweight_long(usable);
+	lun->on.conflicted = 0;
+	return false;
+}
+
+/* Says whether to send the command again. */
+static bool take_note(struct mpath_scsi_lane *lane, struct mpath_task *task,
+		      enum mpath_answer answer, u16 code)
+{
+	struct mpath_lun *lun = mpath_task_lun(task);
+	unsigned long bit = mpath_lane_bit(lane);
+
+	switch (answer) {
+	case MPATH_ATTENTION:
+		return mpath_attention_seen(lane, lun, task->sense, code, false);
+	case MPATH_CONFLICT:
+		return may_pass_elsewhere(lane, task);
+	case MPATH_NO_SUCH_LUN:
+		mpath_lun_suspect(lane->host, lun, bit);
+		return !mpath_any_port_answers(task->request.cdb);
+	case MPATH_PORT_IN_TRANSITION:
+	case MPATH_PORT_DORMANT:
+		if (lun->on.active & bit) {
+			mpath_access_set(&lun->on, bit, MPATH_IN_TRANSITION);
+			mpath_lun_look(lane->host, lun, lun->on.matched);
+		}
+		return !mpath_any_port_answers(task->request.cdb);
+	default:
+		return false;
+	}
+}
+
+/* A command has left the lane with a result: an error, or any if it was about reservations. */
+void mpath_consider(struct mpath_scsi_lane *lane, struct mpath_task *task)
+{
+	struct mpath_scsi_host *host = lane->host;
+	enum mpath_answer answer;
+	unsigned long flags;
+	bool again;
+	u16 code;
+
+	answer = mpath_answer_of(task->result, task->sense, &code);
+	spin_lock_irqsave(&host->lock, flags);
+	again = take_note(lane, task, answer, code) && task->bounces++ < MAX_BOUNCES;
+	if (mpath_reserves(task->request.cdb))
+		mpath_pin_note(lane, task);
+	mpath_lun_update(host, mpath_task_lun(task));
+	spin_unlock_irqrestore(&host->lock, flags);
+
+	if (!again) {
+		mpath_finish(task);
+		return;
+	}
+	task->result = 0;
+	task->resid = 0;
+	memset(task->sense, 0, SCSI_SENSE_BUFFERSIZE);
+	WRITE_ONCE(task->expired, false);
+	mpath_park(task);
+}

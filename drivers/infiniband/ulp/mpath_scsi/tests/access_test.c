@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Port groups, their states, and the choice of lanes. */
+#include <rdma/ib_mpath_compat.h>
+
+#include "../../mpath/tests/seeded.h"
+#include "access.h"
+#include "identity.h"
+
+static const u8 states[] = { 0, 1, 2, 3, 4, 0xe, 0xf };
+static const int meanings[] = {
+	MPATH_OPTIMISED, MPATH_NOT_OPTIMISED, MPATH_DORMANT, MPATH_DORMANT, MPATH_NOT_OPTIMISED,
+	MPATH_DORMANT, MPATH_IN_TRANSITION,
+};
+
+/* Group 300 + N has the Nth state. Its ports bear the number of a group that is not there. */
+static size_t make_report(u8 *data)
+{
+	size_t len = 4;
+	unsigned int i, ports;
+
+	for (i = 0; i < ARRAY_SIZE(states); i++) {
+		memset(data + len, 0, 8);
+		data[len] = states[i] | (one_in(2) ? 0x80 : 0);
+		put_unaligned_be16(300 + i, data + len + 2);
+		data[len + 7] = between(0, 3);
+		for (ports = data[len + 7], len += 8; ports; ports--, len += 4)
+			put_unaligned_be32(299, data + len);
+	}
+	put_unaligned_be32(len - 4, data);
+	return len;
+}
+
+static void test_each_group_has_its_state(struct kunit *test)
+{
+	unsigned int i;
+	u8 data[160];
+	size_t len;
+
+	for_each_seed(30) {
+		len = make_report(data);
+		for (i = 0; i < ARRAY_SIZE(states); i++)
+			KUNIT_ASSERT_EQ(test, meanings[i],
+					mpath_access_parse(exact(test, data, len), len, 300 + i));
+		KUNIT_ASSERT_EQ(test, mpath_access_parse(data, len, 299), -ENOENT);
+		KUNIT_ASSERT_EQ(test, mpath_access_parse(data, 11, 300), -ENOENT);
+		put_unaligned_be32(8, data);
+		KUNIT_ASSERT_EQ(test, mpath_access_parse(data, len, 301), -ENOENT);
+	}
+}
+
+static void test_damaged_reports_are_read_within_bounds(struct kunit *test)
+{
+	unsigned int found = 0;
+	const u8 *damaged;
+	u8 data[160];
+	size_t len;
+
+	for_each_seed(600) {
+		len = make_report(data);
+		damaged = mutated(test, data, &len);
+		found += mpath_access_parse(damaged, len, 306) >= 0;
+	}
+	KUNIT_EXPECT_TRUE(test, found > 100 && found < 590);
+}
+
+static void test_the_port_group_is_the_ports_own(struct kunit *test)
+{
+	u8 page[] = {
+		0, 0x83, 0, 24,
+		1, 0x06, 0, 4, 0, 0, 0, 7,		/* the LUN's group */
+		0x41, 0x94, 0, 4, 0, 0, 0, 8,		/* the port */
+		0x41, 0x95, 0, 4, 0, 0, 1, 2,
+	};
+
+	KUNIT_ASSERT_EQ(test, mpath_port_group_parse(page, sizeof(page)), 0x102);
+	KUNIT_ASSERT_EQ(test, mpath_port_group_parse(page, sizeof(page) - 1), -1);
+	page[23] = 3;
+	KUNIT_ASSERT_EQ(test, mpath_port_group_parse(page, sizeof(page)), -1);
+}
+
+static void test_choice(struct kunit *test)
+{
+	struct mpath_choice choice;
+	struct mpath_standing on;
+	unsigned long fit;
+	unsigned int lane;
+
+	for_each_seed(2000) {
+		on = (struct mpath_standing){
+			.matched = between(0, 15),
+			.stale = between(0, 15) & any32(),
+			.conflicted = between(0, 15),
+			.pinned_out = one_in(2) ? 0 : between(0, 15),
+		};
+		for (lane = 0; lane < 8; lane++)
+			mpath_access_set(&on, BIT(lane % 4), between(0, MPATH_DORMANT));
+		KUNIT_ASSERT_TRUE(test, !(on.optimised & ~on.active) && !(on.active & on.dormant));
+
+		choice = mpath_choose(&on);
+		KUNIT_ASSERT_EQ(test, choice.reachable, on.matched & ~on.stale);
+		fit = choice.reachable & on.active & ~on.pinned_out;
+		KUNIT_ASSERT_TRUE(test, !(choice.allowed & ~fit));
+		KUNIT_ASSERT_TRUE(test, !(choice.best & ~choice.allowed));
+		/* No preference leaves a LUN without a lane, or drops one that is as good. */
+		KUNIT_ASSERT_EQ(test, !choice.best, !fit);
+		KUNIT_ASSERT_TRUE(test, !(fit & on.optimised & ~on.conflicted & ~choice.best));
+		if (fit & ~on.conflicted)
+			KUNIT_ASSERT_TRUE(test, !(choice.allowed & on.conflicted));
+		if (choice.allowed & on.optimised)
+			KUNIT_ASSERT_TRUE(test, !(choice.best & ~on.optimised));
+	}
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(test_each_group_has_its_state),
+	KUNIT_CASE(test_damaged_reports_are_read_within_bounds),
+	KUNIT_CASE(test_the_port_group_is_the_ports_own),
+	KUNIT_CASE(test_choice),
+	{}
+};
+
+static struct kunit_suite suite = {
+	.name = "mpath_scsi_access",
+	.init = seeded_init,
+	.exit = seeded_exit,
+	.test_cases = cases,
+};
+
+kunit_test_suite(suite);

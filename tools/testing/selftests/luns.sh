@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# For the cases about LUNs, ALUA and reservations.
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+lab_disk=$lio/core/fileio_0/lab
+
+# file_backstore NAME SERIAL MIB: sets backstore. Its data is in /run/lab/NAME.
+file_backstore() {
+	truncate -s "$3M" "/run/lab/$1"
+	make_backstore "$1" "$2" fileio "fd_dev_name=/run/lab/$1,fd_dev_size=$(($3 << 20))"
+}
+
+# export_everywhere NUMBER BACKSTORE
+export_everywhere() {
+	local tpgs port
+
+	read_tpgs
+	for port in "${!tpgs[@]}"; do
+		export_lun "$port" "$@"
+	done
+}
+
+withdraw_lun() {
+	local tpgs tpg
+
+	read_tpgs
+	for tpg in "${tpgs[@]}"; do
+		rm "$tpg"/acls/*/"lun_$1"/dis[k] "$tpg/lun/lun_$1/disk"
+		rmdir "$tpg"/acls/*/"lun_$1" "$tpg/lun/lun_$1"
+	done
+}
+
+# has_lun NUMBER: it has a disk. Sets found to that.
+has_lun() {
+	set -- "$group"/host*/target*/*:"$1"/block/*
+	(($#)) && found=/dev/${1##*/} && [[ -b $found ]]
+}
+
+# has_mib DISK MIB
+has_mib() {
+	local sectors
+
+	read -r sectors <"/sys/block/${1#/dev/}/size" && ((sectors == $2 << 11))
+}
+
+# generic DISK: prints its /dev/sg.
+generic() {
+	set -- "/sys/block/${1#/dev/}"/device/scsi_generic/*
+	echo "/dev/${1##*/}"
+}
+
+# lun_lanes DISK REGEX: its lanes' standings, joined by spaces, match. Sets standings.
+lun_lanes() {
+	mapfile -t standings <"/sys/block/${1#/dev/}/device/lun_lanes"
+	[[ ${standings[*]} =~ $2 ]]
+}
+
+# Another host, by the target's loopback fabric. Sets neighbour to its view of the lab's disk.
+# PREEMPT AND ABORT from there would deadlock the target.
+add_neighbour() {
+	local tpg=$lio/loopback/naa.5001405000000001/tpgt_1 disks
+
+	modprobe tcm_loop
+	# The target takes no registration without the first.
+	mkdir -p "$(<"$lio/dbroot")/pr" $tpg/lun/lun_0
+	echo naa.5001405000000002 >$tpg/nexus
+	ln -s $lab_disk $tpg/lun/lun_0/disk
+	wait_for 'disks=(/sys/devices/tcm_loop_0/*/host*/target*/*/block/*); ((${#disks[@]}))'
+	neighbour=/dev/${disks[0]##*/}
+	udevadm settle
+}
+
+# attentions DEVICE: prints how many of eight TEST UNIT READYs fail.
+attentions() {
+	local said
+
+	said=$(sg_turs --low --number=8 "$1" 2>&1) || true
+	[[ $said =~ with\ ([0-9]+)\ errors ]] || fail "sg_turs said: $said"
+	echo "${BASH_REMATCH[1]}"
+}
+
+# port_count PORT: sets count to the commands for LUN 0 at that target port.
+port_count() {
+	local tpgs
+
+	read_tpgs
+	read -r count <"${tpgs[$1]}/lun/lun_0/statistics/scsi_tgt_port/in_cmds"
+}
+
+# Puts the lab's disk in an ALUA group of its own on each of the two ports.
+separate_groups() {
+	local tpgs port
+
+	read_tpgs
+	for port in 0 1; do
+		mkdir $lab_disk/alua/port$port
+		echo $((port + 1)) >$lab_disk/alua/port$port/tg_pt_gp_id
+		echo 0 >$lab_disk/alua/port$port/nonop_delay_msecs
+		echo port$port >"${tpgs[port]}/lun/lun_0/alua_tg_pt_gp"
+	done
+}
+
+# set_alua STATE STATE: optimised, active, standby, unavailable or transition.
+set_alua() {
+	local -A codes=([optimised]=0 [active]=1 [standby]=2 [unavailable]=3 [transition]=15)
+
+	echo "${codes[$1]}" >$lab_disk/alua/port0/alua_access_state
+	echo "${codes[$2]}" >$lab_disk/alua/port1/alua_access_state
+}
+
+# only_port_serves PORT: under load, that target port takes 200 commands and the other few.
+only_port_serves() {
+	local count goal idle
+
+	port_count $((!$1))
+	idle=$count
+	port_count "$1"
+	goal=$((count + 200))
+	wait_for "port_count $1; ((count > goal))"
+	port_count $((!$1))
+	assert "((count - idle < 20))" "commands at the other port"
+}
+
+# persist DEVICE OPTION...: a PERSISTENT RESERVE OUT, after any unit attention.
+persist() {
+	attentions "$1" >/dev/null
+	sg_persist --no-inquiry --out "${@:2}" "$1"
+}
+
+# keys_are KEY...: the target's registrations, in any order.
+keys_are() {
+	local line keys=()
+
+	while read -r line; do
+		[[ ! $line =~ Key:\ 0x0*([0-9a-f]+) ]] || keys+=("${BASH_REMATCH[1]}")
+	done <$lab_disk/pr/res_pr_registered_i_pts
+	[[ $(printf '%s\n' "${keys[@]}" | sort) == "$(printf '%s\n' "$@" | sort)" ]]
+}
+
+# pinned_lane DISK: sets pinned to the directory of a lane that it is pinned to.
+pinned_lane() {
+	lun_lanes "$1" '(lane[0-9]+) [a-z]+ pinned' && pinned=$group/${BASH_REMATCH[1]}
+}
+
+# block_pr DISK NUMBER TEMPLATE VALUE...: the block layer's ioctl of that number.
+block_pr() {
+	perl -e 'my ($disk, $number, $template, @values) = @ARGV;
+		my $argument = pack $template, map hex, @values;
+		open my $file, "+<", $disk or die "$disk: $!\n";
+		my $status = ioctl $file, 0x40007000 | length($argument) << 16 | $number, $argument;
+		defined $status && $status == 0 or die "ioctl $number: ", $status // $!, "\n"' "$@"
+}
