@@ -2,14 +2,15 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 protocol = $(if $(PROTOCOL),--protocol $(PROTOCOL))
 
-.PHONY: all modules ibmpath clean test lint demo bench torture
+.PHONY: all modules ibmpath clean deb test test-install field lint demo bench torture
 
 all: modules ibmpath
 
 modules:
 	@test -e $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
 		"install them, or set KDIR." >&2; exit 1; }
-	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+	stack=$$(packaging/rdma-stack $(KDIR)) && eval "set -- $$stack" && \
+		$(MAKE) -C $(KDIR) M=$(CURDIR) "$$@" modules
 
 ibmpath:
 	@mkdir -p build
@@ -19,8 +20,19 @@ clean:
 	if test -e $(KDIR)/Makefile; then $(MAKE) -C $(KDIR) M=$(CURDIR) clean; fi
 	rm -rf build
 
+include packaging/install.mk
+
+deb:
+	@packaging/debian/build build
+
 test:
 	@tools/testing/selftests/run $(T)
+
+test-install:
+	@tools/testing/selftests/run --full $(protocol) 'install-*'
+
+field:
+	@tools/testing/selftests/run --full $(protocol) 'field-*'
 
 lint:
 	@scripts/lint

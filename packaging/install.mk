@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# make install and uninstall. Nothing is loaded, enabled or started.
+PACKAGE_VERSION ?= 0.1
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+RULESDIR ?= $(PREFIX)/lib/udev/rules.d
+MODDIR ?= /lib/modules/$(release)/updates
+
+release = $(or $(shell cut -sd'"' -f2 $(KDIR)/include/generated/utsrelease.h), \
+	$(error No kernel headers in $(KDIR): install them, or set KDIR))
+module_names = mpath mpath_scsi mpath_srp mpath_iser
+dkms_dir = /usr/src/ib-mpath-$(PACKAGE_VERSION)
+
+# FILE:MODE:DESTINATION, from this directory. An admin's copy of a conffile is left alone.
+files = ibmpath.service:644:$(UNITDIR)/ibmpath.service \
+	ibmpath-shutdown.service:644:$(UNITDIR)/ibmpath-shutdown.service \
+	55-ib_mpath.rules:644:$(RULESDIR)/55-ib_mpath.rules \
+	ibmpath.8:644:$(DATADIR)/man/man8/ibmpath.8 \
+	ibmpath.conf.5:644:$(DATADIR)/man/man5/ibmpath.conf.5 \
+	completion.sh:644:$(DATADIR)/bash-completion/completions/ibmpath \
+	kernel-hook:755:/etc/kernel/postinst.d/zz-ibmpath
+conffiles = ibmpath.conf:644:/etc/ibmpath/ibmpath.conf \
+	multipath.conf:644:/etc/multipath/conf.d/ib_mpath.conf
+
+each = set -e; for each in $(1); do \
+	from=packaging/$${each%%:*} to="$(DESTDIR)$${each\#*:*:}" mode=$${each\#*:}; $(2); done
+put = install -Dm $${mode%%:*} $$from "$$to"; sed -i 's|@BINDIR@|$(BINDIR)|' "$$to"
+
+.PHONY: install install-modules install-command install-dkms
+.PHONY: uninstall uninstall-modules uninstall-command
+
+install: install-modules install-command
+uninstall: uninstall-modules uninstall-command
+
+# It does not build them: that would undo a signature made since.
+install-modules:
+	@for m in $(module_names); do \
+		file=drivers/infiniband/ulp/$$m/ib_$$m.ko; \
+		test -e $$file || { echo "$$file is not built: run make first." >&2; exit 1; }; \
+		grep -aqF 'vermagic=$(release) ' $$file || { \
+			echo "$$file is not for Linux $(release): run make clean all." >&2; exit 1; }; \
+	done
+	install -Dm 644 -t "$(DESTDIR)$(MODDIR)" \
+		$(foreach m,$(module_names),drivers/infiniband/ulp/$(m)/ib_$(m).ko)
+	$(if $(DESTDIR),,depmod $(release))
+
+install-command: ibmpath
+	install -Dm 755 -t "$(DESTDIR)$(BINDIR)" build/ibmpath
+	@$(call each,$(files),$(put))
+	@$(call each,$(conffiles),test -e "$$to" || { $(put); })
+
+install-dkms:
+	install -d "$(DESTDIR)$(dkms_dir)"
+	find Makefile Kbuild packaging/install.mk packaging/rdma-stack drivers include \
+		-name tests -prune -o -type f ! -name '*.mod.c' \( -name '*.[ch]' -o -name Kbuild \
+		-o -name Makefile -o -path 'packaging/*' \) \
+		-exec cp --parents -t "$(DESTDIR)$(dkms_dir)" {} +
+	sed 's|@VERSION@|$(PACKAGE_VERSION)|' packaging/dkms.conf >"$(DESTDIR)$(dkms_dir)/dkms.conf"
+	chmod -R u=rwX,go=rX "$(DESTDIR)$(dkms_dir)"
+
+uninstall-modules:
+	rm -f $(foreach m,$(module_names),"$(DESTDIR)$(MODDIR)/ib_$(m).ko")
+	$(if $(DESTDIR),,depmod $(release))
+
+uninstall-command:
+	rm -f "$(DESTDIR)$(BINDIR)/ibmpath" "$(DESTDIR)"/etc/systemd/system/*.wants/ibmpath.service
+	rm -rf "$(DESTDIR)/var/lib/ibmpath"
+	@$(call each,$(files),rm -f "$$to")
+	@$(call each,$(conffiles),! cmp -s $$from "$$to" || rm "$$to")
+	! test -d "$(DESTDIR)/etc/ibmpath" || rmdir --ignore-fail-on-non-empty "$(DESTDIR)/etc/ibmpath"
