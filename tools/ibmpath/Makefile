@@ -3,7 +3,8 @@ O ?= .
 CFLAGS ?= -O2 -g
 cc = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(CPPFLAGS) $(CFLAGS)
 headers := $(wildcard *.h)
-tested := conf.c cure.c fabric.c rules.c srp.c util.c
+tested := conf.c cure.c fabric.c rules.c srp.c text.c util.c
+tested += address.c bootfile.c bootvalue.c
 
 $(O)/ibmpath: $(patsubst %.c,$(O)/%.o,$(wildcard *.c))
 	$(cc) $(LDFLAGS) -o $@ $^ -ljson-c -libumad

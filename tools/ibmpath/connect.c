@@ -27,12 +27,13 @@ static char *key_of(const char *setting)
 	return format("%.*s", (int)strcspn(setting, "="), setting);
 }
 
-static bool has_setting(const struct job *job, const char *key)
+/* Its value, or NULL. */
+static const char *given(const struct job *job, const char *key)
 {
 	for (size_t i = 0; i < job->settings.nr; i++)
-		if (!strcmp(key_of(job->settings.word[i]), key))
-			return true;
-	return false;
+		if (has_key(job->settings.word[i], key))
+			return job->settings.word[i] + strlen(key) + 1;
+	return NULL;
 }
 
 /* The kernel checks the value, before it changes anything. */
@@ -47,7 +48,7 @@ static void take_setting(struct job *job, const char *setting)
 		name++;
 	if (!*name && (job->srp || strcmp(key, "reinstates")))
 		die_usage("unknown setting '%s'", key);
-	if (has_setting(job, key))
+	if (given(job, key))
 		die_usage("%s is given twice", key);
 	if (!is_plain(setting + strlen(key) + 1, MAX_SETTING))
 		die_usage("%s takes one word, without commas", key);
@@ -335,12 +336,13 @@ int connect_command(const struct arguments *args)
 		    job.protocol);
 	sysfs_need(job.protocol, "add_target");
 	if (job.srp)
-		plan_srp(&job.plan, &job.targets, args, args->no_wait ? 0 : job.timeout_s);
+		plan_srp(&job.plan, &job.targets, args, given(&job, "ports") ?: "all",
+			 args->no_wait ? 0 : job.timeout_s);
 	groups = field(gather_status(), "groups");
 	choose_group(&job, groups);
 	check_fit(&job, groups);
 	/* A live group keeps its own, which an admin may have changed. */
-	if (!job.before && job.plan.has_timeout && !has_setting(&job, "no_path_timeout"))
+	if (!job.before && job.plan.has_timeout && !given(&job, "no_path_timeout"))
 		add_word(&job.settings, job.plan.timeout == LONG_MAX ? "no_path_timeout=forever" :
 			 format("no_path_timeout=%ld", job.plan.timeout));
 	for_each_endpoint(endpoint, &job.plan)

@@ -9,7 +9,9 @@
 
 struct problem {
 	const struct ends *ends;
-	const struct part *point;
+	const struct parts *points;
+	const struct part *point;	/* the one of them to cure */
+	struct way best;
 	struct cure cure;
 };
 
@@ -59,9 +61,13 @@ static bool goes_round(struct problem *p, unsigned int nr_lids)
 	return true;
 }
 
-static bool first_path_goes_round(struct problem *p)
+/* It takes none, but keeps the one that removes the most points. */
+static bool weigh_first_path(struct problem *p)
 {
-	return goes_round(p, 1);
+	if (goes_round(p, 1) && (!p->best.traced || count_avoided(&p->cure.way, p->points) >
+						    count_avoided(&p->best, p->points)))
+		p->best = p->cure.way;
+	return false;
 }
 
 static bool some_path_goes_round(struct problem *p)
@@ -196,13 +202,15 @@ static void add_hardware(struct problem *p)
 }
 
 /* Each side has at least one end. */
-struct cure find_cure(const struct ends ends[SIDES], const struct part *point)
+struct cure find_cure(const struct ends ends[SIDES], const struct parts *points, size_t which)
 {
-	struct problem p = { .ends = ends, .point = point };
+	const struct part *point = &points->part[which];
+	struct problem p = { .ends = ends, .points = points, .point = point };
 
-	if (any_pair(&p, first_path_goes_round))
-		p.cure.kind = CURE_PAIR;
-	else if (any_pair(&p, some_path_goes_round))
+	any_pair(&p, weigh_first_path);
+	if (p.best.traced)
+		return (struct cure){ .kind = CURE_PAIR, .way = p.best };
+	if (any_pair(&p, some_path_goes_round))
 		p.cure.kind = CURE_LIDS;
 	else if (point->kind == PART_ADAPTER)
 		p.cure.kind = CURE_ADAPTER;

@@ -58,9 +58,11 @@ static void render_target(json_object *target)
 int discover_command(const struct arguments *args)
 {
 	struct srp_rules rules = rules_load(args->rules);
-	struct srp_finds finds = srp_search(&rules);
 	json_object *report = json_object_new_object(), *target, *troubles;
+	struct srp_finds finds;
 
+	check_port_list(args->ports ?: "all");
+	finds = srp_search(&rules, args->ports ?: "all");
 	add(report, "targets", list_targets(&finds, &rules));
 	troubles = add(report, "troubles", json_object_new_array());
 	for (size_t i = 0; i < finds.troubles.nr; i++) {

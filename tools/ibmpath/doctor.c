@@ -53,7 +53,8 @@ static struct part part_of(json_object *point)
 
 static enum verdict examine(struct storage *storage, const char *ports)
 {
-	json_object *report = storage->report, *point;
+	json_object *report = storage->report, *points;
+	struct parts parts = {};
 	bool exposed = false;
 
 	if (storage->group) {
@@ -64,11 +65,12 @@ static enum verdict examine(struct storage *storage, const char *ports)
 	} else {
 		judge_stock(storage);
 	}
-	for_each(point, field(report, "single_points")) {
-		struct part part = part_of(point);
-
-		prescribe(storage, ports ?: "all", &part, point);
-		exposed |= part.kind != PART_ADAPTER;
+	points = field(report, "single_points");
+	for (; parts.nr < MIN(length(points), MAX_PARTS); parts.nr++)
+		parts.part[parts.nr] = part_of(at(points, parts.nr));
+	for (size_t i = 0; i < parts.nr; i++) {
+		prescribe(storage, ports ?: "all", &parts, i, at(points, i));
+		exposed |= parts.part[i].kind != PART_ADAPTER;
 	}
 	if (text_is(report, "redundancy", "none"))
 		return CRITICAL;
@@ -87,9 +89,9 @@ static void render_points(json_object *points, bool adapters)
 		for_each(other, points)
 			if (text_is(other, "remedy", text_of(point, "remedy")))
 				printf("    %s\n", text_of(other, "name"));
-		put_wrapped(6, text_of(point, "remedy"));
+		put_wrapped("      ", text_of(point, "remedy"));
 		if (field(point, "cost"))
-			put_wrapped(6, format("Cost: %s", text_of(point, "cost")));
+			put_wrapped("      ", format("Cost: %s", text_of(point, "cost")));
 	}
 }
 
@@ -114,7 +116,7 @@ static void render_storage(json_object *report)
 	render_points(field(report, "single_points"), true);
 	for_each(item, field(report, "notes")) {
 		printf("  %s: %s\n", text_of(item, "code"), text_of(item, "reason"));
-		put_wrapped(4, text_of(item, "remedy"));
+		put_wrapped("    ", text_of(item, "remedy"));
 	}
 }
 
@@ -150,15 +152,6 @@ static bool is_called(const struct storage *storage, const char *name)
 	return group_is_called(storage->group, name) || group_has_target(storage->group, name);
 }
 
-static void check_ports(const char *ports)
-{
-	char *rest = format("%s", ports), *name;
-
-	while (strcmp(ports, "all") && (name = strsep(&rest, "+")))
-		if (!is_local_port(name))
-			die_usage("--ports takes local adapters or ports, not '%s'", name);
-}
-
 int doctor_command(const struct arguments *args)
 {
 	json_object *status = gather_if_loaded(), *result = json_object_new_object(), *item;
@@ -170,7 +163,7 @@ int doctor_command(const struct arguments *args)
 
 	if (args->operands.nr > 1)
 		die_usage("doctor takes at most one name: a disk's, a group's or a target's");
-	check_ports(args->ports ?: "all");
+	check_port_list(args->ports ?: "all");
 	all = list_storage(status);
 	for_each_storage(storage, &all) {
 		enum verdict verdict;

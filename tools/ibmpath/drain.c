@@ -2,24 +2,68 @@
 /* drain and undrain, and the wait for lanes to leave. */
 #include <unistd.h>
 
-#include "ibmpath.h"
+#include "boot.h"
 
 #define POLL_US		50000
 #define DEFAULT_SECONDS	60
 
-static const char *change(const char *file, const struct arguments *args)
+static const char *operand(const struct arguments *args)
 {
-	const char *name;
-	int err;
-
 	if (args->operands.nr != 1)
 		die_usage("name one switch, port or adapter");
-	name = drain_name(args->operands.word[0]);
+	return args->operands.word[0];
+}
+
+/* As the kernel lists it, if that would take it. */
+static const char *listed_name(const char *text)
+{
+	const char *name = drain_name(text);
+
+	return boot_drain_name(name) ?: name;
+}
+
+/* After a reboot no lane has crossed a drained switch, so only this recalls what it is called. */
+static void save(const char *name, const char *text)
+{
+	bool is_label = strncasecmp(text, "0x", 2) && strcmp(name, text);
+
+	if (!saved_change(DRAINS_FILE, is_label ? format("%s %s", name, text) : name, true))
+		advise("%s is drained, but only until the next reboot.", name);
+}
+
+static void change(const char *file, const char *name)
+{
+	int err;
+
 	sysfs_need("drains", file);
 	err = sysfs_write("drains", file, name);
 	if (err)
 		die("%s", sysfs_refusal("drains", err));
-	return name;
+}
+
+static bool is_drained(const char *name)
+{
+	json_object *drain;
+
+	if (access(CLASS_DIR, F_OK))
+		return false;
+	for_each(drain, field(gather_status(), "drains"))
+		if (text_is(drain, "name", name))
+			return true;
+	return false;
+}
+
+static bool is_configured(const char *name)
+{
+	struct boot_conf conf;
+
+	if (!boot_peek(&conf))
+		return false;
+	for (size_t i = 0; i < conf.top.nr; i++)
+		if (!strncmp(conf.top.entry[i].key, "drain", strlen("drain")) &&
+		    !strcmp(conf.top.entry[i].value, name))
+			return true;
+	return false;
 }
 
 /* Returns why it is too soon to take drained things down, or NULL. */
@@ -45,7 +89,9 @@ int drain_command(const struct arguments *args)
 
 	if (args->timeout && !parse_number(args->timeout, 1, 86400, &seconds))
 		die_usage("--timeout takes 1 to 86400 seconds");
-	name = change("add", args);
+	name = listed_name(operand(args));
+	change("add", name);
+	save(name, operand(args));
 	deadline = now_ms() + 1000 * seconds;
 	while (!args->no_wait && (cause = still_in_use())) {
 		if (now_ms() > deadline)
@@ -60,7 +106,16 @@ int drain_command(const struct arguments *args)
 
 int undrain_command(const struct arguments *args)
 {
-	change("remove", args);
+	const char *name = saved_find(DRAINS_FILE, operand(args)) ?: listed_name(operand(args));
+	bool saved = saved_find(DRAINS_FILE, name);
+
+	if (!saved || is_drained(name))
+		change("remove", name);
+	if (saved && !saved_change(DRAINS_FILE, name, false))
+		die("%s will be drained again at the next start", name);
+	if (is_configured(name))
+		complain(BOOT_FILE " lists %s, so it will be drained again at the next start",
+			 name);
 	if (args->json)
 		render_json(gather_status());
 	return 0;

@@ -87,6 +87,17 @@ static void list_parts(const struct way *way, struct parts *parts)
 	}
 }
 
+size_t count_avoided(const struct way *way, const struct parts *points)
+{
+	struct parts parts;
+	size_t nr = 0;
+
+	list_parts(way, &parts);
+	for (size_t i = 0; i < points->nr; i++)
+		nr += !has_part(&parts, &points->part[i]);
+	return nr;
+}
+
 /* Finds what all the ways depend on. Returns their redundancy, in the words of the status. */
 const char *single_points(const struct way *ways, size_t nr, struct parts *common)
 {

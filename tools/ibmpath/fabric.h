@@ -88,6 +88,7 @@ void way_set_end(struct way *way, enum side side, const struct end *end);
 bool trace_leg(const struct end *from, const struct end *to, unsigned int lid, struct leg *leg);
 bool way_trace(struct way *way);
 bool leg_has(const struct leg *leg, const struct part *part);
+size_t count_avoided(const struct way *way, const struct parts *points);
 const char *single_points(const struct way *ways, size_t nr, struct parts *common);
 void measure(const struct end *from, const struct part *without);
 unsigned int free_port(const struct node *node, unsigned int skip);
@@ -136,6 +137,6 @@ struct cure {
 	bool detour;			/* a longer way round exists, for the SM to fall back on */
 };
 
-struct cure find_cure(const struct ends ends[SIDES], const struct part *point);
+struct cure find_cure(const struct ends ends[SIDES], const struct parts *points, size_t which);
 
 #endif /* FABRIC_H */

@@ -35,11 +35,13 @@ struct arguments {
 	const char *name_map;
 	const char *rules;
 	const char *ports;
+	const char *multipathd;
 	bool readonly;
 	bool no_wait;
 	bool check;
 	bool force;
 	bool json;
+	bool undo;
 	bool watch;
 };
 
@@ -52,10 +54,16 @@ int graph_command(const struct arguments *args);
 int metrics_command(const struct arguments *args);
 int watch_status(const struct arguments *args);
 int doctor_command(const struct arguments *args);
+int adopt_command(const struct arguments *args);
 int vacancy_command(const struct arguments *args);
 int exercise_command(const struct arguments *args);
 int drain_command(const struct arguments *args);
 int undrain_command(const struct arguments *args);
+int check_command(const struct arguments *args);
+int start_command(const struct arguments *args);
+int stop_command(const struct arguments *args);
+int prepare_shutdown_command(const struct arguments *args);
+int modules_command(const struct arguments *args);
 
 /* busy.c: how some disk of the group is in use, or NULL. */
 char *group_use(json_object *group);
@@ -107,7 +115,7 @@ void render_drains(json_object *status);
 void render_heading(json_object *group);
 void render_json(json_object *status);
 void put_quoted(const char *text);
-void put_wrapped(int indent, const char *text);
+void put_wrapped(const char *margin, const char *text);
 
 /* stock.c: the sessions and LUNs of ib_srp and ib_iser. */
 json_object *gather_stock(void);
@@ -116,6 +124,7 @@ json_object *gather_stock(void);
 struct words find_files(const char *pattern);
 char *read_line(const char *path);
 bool is_local_port(const char *name);
+void check_port_list(const char *ports);
 bool port_is_among(const char *port, const char *ports);
 void need_modules(void);
 char *sysfs_read(const char *dir, const char *name);

@@ -66,7 +66,7 @@ void plan_make(struct plan *plan, const struct words *targets, const struct argu
 /* plan_srp.c */
 bool is_srp_endpoint(const char *word);
 void plan_srp(struct plan *plan, const struct words *words, const struct arguments *args,
-	      long timeout_s);
+	      const char *ports, long timeout_s);
 
 /* endpoint.c */
 char *endpoint_name(const struct endpoint *endpoint);

@@ -84,8 +84,11 @@ const char *drain_name(const char *text)
 	if (!guid && ask_fabric(text))
 		return ask_fabric(text);
 	guid = guid ?: ask_fabric(name);
+	if (!guid && length(fabric_troubles()))
+		die("'%s' is no local adapter or port, and no switch in use; give its GUID (%s)",
+		    text, json_object_get_string(at(fabric_troubles(), 0)));
 	if (!guid)
-		die("'%s' is no local adapter or port, and no switch in use%s; give its GUID", text,
-		    length(fabric_troubles()) ? "" : " or on the fabric");
+		die("'%s' is no local adapter or port, and no switch in use or on the fabric",
+		    text);
 	return format("%s%s", guid, port);
 }

@@ -25,7 +25,7 @@ static const char usage[] =
 	"           --timeout SECONDS        how long to wait for a disk; 60 by default\n"
 	"           --no-wait                return at once\n"
 	"           --json                   print the group's status\n"
-	"       ibmpath discover [--rules FILE] [--json]\n"
+	"       ibmpath discover [--rules FILE] [--ports LIST] [--json]\n"
 	"         List the SRP targets, and what /etc/srp_daemon.conf or FILE says of each.\n"
 	"       ibmpath connect srp IOC_GUID|ENDPOINT... [OPTION]... [SETTING=VALUE]...\n"
 	"         Make one group from a target's allowed ports, or from the endpoints given.\n"
@@ -35,6 +35,8 @@ static const char usage[] =
 	"       ibmpath doctor [DISK|NAME|groupN|IQN] [--ports LIST] [--json]\n"
 	"         Name each single point of failure and its remedy, for stock initiators too.\n"
 	"         Exits with 0 for full redundancy, 1 for partial, 2 for none, 3 if unknown.\n"
+	"       ibmpath adopt [TARGET]... [--multipathd off|on-top] [--ports LIST] [--undo] [--json]\n"
+	"         Print the commands that move stock sessions over, or back; change nothing.\n"
 	"       ibmpath exercise [NAME|groupN|IQN] [--timeout SECONDS] [--force] [--json]\n"
 	"         Migrate each armed lane in turn, and report its stall.\n"
 	"       ibmpath drain SWITCH|DEVICE|GUID[:PORT] [--timeout SECONDS] [--no-wait] [--json]\n"
@@ -43,6 +45,16 @@ static const char usage[] =
 	"         Change nothing, and exit with 0 only if it can be taken down now.\n"
 	"       ibmpath undrain SWITCH|DEVICE|GUID[:PORT] [--json]\n"
 	"         Let lanes use it again.\n"
+	"       ibmpath check [FILE] [--json]\n"
+	"         Print what /etc/ibmpath/ibmpath.conf or FILE means, or the line that is wrong.\n"
+	"       ibmpath start [FILE] [--no-wait] [--json]\n"
+	"         Load the modules, restore the drains, and connect what that file lists.\n"
+	"       ibmpath stop\n"
+	"         Disconnect what start has connected, unless it is in use.\n"
+	"       ibmpath prepare-shutdown\n"
+	"         For the init system: limit every group's wait for a dead fabric.\n"
+	"       ibmpath modules load|check [RELEASE] [--json]\n"
+	"         Load the modules, or see that a kernel has them; if not, say why.\n"
 	"       Switches go by /etc/rdma/ib-node-name-map, or by --node-name-map FILE.\n";
 
 static const struct option options[] = {
@@ -54,6 +66,7 @@ static const struct option options[] = {
 	{ "initiator-name", required_argument, NULL, 'i' },
 	{ "interval", required_argument, NULL, 'I' },
 	{ "json", no_argument, NULL, 'j' },
+	{ "multipathd", required_argument, NULL, 'M' },
 	{ "no-wait", no_argument, NULL, 'n' },
 	{ "node-name-map", required_argument, NULL, 'm' },
 	{ "portal", required_argument, NULL, 'p' },
@@ -61,6 +74,7 @@ static const struct option options[] = {
 	{ "readonly", no_argument, NULL, 'r' },
 	{ "rules", required_argument, NULL, 'R' },
 	{ "timeout", required_argument, NULL, 't' },
+	{ "undo", no_argument, NULL, 'u' },
 	{ "watch", no_argument, NULL, 'w' },
 	{}
 };
@@ -98,13 +112,19 @@ static const struct command {
 	{ "graph", "jm", true, graph_command },
 	{ "metrics", "jm", false, metrics_command },
 	{ "set", "j", true, set_command },
-	{ "discover", "jR", false, discover_command },
+	{ "discover", "jPR", false, discover_command },
 	{ "connect", "cgijnprRt", true, connect_command },
 	{ "disconnect", "fjp", true, disconnect_command },
 	{ "doctor", "jmP", true, doctor_command },
+	{ "adopt", "jMPu", true, adopt_command },
 	{ "exercise", "fjmt", true, exercise_command },
 	{ "drain", "jkmnt", true, drain_or_check },
 	{ "undrain", "jm", true, undrain_command },
+	{ "check", "j", true, check_command },
+	{ "start", "jn", true, start_command },
+	{ "stop", "", false, stop_command },
+	{ "prepare-shutdown", "", false, prepare_shutdown_command },
+	{ "modules", "j", true, modules_command },
 };
 
 static void take_once(const char **value, const char *name)
@@ -155,6 +175,12 @@ static void take_option(struct arguments *args, const struct option *option)
 		break;
 	case 'P':
 		take_once(&args->ports, option->name);
+		break;
+	case 'M':
+		take_once(&args->multipathd, option->name);
+		break;
+	case 'u':
+		args->undo = true;
 		break;
 	case 'R':
 		take_once(&args->rules, option->name);

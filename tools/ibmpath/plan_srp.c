@@ -108,9 +108,14 @@ static bool adds_a_port(const struct srp_finds *finds, const struct srp_find *fi
 	uint64_t from = find->from;
 
 	pattern.has[SRP_PKEY] = false;
-	for (const struct srp_find *other = finds->find; other < find; other++)
-		if (other->allowed && srp_matches(&pattern, &other->target))
-			from &= ~other->from;
+	for (const struct srp_find *other = finds->find; other < find; other++) {
+		if (!other->allowed || !srp_matches(&pattern, &other->target))
+			continue;
+		/* Full and limited members are in one partition. */
+		if (!((other->target.value[SRP_PKEY] ^ pattern.value[SRP_PKEY]) & 0x7fff))
+			return false;
+		from &= ~other->from;
+	}
 	return from;
 }
 
@@ -119,7 +124,8 @@ static struct srp_target controller_pattern(const char *name)
 	struct srp_target pattern = { .has[SRP_IOC_GUID] = true };
 
 	if (!parse_hex(name, 16, &pattern.value[SRP_IOC_GUID]))
-		die_usage("'%s' is neither an ioc_guid nor an endpoint; see ibmpath discover", name);
+		die_usage("'%s' is neither an ioc_guid nor an endpoint; see ibmpath discover",
+			  name);
 	return pattern;
 }
 
@@ -140,10 +146,10 @@ static const struct srp_find *first_find(const struct srp_finds *finds, const ch
 
 /* The fabric or the target may be late. */
 static struct srp_finds await_targets(const struct words *names, const struct srp_rules *rules,
-				      long deadline)
+				      const char *ports, long deadline)
 {
 	for (long pause = FIRST_PAUSE_S;; pause = MIN(2 * pause, LAST_PAUSE_S)) {
-		struct srp_finds finds = srp_search(rules);
+		struct srp_finds finds = srp_search(rules, ports);
 		const char *missing = NULL;
 
 		for (size_t i = 0; i < names->nr; i++) {
@@ -184,7 +190,7 @@ static void add_found(struct plan *plan, const struct srp_finds *finds, const ch
 
 /* The words are ioc_guids, endpoints and at most one initiator_ext=. */
 void plan_srp(struct plan *plan, const struct words *words, const struct arguments *args,
-	      long timeout_s)
+	      const char *ports, long timeout_s)
 {
 	const struct endpoint *endpoint;
 	struct srp_target checked = {};
@@ -207,7 +213,8 @@ void plan_srp(struct plan *plan, const struct words *words, const struct argumen
 	}
 	if (names.nr) {
 		struct srp_rules rules = rules_load(args->rules);
-		struct srp_finds finds = await_targets(&names, &rules, now_ms() + 1000 * timeout_s);
+		struct srp_finds finds = await_targets(&names, &rules, ports,
+						       now_ms() + 1000 * timeout_s);
 
 		for (size_t i = 0; i < names.nr; i++)
 			add_found(plan, &finds, names.word[i], extension);

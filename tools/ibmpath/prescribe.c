@@ -236,9 +236,10 @@ static const char *point_name(const struct storage *storage, const struct part *
 }
 
 /* Adds to a single point's report. Where the fabric is unknown, its general remedy stays. */
-void prescribe(const struct storage *storage, const char *ports, const struct part *point,
-	       json_object *report)
+void prescribe(const struct storage *storage, const char *ports, const struct parts *points,
+	       size_t which, json_object *report)
 {
+	const struct part *point = &points->part[which];
 	struct case_notes c = { .storage = storage, .ports = ports };
 	struct cure cure;
 
@@ -251,6 +252,6 @@ void prescribe(const struct storage *storage, const char *ports, const struct pa
 	list_ends(&c);
 	if (!c.used[HOST] || !c.used[TARGET])
 		return;
-	cure = find_cure(c.ends, point);
+	cure = find_cure(c.ends, points, which);
 	add_cure(&c, &cure, report);
 }

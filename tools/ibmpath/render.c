@@ -174,15 +174,15 @@ void put_quoted(const char *text)
 }
 
 /* A paragraph. */
-void put_wrapped(int indent, const char *text)
+void put_wrapped(const char *margin, const char *text)
 {
 	while (*text) {
-		size_t len = strlen(text), room = WIDTH - indent;
+		size_t len = strlen(text), room = WIDTH - strlen(margin);
 		const char *blank = len > room ? memrchr(text, ' ', room + 1) : NULL;
 
 		if (len > room)
 			len = blank ? (size_t)(blank - text) : strcspn(text, " ");
-		printf("%*s%.*s\n", indent, "", (int)len, text);
+		printf("%s%.*s\n", margin, (int)len, text);
 		text += len + strspn(text + len, " ");
 	}
 }

@@ -177,8 +177,8 @@ static void sort_finds(struct srp_finds *finds)
 	}
 }
 
-/* From every port that is active now. */
-struct srp_finds srp_search(const struct srp_rules *rules)
+/* From each of those local ports that is active now. */
+struct srp_finds srp_search(const struct srp_rules *rules, const char *ports)
 {
 	struct srp_finds finds = {};
 	struct local_port *port;
@@ -186,9 +186,10 @@ struct srp_finds srp_search(const struct srp_rules *rules)
 
 	local_ports_forget();
 	for_each_local(port) {
-		const char *trouble = port->active ? search_from(&finds, port) : NULL;
+		bool usable = port->active && port_is_among(port->name, ports);
+		const char *trouble = usable ? search_from(&finds, port) : NULL;
 
-		any |= port->active;
+		any |= usable;
 		if (trouble)
 			add_word(&finds.troubles, format("%s: %s", port->name, trouble));
 	}

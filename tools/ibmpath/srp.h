@@ -66,6 +66,6 @@ struct srp_rules rules_load(const char *path);
 const struct srp_rule *rules_find(const struct srp_rules *rules, const struct srp_target *target);
 
 /* search.c */
-struct srp_finds srp_search(const struct srp_rules *rules);
+struct srp_finds srp_search(const struct srp_rules *rules, const char *ports);
 
 #endif /* SRP_H */

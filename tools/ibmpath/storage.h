@@ -30,7 +30,7 @@ static inline struct storage *storage_at(const struct storages *all, size_t i)
 struct storages list_storage(json_object *status);
 
 /* prescribe.c */
-void prescribe(const struct storage *storage, const char *ports, const struct part *point,
-	       json_object *report);
+void prescribe(const struct storage *storage, const char *ports, const struct parts *points,
+	       size_t which, json_object *report);
 
 #endif /* STORAGE_H */

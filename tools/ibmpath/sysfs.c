@@ -54,6 +54,15 @@ bool is_local_port(const char *name)
 			      name + len + !!name[len]), F_OK);
 }
 
+void check_port_list(const char *ports)
+{
+	char *rest = format("%s", ports), *name;
+
+	while (strcmp(ports, "all") && (name = strsep(&rest, "+")))
+		if (!is_local_port(name))
+			die_usage("--ports takes local adapters or ports, not '%s'", name);
+}
+
 /* As the ports setting selects them. */
 bool port_is_among(const char *port, const char *ports)
 {

@@ -218,9 +218,11 @@ static void apply(struct world *w, const struct cure *cure)
 	}
 }
 
-static void the_cure_is_the_cheapest_that_works(struct world *w, const struct part *point)
+static void the_cure_is_the_cheapest_that_works(struct world *w, const struct parts *points,
+						size_t which)
 {
-	struct cure cure = find_cure(w->ends, point);
+	struct cure cure = find_cure(w->ends, points, which);
+	const struct part *point = &points->part[which];
 	struct world before = *w;
 	bool exists = false;
 	struct way way;
@@ -300,5 +302,5 @@ void test_cures(void)
 	redundancy = single_points(ways, nr, &points);
 	the_points_are_what_stops_all_ways(&w, ways, nr, &points, redundancy);
 	for (size_t i = 0; i < points.nr; i++)
-		the_cure_is_the_cheapest_that_works(&w, &points.part[i]);
+		the_cure_is_the_cheapest_that_works(&w, &points, i);
 }

@@ -30,9 +30,11 @@ int main(int argc, char **argv)
 
 	for (seed = first; seed - first < rounds; seed++) {
 		srand48(seed);
+		test_boot();
 		test_conf();
 		test_cures();
 		test_rules();
+		test_text();
 	}
 	return 0;
 }

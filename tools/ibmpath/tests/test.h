@@ -11,8 +11,10 @@ unsigned int below(unsigned int limit);
 uint64_t any_number(void);
 
 /* Each runs once for each seed. */
+void test_boot(void);
 void test_conf(void);
 void test_cures(void);
+void test_text(void);
 void test_rules(void);
 
 #endif /* TEST_H */

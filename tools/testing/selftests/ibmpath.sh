@@ -12,7 +12,6 @@ answers() {
 	said=$(ibmpath "${@:3}" 2>&1) || status=$?
 	assert_eq $status "$1" "the status of ibmpath ${*:3}, which said '$said'"
 	assert_match "$said" "$2" "ibmpath ${*:3}"
-	[[ ! -e /share ]] || printf '$ ibmpath %s\n%s\n' "${*:3}" "$said" >>/share/transcript
 }
 
 # says TEXT...: the last answer has each, however its lines are broken.

@@ -63,7 +63,9 @@ await_group three_spines
 answers 1 'group0 is in use.*no proof.*--force' exercise
 ibmpath set group0 prove=on
 
-# An adapter whose migrations fail costs one lane, and no data.
+# An adapter whose migrations fail costs one lane, and no data. The lane must be given up
+# before the target runs out of retries, and migrates by itself.
+configure replay_ms=100
 fabric mismatch initiator on
 answers 1 'lane[0-9]+  lost' exercise
 says_no passed

@@ -80,3 +80,15 @@ fabric blackhole target:2
 answers 1 'ini0:1 to LID [0-9]+: the target does not answer' discover
 says "${endpoints[0]}"
 fabric restore target:2
+
+# Of the partitions that it shares with a limited member, the first that is allowed serves.
+lab sm partitions 'Default=0x7fff : ALL=limited, SELF=full' 'a=0x42 : ALL_CAS=full' \
+	'b=0x43 : ALL_CAS=full' 'c=0x44 : ALL_CAS=full'
+printf '%s\n' 'd pkey=8042' 'a dgid=fe80::2:c903:0:41' d >$rules
+answers 0 'pkey=8042.*pkey=8043.*pkey=8044' discover --ports ini0
+says_no '0041,pkey=[7f]fff'
+disk=$(ibmpath "${connect[@]}" $id)
+has_endpoints 1
+assert_match "$(fabric paths)" 'ini0:. [0-9]+ primary [0-9]+ [0-9]+ 0 (0x)?8043'
+moves_data "$disk"
+answers 1 'hidden; set ALL_SWITCHES=full' doctor

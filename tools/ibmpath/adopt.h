@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* ibmpath adopt: the steps from stock sessions to groups, each with its undoing. */
+#ifndef ADOPT_H
+#define ADOPT_H
+
+#include "ibmpath.h"
+
+#define ON_TOP_FILE	"/etc/ibmpath/multipathd-on-top"
+#define STABLE_NAME	"/dev/disk/by-id/scsi-"
+#define WAIT		"udevadm wait --timeout=120"
+
+struct adoption {
+	json_object *groups;		/* protocol, name, targets, and the lines of a section */
+	json_object *sessions;		/* these two as gather_stock() has them */
+	json_object *luns;
+	json_object *blocks;		/* the LUNs' block devices, and all above them */
+	json_object *steps;
+	json_object *obstacles;
+	const char *ports;
+	bool on_top;
+};
+
+/* step.c */
+json_object *add_step(struct adoption *a, const char *id, const char *title);
+[[gnu::format(printf, 2, 3)]] void step_note(json_object *step, const char *fmt, ...);
+[[gnu::format(printf, 2, 3)]] void step_do(json_object *step, const char *fmt, ...);
+[[gnu::format(printf, 2, 3)]] void step_undo(json_object *step, const char *fmt, ...);
+void render_steps(json_object *steps, bool back);
+
+/* text.c */
+struct words file_lines(const char *path);
+const char *quoted(const char *text);
+char *sed_script(const char *from, const char *to);
+
+struct mount_line {
+	char *source;			/* these two with their escapes undone */
+	char *dir;
+	bool waits;			/* it has _netdev */
+};
+
+bool fstab_parse(const char *line, struct mount_line *mount);
+char *fstab_rewrite(const char *line, const char *source);
+
+/* adopt_groups.c */
+void choose_groups(struct adoption *a, const struct words *names);
+void step_trial(struct adoption *a);
+void step_configure(struct adoption *a);
+void step_start(struct adoption *a);
+
+/* adopt_stock.c */
+void step_autostart(struct adoption *a);
+void step_log_out(struct adoption *a);
+void step_multipathd(struct adoption *a);
+
+/* adopt_users.c */
+void list_blocks(struct adoption *a);
+void step_release(struct adoption *a);
+void step_fstab(struct adoption *a);
+void step_resume(struct adoption *a);
+
+#endif /* ADOPT_H */

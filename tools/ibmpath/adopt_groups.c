@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* adopt: which groups the stock sessions become, and how they are tried, listed and started. */
+#include "adopt.h"
+#include "iser.h"
+
+#define CONF_FILE	"/etc/ibmpath/ibmpath.conf"
+#define TRIAL		"adopt-trial"
+#define OUR_EXTENSION	"69625f6d70617468"
+
+static json_object *session_of(json_object *stock, json_object *path)
+{
+	return find_item(field(stock, "sessions"), "id", text_of(path, "session"));
+}
+
+static bool is_same_lun(json_object *a, json_object *b)
+{
+	return a == b || (field(a, "wwid") && text_is(b, "wwid", text_of(a, "wwid")));
+}
+
+/* Puts a session in the group, and with it all that share its target or one of its LUNs. */
+static void join(json_object *stock, json_object *session, json_object *group)
+{
+	json_object *other, *lun, *twin, *path;
+
+	if (field(session, "group"))
+		return;
+	add_text(session, "group", text_of(group, "name"));
+	append_once(field(group, "targets"), text_of(session, "target"));
+	for_each(other, field(stock, "sessions"))
+		if (text_is(other, "target", text_of(session, "target")))
+			join(stock, other, group);
+	for_each(lun, field(stock, "luns")) {
+		if (!find_item(field(lun, "paths"), "session", text_of(session, "id")))
+			continue;
+		for_each(twin, field(stock, "luns"))
+			for_each(path, is_same_lun(lun, twin) ? field(twin, "paths") : NULL)
+				join(stock, session_of(stock, path), group);
+	}
+}
+
+/* Node records that were tuned for dm-multipath leave the queueing to it. */
+static const char *map_timeout(void)
+{
+	struct words lines = file_lines("/etc/multipath.conf");
+
+	for (size_t i = 0; i < lines.nr; i++) {
+		const char *line = format("%.*s", (int)strcspn(lines.word[i], "#!"), lines.word[i]);
+
+		if (strstr(line, "queue_if_no_path") ||
+		    (strstr(line, "no_path_retry") && strstr(line, "queue")))
+			return "forever";
+	}
+	return "120";
+}
+
+static void add_line(json_object *group, const char *key, const char *value)
+{
+	append_once(field(group, "lines"), format("%s = %s", key, value));
+}
+
+static void take_session(struct adoption *a, json_object *group, json_object *session)
+{
+	json_object_array_add(a->sessions, json_object_get(session));
+	if (!text_is(session, "protocol", text_of(group, "protocol")))
+		append_once(a->obstacles,
+			    format("%s has a LUN by both SRP and iSER, and a group takes only one",
+				   text_of(group, "name")));
+	if (text_is(session, "protocol", "srp")) {
+		add_line(group, "endpoint", text_of(session, "endpoint"));
+		return;
+	}
+	add_line(group, "target", text_of(session, "target"));
+	/* A portal would be dialled for every target, so several go by their records. */
+	if (length(field(group, "targets")) == 1 && field(session, "portal"))
+		add_line(group, "portal", text_of(session, "portal"));
+}
+
+static void take_group(struct adoption *a, json_object *stock, json_object *group)
+{
+	const char *name = text_of(group, "name");
+	json_object *item;
+	bool mapped = false;
+
+	for_each(item, field(stock, "sessions"))
+		if (text_is(item, "group", name))
+			take_session(a, group, item);
+	for_each(item, field(stock, "luns")) {
+		if (!text_is(session_of(stock, at(field(item, "paths"), 0)), "group", name))
+			continue;
+		json_object_array_add(a->luns, json_object_get(item));
+		mapped |= !!field(item, "map");
+	}
+	if (a->ports)
+		add_line(group, "ports", a->ports);
+	if (mapped)
+		add_line(group, "no_path_timeout", map_timeout());
+}
+
+static void start_group(struct adoption *a, json_object *stock, json_object *session)
+{
+	json_object *group = field(session, "group") ? NULL : append_object(a->groups);
+
+	if (!group)
+		return;
+	add_text(group, "protocol", text_of(session, "protocol"));
+	add_text(group, "name", text_of(session, "target"));
+	add(group, "targets", json_object_new_array());
+	add(group, "lines", json_object_new_array());
+	join(stock, session, group);
+	take_group(a, stock, group);
+}
+
+/* For the targets named, or with none for all. */
+void choose_groups(struct adoption *a, const struct words *names)
+{
+	json_object *stock = gather_stock(), *sessions = field(stock, "sessions"), *session;
+
+	if (!length(sessions))
+		die("there is no session of ib_srp or ib_iser; ibmpath connect makes new ones");
+	for (size_t i = 0; i < names->nr; i++) {
+		session = find_item(sessions, "target", names->word[i]);
+		if (!session)
+			die("no stock session has the target %s; ibmpath adopt --json lists them",
+			    names->word[i]);
+		start_group(a, stock, session);
+	}
+	for_each(session, names->nr ? NULL : sessions)
+		start_group(a, stock, session);
+}
+
+/* The section's lines, as the operands of ibmpath connect. */
+static const char *as_arguments(json_object *group)
+{
+	const char *text = text_of(group, "protocol");
+	json_object *item;
+
+	for_each(item, field(group, "lines")) {
+		const char *line = json_object_get_string(item), *value = strchr(line, '=') + 2;
+
+		if (!strncmp(line, "ports ", 6))
+			text = format("%s ports=%s", text, quoted(value));
+		else if (!strncmp(line, "portal ", 7))
+			text = format("%s --portal %s", text, quoted(value));
+		else if (strncmp(line, "no_path_timeout ", 16))
+			text = format("%s \\\n\t%s", text, quoted(value));
+	}
+	return text;
+}
+
+void step_trial(struct adoption *a)
+{
+	json_object *step = add_step(a, "trial", "Try the login, read-only, beside the stock one.");
+	json_object *group;
+
+	step_do(step, "ibmpath modules load");
+	for_each(group, a->groups) {
+		if (text_is(group, "protocol", "srp"))
+			step_note(step, "%s",
+				  sentences("Our initiator port ID is " OUR_EXTENSION,
+					    "and then the local port's GUID.",
+					    "If the target's ACLs name port IDs, add ours first."));
+		step_do(step, "ibmpath connect %s --readonly --group " TRIAL "\n%s",
+			as_arguments(group), "ibmpath disconnect " TRIAL);
+	}
+}
+
+static bool has_line_with(struct words lines, const char *text)
+{
+	for (size_t i = 0; i < lines.nr; i++)
+		if (strcasestr(format("%.*s", (int)strcspn(lines.word[i], "#;"), lines.word[i]),
+			       text))
+			return true;
+	return false;
+}
+
+static void add_section(struct adoption *a, json_object *step, json_object *group)
+{
+	const char *name = text_of(group, "name"), *text, *begin, *end;
+	json_object *line;
+
+	for_each(line, field(group, "targets"))
+		if (has_line_with(file_lines(CONF_FILE), json_object_get_string(line)))
+			append_text(a->obstacles, format(CONF_FILE " lists %s already",
+							 json_object_get_string(line)));
+	if (!is_plain(name, MAX_NAME) || strpbrk(name, "/=[]\\*^$#'\""))
+		append_text(a->obstacles, format("'%s' cannot be the name of a group", name));
+
+	begin = format("# adopted: %s", name);
+	end = format("# end of %s", name);
+	text = format("printf '%%s\\n' %s \\\n\t%s", quoted(begin),
+		      quoted(format("[%s %s]", text_of(group, "protocol"), name)));
+	for_each(line, field(group, "lines"))
+		text = format("%s \\\n\t%s", text, quoted(json_object_get_string(line)));
+	step_do(step, "%s \\\n\t%s >>" CONF_FILE, text, quoted(end));
+	step_undo(step, "sed -i %s " CONF_FILE, quoted(format("/^%s$/,/^%s$/d", begin, end)));
+}
+
+void step_configure(struct adoption *a)
+{
+	json_object *step = add_step(a, "configuration", "List the targets in " CONF_FILE ".");
+	json_object *group;
+
+	if (!has_line_with(file_lines(CONF_FILE), "version"))
+		step_do(step, "mkdir -p /etc/ibmpath\necho 'version = 1' >>" CONF_FILE);
+	else
+		step_do(step, "sed -i '$a\\' " CONF_FILE);
+	for_each(group, a->groups) {
+		if (text_is(group, "protocol", "iser"))
+			step_note(step, "The node records stay, for their names and secrets.");
+		add_section(a, step, group);
+	}
+	step_do(step, "ibmpath check >/dev/null");
+}
+
+void step_start(struct adoption *a)
+{
+	json_object *step = add_step(a, "start", "Connect, now and at every boot."), *item;
+
+	step_do(step, "systemctl enable ibmpath\nsystemctl reload-or-restart ibmpath");
+	for_each(item, a->luns) {
+		if (a->on_top && field(item, "map")) {
+			step_do(step, WAIT " %s", quoted(text_of(item, "device")));
+			step_undo(step, "multipath -f %s", quoted(text_of(item, "map")));
+		} else if (field(item, "wwid")) {
+			step_do(step, WAIT " " STABLE_NAME "%s", quoted(text_of(item, "wwid")));
+		}
+	}
+	for_each(item, a->groups)
+		step_undo(step, "ibmpath disconnect %s", quoted(text_of(item, "name")));
+	if (!has_line_with(file_lines(CONF_FILE), "["))
+		step_undo(step, "systemctl disable --now ibmpath");
+}

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ibmpath start and check: from ibmpath.conf to drains and groups. */
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "boot.h"
+#include "iser.h"
+
+#define POLL_US		200000
+
+/* ibmpath.service tells these apart. */
+#define EXIT_LATE	3
+#define EXIT_UNMADE	4
+
+static void load_conf(const char *path, struct boot_conf *conf)
+{
+	FILE *file = fopen(path, "re");
+	struct conf_error error;
+
+	if (!file)
+		die("cannot read %s: %m", path);
+	if (!boot_parse(file, conf, &error))
+		die("%s:%u: %s", path, error.line, error.text);
+	fclose(file);
+}
+
+static json_object *live_group(json_object *status, const struct boot_section *section)
+{
+	json_object *group;
+
+	for_each(group, field(status, "groups"))
+		if (text_is(group, "name", section->name) &&
+		    text_is(group, "protocol", section->protocol))
+			return group;
+	return NULL;
+}
+
+static void append(struct words *words, struct words more)
+{
+	for (size_t i = 0; i < more.nr; i++)
+		add_word(words, more.word[i]);
+}
+
+static struct arguments options_of(const struct boot_section *section)
+{
+	return (struct arguments){
+		.portals = boot_values(section, "portal"),
+		.group = section->name,
+		.initiator = boot_value(section, "initiator"),
+		.credentials = boot_value(section, "credentials"),
+		.readonly = !strcmp(boot_value(section, "readonly") ?: "", "on"),
+		.no_wait = true,
+	};
+}
+
+static int connect_section(const struct boot_conf *conf, const struct boot_section *section)
+{
+	struct arguments args = options_of(section);
+
+	add_word(&args.operands, section->protocol);
+	append(&args.operands, boot_values(section, "endpoint"));
+	append(&args.operands, boot_values(section, "target"));
+	append(&args.operands, boot_settings(conf, section));
+	return connect_command(&args);
+}
+
+/* Reads the records and the credentials that it would use. */
+static int rehearse_iser(const struct boot_conf *conf, const struct boot_section *section)
+{
+	struct words targets = boot_values(section, "target");
+	struct arguments args = options_of(section);
+	struct plan plan = {};
+
+	(void)conf;
+	prctl(PR_SET_DUMPABLE, 0);
+	plan_make(&plan, &targets, &args);
+	return 0;
+}
+
+/* In a process of its own, since what ends one section must not keep the others' disks away. */
+static bool attempt(int (*act)(const struct boot_conf *, const struct boot_section *),
+		    const char *path, const struct boot_conf *conf,
+		    const struct boot_section *section)
+{
+	pid_t child = fork();
+	int status;
+
+	if (child < 0)
+		die("cannot start a process: %m");
+	if (!child)
+		exit(act(conf, section));
+	if (waitpid(child, &status, 0) == child && !status)
+		return true;
+	advise("That was for [%s %s], at %s:%u.", section->protocol, section->name, path,
+	       section->line);
+	return false;
+}
+
+/* They come before the groups, so that no lane starts on what is drained. */
+static bool restore_drains(const struct boot_conf *conf)
+{
+	struct words drains;
+	bool all = saved_read(DRAINS_FILE, &drains);
+
+	append(&drains, boot_values(&conf->top, "drain"));
+	append(&drains, boot_values(&conf->top, "drain_local"));
+	for (size_t i = 0; i < drains.nr; i++) {
+		int err = sysfs_write("drains", "add", drains.word[i]);
+
+		if (err)
+			complain("cannot drain %s: %s", drains.word[i],
+				 sysfs_refusal("drains", err));
+		all &= !err;
+	}
+	return all;
+}
+
+static bool has_disk(json_object *group)
+{
+	json_object *disk = at(field(group, "disks"), 0);
+
+	return disk && !access(json_object_get_string(disk), F_OK);
+}
+
+static void report_late(json_object *group, long seconds)
+{
+	json_object *note;
+
+	complain("%s has no disk after %ld s; it stays, and connects when it can",
+		 text_of(group, "name"), seconds);
+	for_each(note, field(group, "notes")) {
+		advise("%s: %s", text_of(note, "code"), text_of(note, "reason"));
+		advise("  %s", text_of(note, "remedy"));
+	}
+}
+
+static bool await_disks(const struct boot_conf *conf)
+{
+	long seconds = boot_seconds(conf, "wait", BOOT_WAIT_S), start = now_ms();
+
+	for (;; usleep(POLL_US)) {
+		bool over = now_ms() - start >= 1000 * seconds, all = true;
+		json_object *status = gather_status();
+
+		for (size_t i = 0; i < conf->nr; i++) {
+			json_object *group = live_group(status, &conf->group[i]);
+
+			if (!group || has_disk(group))
+				continue;
+			all = false;
+			if (over)
+				report_late(group, seconds);
+		}
+		json_object_put(status);
+		if (all || over)
+			return all;
+	}
+}
+
+static const char *path_from(const struct arguments *args)
+{
+	if (args->operands.nr > 1)
+		die_usage("name one file at most");
+	return args->operands.nr ? args->operands.word[0] : BOOT_FILE;
+}
+
+int start_command(const struct arguments *args)
+{
+	const char *path = path_from(args);
+	struct boot_conf conf;
+	bool made, punctual;
+
+	load_conf(path, &conf);
+	if (!modules_load())
+		return EXIT_TROUBLE;
+	sysfs_need("drains", "add");
+	unlink(SHUTDOWN_FILE);
+	made = restore_drains(&conf);
+	for (size_t i = 0; i < conf.nr; i++) {
+		const struct boot_section *section = &conf.group[i];
+		char *label = format("%s:%s", section->protocol, section->name);
+
+		made &= attempt(connect_section, path, &conf, section) &&
+			saved_change(STARTED_FILE, label, true);
+	}
+	punctual = args->no_wait || await_disks(&conf);
+	if (args->json)
+		render_json(gather_status());
+	return !made ? EXIT_UNMADE : punctual ? 0 : EXIT_LATE;
+}
+
+/* Each key has the list of its values. */
+static void add_keys(json_object *object, const struct boot_section *section)
+{
+	json_object *keys = add(object, "keys", json_object_new_object());
+
+	for (size_t i = 0; i < section->nr; i++) {
+		const char *key = section->entry[i].key;
+
+		append_text(field(keys, key) ?: add(keys, key, json_object_new_array()),
+			    section->entry[i].value);
+	}
+}
+
+static void print_json(const struct boot_conf *conf)
+{
+	json_object *all = json_object_new_object(), *groups;
+
+	add_integer(all, "version", BOOT_VERSION);
+	add_keys(all, &conf->top);
+	groups = add(all, "groups", json_object_new_array());
+	for (size_t i = 0; i < conf->nr; i++) {
+		json_object *group = append_object(groups);
+
+		add_text(group, "protocol", conf->group[i].protocol);
+		add_text(group, "name", conf->group[i].name);
+		add_keys(group, &conf->group[i]);
+	}
+	render_json(all);
+}
+
+static void print_section(const struct boot_section *section)
+{
+	if (section->protocol)
+		printf("\n[%s %s]\n", section->protocol, section->name);
+	else
+		printf("version = %d\n", BOOT_VERSION);
+	for (size_t i = 0; i < section->nr; i++)
+		printf("%s = %s\n", section->entry[i].key, section->entry[i].value);
+}
+
+int check_command(const struct arguments *args)
+{
+	const char *path = path_from(args);
+	struct boot_conf conf;
+	bool usable = true;
+
+	load_conf(path, &conf);
+	for (size_t i = 0; i < conf.nr; i++)
+		if (!strcmp(conf.group[i].protocol, "iser"))
+			usable &= attempt(rehearse_iser, path, &conf, &conf.group[i]);
+	if (args->json) {
+		print_json(&conf);
+	} else {
+		print_section(&conf.top);
+		for (size_t i = 0; i < conf.nr; i++)
+			print_section(&conf.group[i]);
+	}
+	return usable ? 0 : EXIT_UNMADE;
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ibmpath stop and prepare-shutdown. Neither ever takes away a disk that is in use. */
+#include <glob.h>
+#include <unistd.h>
+
+#include "boot.h"
+
+/* A shutdown goes on whatever the file has come to hold. */
+static long shutdown_seconds(void)
+{
+	struct boot_conf conf;
+
+	return boot_peek(&conf) ? boot_seconds(&conf, "shutdown_timeout", BOOT_SHUTDOWN_S) :
+				  BOOT_SHUTDOWN_S;
+}
+
+static bool is_multipath(const char *holder)
+{
+	FILE *file = fopen(format("%s/dm/uuid", holder), "re");
+	char uuid[sizeof("mpath-")] = "";
+
+	if (file && !fgets(uuid, sizeof(uuid), file))
+		*uuid = '\0';
+	if (file)
+		fclose(file);
+	return !strcmp(uuid, "mpath-");
+}
+
+/* A map on top would keep for ever what we have given up. */
+static bool stop_queueing(const char *disk)
+{
+	bool done = true;
+	glob_t found;
+
+	if (glob(format("/sys/block/%s/holders/*", basename(disk)), 0, NULL, &found))
+		return true;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		const char *map = basename(found.gl_pathv[i]);
+		const char *argv[] = { "multipathd", "disablequeueing", "map", map, NULL };
+		char *said;
+
+		if (is_multipath(found.gl_pathv[i]) && program_run(argv, &said)) {
+			complain("multipathd goes on queueing for %s: %s", map, said);
+			done = false;
+		}
+	}
+	globfree(&found);
+	return done;
+}
+
+static bool limit_wait(json_object *group, long limit)
+{
+	const char *id = text_of(group, "id");
+	const char *now = text_of(field(group, "settings"), "no_path_timeout");
+	long seconds;
+	int err;
+
+	if (strcmp(now, "forever") && !parse_number(now, limit + 1, 86400, &seconds))
+		return true;
+	err = sysfs_write(id, "no_path_timeout", format("%ld", limit));
+	if (err)
+		complain("cannot limit the wait of %s: %s", id, sysfs_refusal(id, err));
+	return !err;
+}
+
+int prepare_shutdown_command(const struct arguments *args)
+{
+	json_object *groups, *group, *disk;
+	long limit = shutdown_seconds();
+	bool done = true;
+
+	(void)args;
+	if (access(CLASS_DIR, F_OK))
+		return 0;
+	groups = field(gather_status(), "groups");
+	for_each(group, groups)
+		done &= limit_wait(group, limit);
+	done &= saved_change(SHUTDOWN_FILE, "yes", true);
+	for_each(group, groups)
+		for_each(disk, field(group, "disks"))
+			done &= stop_queueing(json_object_get_string(disk));
+	return done ? 0 : EXIT_TROUBLE;
+}
+
+/* Takes down the volumes, arrays and maps on its disks, as far as they are not open. */
+static void deactivate(json_object *group)
+{
+	struct words argv = {};
+	json_object *disk;
+	char *said;
+
+	add_word(&argv, "blkdeactivate");
+	for_each(disk, field(group, "disks"))
+		add_word(&argv, json_object_get_string(disk));
+	add_word(&argv, NULL);
+	if (program_run(argv.word, &said))
+		complain("blkdeactivate failed: %s", said);
+}
+
+static bool disconnect(json_object *group)
+{
+	const char *id = text_of(group, "id"), *use;
+	int err;
+
+	sysfs_need(id, "delete");
+	use = group_use(group);
+	if (use && !access(SHUTDOWN_FILE, F_OK)) {
+		deactivate(group);
+		use = group_use(group);
+	}
+	if (use) {
+		complain("%s stays connected, since it is in use: %s", text_of(group, "name"), use);
+		return false;
+	}
+	err = sysfs_write(id, "delete", "1");
+	if (err)
+		complain("cannot disconnect %s: %s", text_of(group, "name"), strerror(err));
+	return !err;
+}
+
+static bool stop_one(const char *started)
+{
+	json_object *groups = access(CLASS_DIR, F_OK) ? NULL : field(gather_status(), "groups");
+	json_object *group;
+
+	for_each(group, groups) {
+		char *label = format("%s:%s", text_of(group, "protocol"), text_of(group, "name"));
+
+		if (!strcmp(label, started) && !disconnect(group))
+			return false;
+	}
+	return saved_change(STARTED_FILE, started, false);
+}
+
+/* It goes by what start has made, since the file may have changed since. */
+int stop_command(const struct arguments *args)
+{
+	struct words started;
+	bool all = saved_read(STARTED_FILE, &started);
+
+	(void)args;
+	while (started.nr)
+		all &= stop_one(started.word[--started.nr]);
+	return all ? 0 : EXIT_TROUBLE;
+}
