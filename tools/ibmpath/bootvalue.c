@@ -32,6 +32,8 @@ static const struct range {
 	{ "fence", 0, 0, { "strict", "range" } },
 	{ "fence_timeout", 1, 3600, {} },
 	{ "no_path_timeout", 0, 86400, { "forever" } },
+	{ "scan", 0, 0, { "auto", "manual" } },
+	{ "scan_interval", 1, 86400, { "off" } },
 };
 
 static bool check_range(struct boot_entry *entry, const struct range *range,

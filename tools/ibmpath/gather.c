@@ -19,7 +19,8 @@ struct reader {
 
 const char *const setting_names[] = {
 	"lanes", "policy", "apm", "probe_ms", "stall_ms", "replay_ms", "failback_ms", "stripe_kb",
-	"trace_routes", "prove", "ports", "fence", "fence_timeout", "no_path_timeout", NULL
+	"trace_routes", "prove", "ports", "fence", "fence_timeout", "no_path_timeout", "scan",
+	"scan_interval", NULL
 };
 
 static const char *const counters[] = {
