@@ -177,6 +177,7 @@ bool softib_spoils(struct ib_device *device)
 	struct softib_node *node = to_dev(device)->node;
 	u32 spoil = READ_ONCE(node->spoil);
 
+	/* A lost count only puts a failure off. */
 	return unlikely(spoil) && data_race(++node->unspoiled) % spoil == 0;
 }
 

@@ -32,7 +32,7 @@ static void release_group(struct device *dev)
 }
 
 struct visit {
-	int (*visit)(struct ib_mpath_group *group, void *data);
+	mpath_visitor visit;
 	void *data;
 };
 
@@ -54,7 +54,7 @@ static int visit_device(struct device *dev, void *data)
  * Visits each group under its mutex, until one gives an error. Port events take
  * groups_mutex and must not wait for a worker, so this goes by the class.
  */
-int mpath_for_each_group(int (*visit)(struct ib_mpath_group *group, void *data), void *data)
+int mpath_for_each_group(mpath_visitor visit, void *data)
 {
 	struct visit v = { visit, data };
 

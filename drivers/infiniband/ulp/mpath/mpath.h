@@ -135,7 +135,8 @@ bool mpath_ports_match(const char *ports, const char *device, u32 port);
 
 /* group.c */
 void mpath_wake_all(void);
-int mpath_for_each_group(int (*visit)(struct ib_mpath_group *group, void *data), void *data);
+typedef int (*mpath_visitor)(struct ib_mpath_group *group, void *data);
+int mpath_for_each_group(mpath_visitor visit, void *data);
 void mpath_apply_config(struct ib_mpath_group *group, const struct ib_mpath_config *config);
 
 /* worker.c */

@@ -29,7 +29,7 @@ struct iser_session {
 	u64 allowed_at;			/* ... at this peer ... */
 	unsigned long allowed_until;	/* ... until then */
 	bool blind;			/* though it was not found there, so that proves nothing */
-	struct iser_peers busy;		/* with it, perhaps; under the list's mutex, claimed or not */
+	struct iser_peers busy;		/* with it, perhaps; always under the list's mutex */
 	bool loses_refusals;		/* the target has hung up on a question ... */
 	unsigned int unanswered;	/* ... and on this many in a row */
 	struct iser_peers strangers;	/* they do not have it */

@@ -160,7 +160,7 @@ static bool owes_probe(struct mpath_lane *lane)
 }
 
 /* Says whether an exercise waits for the lane. */
-static bool exercise(struct watch *w, struct mpath_lane *lane)
+static bool tend_exercise(struct watch *w, struct mpath_lane *lane)
 {
 	if (mpath_exercise_due(lane)) {
 		if (mpath_exercise_migrate(lane))
@@ -181,7 +181,7 @@ static bool tend(struct watch *w, struct mpath_lane *lane)
 {
 	enum mpath_lane_state state = READ_ONCE(lane->state);
 	struct mpath_pulse *pulse = &lane->pulse;
-	bool awaited = exercise(w, lane);
+	bool awaited = tend_exercise(w, lane);
 	enum mpath_verdict verdict;
 	struct mpath_scene scene;
 
