@@ -63,6 +63,7 @@ bool modules_load(void);
 
 /* program.c */
 int program_run(const char *const *argv, char **output);
+#define program(output, ...) program_run((const char *[]){ __VA_ARGS__, NULL }, output)
 
 /* saved.c: files with a word on each line, and after a blank perhaps another name for it. */
 bool saved_read(const char *path, struct words *words);

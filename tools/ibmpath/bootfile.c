@@ -29,8 +29,12 @@ static const struct key {
 
 static const struct key setting = { NULL, TOP | SRP | ISER, 1, boot_check_setting };
 
-#define for_each_entry(each, section) \
-	for (size_t _n = 0; _n < (section)->nr && ((each) = &(section)->entry[_n]); _n++)
+static const struct boot_entry *entry_at(const struct boot_section *section, size_t i)
+{
+	return i < section->nr ? &section->entry[i] : NULL;
+}
+
+#define for_each_entry(each, section) for (size_t _n = 0; ((each) = entry_at(section, _n)); _n++)
 
 const char *boot_value(const struct boot_section *section, const char *key)
 {

@@ -4,7 +4,7 @@
  * mistake is found before the reboot, without the modules, and before anything is written.
  */
 #include <ctype.h>
-#include <inttypes.h>
+#include <stdint.h>
 
 #include "address.h"
 #include "boot.h"
@@ -124,7 +124,7 @@ static const char *guid_name(const char *text)
 	/* Anything shorter might be a name. */
 	if ((!marked && len < 16) || !parse_hex(format("%.*s", (int)len, text), 16, &guid) || !guid)
 		return NULL;
-	return with_port(format("0x%016" PRIx64, guid), text + len);
+	return with_port(format("0x%016jx", (uintmax_t)guid), text + len);
 }
 
 static const char *adapter_name(const char *text)
@@ -190,7 +190,7 @@ static const char *spell_hex(const char *text, int digits)
 {
 	uint64_t value;
 
-	return parse_hex(text, digits, &value) ? format("%0*" PRIx64, digits, value) : NULL;
+	return parse_hex(text, digits, &value) ? format("%0*jx", digits, (uintmax_t)value) : NULL;
 }
 
 static const char *spell_id(const char *text)
@@ -215,7 +215,7 @@ static const char *spell_gid(const char *text)
 	uint64_t prefix, guid;
 
 	return parse_gid(text, &prefix, &guid) && guid && prefix >> 56 != 0xff ?
-	       format("%016" PRIx64 "%016" PRIx64, prefix, guid) : NULL;
+	       format("%016jx%016jx", (uintmax_t)prefix, (uintmax_t)guid) : NULL;
 }
 
 static const char *spell_address(const char *text, bool has_port)

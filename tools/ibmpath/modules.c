@@ -37,10 +37,9 @@ static void add_detail(struct verdict *v, const char *text)
 /* NULL if that kernel has no such module. */
 static char *module_field(const struct verdict *v, const char *module, const char *name)
 {
-	const char *argv[] = { "modinfo", "-k", v->release, "-F", name, module, NULL };
 	char *text;
 
-	return program_run(argv, &text) ? NULL : text;
+	return program(&text, "modinfo", "-k", v->release, "-F", name, module) ? NULL : text;
 }
 
 static char *rebuild(const struct verdict *v)
@@ -102,10 +101,9 @@ static char *symbols(const struct verdict *v, const char *const *modules, size_t
 	char *all = format("\n"), *text;
 
 	for (size_t i = 0; i < nr; i++) {
-		const char *argv[] = { "modprobe", option, module_field(v, modules[i], "filename"),
-				       NULL };
+		const char *file = module_field(v, modules[i], "filename");
 
-		if (argv[2] && !program_run(argv, &text))
+		if (file && !program(&text, "modprobe", option, file))
 			all = format("%s%s\n", all, text);
 	}
 	return all;
@@ -146,20 +144,18 @@ static void blame_signature(struct verdict *v)
 	const char *signer = module_field(v, ours[0], "signer") ?: "";
 
 	blame(v, "signature", "the kernel enforces module signatures, and has refused one",
-	      "Sign them with an enrolled key. For DKMS's: mokutil --import /var/lib/dkms/mok.pub, "
-	      "reboot, and confirm at the console.");
+	      "Sign them with an enrolled key. For DKMS's: mokutil --import /var/lib/dkms/mok.pub, reboot, and confirm at the console.");
 	add_detail(v, *signer ? format("%s is signed by '%s'", ours[0], signer) :
 				format("%s is not signed", ours[0]));
 }
 
 static void load(struct verdict *v)
 {
-	const char *argv[] = { "modprobe", "-a", "ib_mpath_srp", "ib_mpath_iser", NULL };
 	char *said;
 
 	if (!access(CLASS_DIR "/srp", F_OK) && !access(CLASS_DIR "/iser", F_OK))
 		return;
-	if (!program_run(argv, &said))
+	if (!program(&said, "modprobe", "-a", "ib_mpath_srp", "ib_mpath_iser"))
 		return;
 	if (strstr(said, "Key was rejected") || strstr(said, "Required key"))
 		blame_signature(v);

@@ -36,10 +36,10 @@ static bool stop_queueing(const char *disk)
 		return true;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *map = basename(found.gl_pathv[i]);
-		const char *argv[] = { "multipathd", "disablequeueing", "map", map, NULL };
 		char *said;
 
-		if (is_multipath(found.gl_pathv[i]) && program_run(argv, &said)) {
+		if (is_multipath(found.gl_pathv[i]) &&
+		    program(&said, "multipathd", "disablequeueing", "map", map)) {
 			complain("multipathd goes on queueing for %s: %s", map, said);
 			done = false;
 		}
@@ -97,7 +97,7 @@ static void deactivate(json_object *group)
 		complain("blkdeactivate failed: %s", said);
 }
 
-static bool disconnect(json_object *group)
+static bool remove_unused(json_object *group)
 {
 	const char *id = text_of(group, "id"), *use;
 	int err;
@@ -126,7 +126,7 @@ static bool stop_one(const char *started)
 	for_each(group, groups) {
 		char *label = format("%s:%s", text_of(group, "protocol"), text_of(group, "name"));
 
-		if (!strcmp(label, started) && !disconnect(group))
+		if (!strcmp(label, started) && !remove_unused(group))
 			return false;
 	}
 	return saved_change(STARTED_FILE, started, false);

@@ -95,7 +95,7 @@ static void put_endpoint(struct sample *s, const char *id)
 {
 	static const char *const keys[] = { "id_ext", "ioc_guid", "dgid", "pkey", "service_id" };
 	const char *guid = random_guid(), *gid = format("fe80000000000000%s", guid);
-	const char *values[] = { id, id, gid, "ffff", random_guid() }, *written = "", *meant = "";
+	const char *written = "", *meant = "", *values[] = { id, id, gid, "ffff", random_guid() };
 	unsigned int first = below(5);
 
 	for (unsigned int n = 0; n < 5; n++) {

@@ -47,6 +47,7 @@ write_conf() {
 }
 
 # connect_for_good [LINE]...
+# shellcheck disable=SC2120
 connect_for_good() {
 	systemctl -q enable --now lab
 	write_conf "$@"

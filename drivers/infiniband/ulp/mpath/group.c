@@ -32,7 +32,7 @@ static void release_group(struct device *dev)
 }
 
 struct visit {
-	mpath_visitor visit;
+	int (*visit)(struct ib_mpath_group *group, void *data);
 	void *data;
 };
 
@@ -54,7 +54,7 @@ static int visit_device(struct device *dev, void *data)
  * Visits each group under its mutex, until one gives an error. Port events take
  * groups_mutex and must not wait for a worker, so this goes by the class.
  */
-int mpath_for_each_group(mpath_visitor visit, void *data)
+int mpath_visit_groups(int (*visit)(struct ib_mpath_group *group, void *data), void *data)
 {
 	struct visit v = { visit, data };
 

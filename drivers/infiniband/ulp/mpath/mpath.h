@@ -135,8 +135,7 @@ bool mpath_ports_match(const char *ports, const char *device, u32 port);
 
 /* group.c */
 void mpath_wake_all(void);
-typedef int (*mpath_visitor)(struct ib_mpath_group *group, void *data);
-int mpath_for_each_group(mpath_visitor visit, void *data);
+int mpath_visit_groups(int (*visit)(struct ib_mpath_group *group, void *data), void *data);
 void mpath_apply_config(struct ib_mpath_group *group, const struct ib_mpath_config *config);
 
 /* worker.c */

@@ -38,22 +38,6 @@ static bool is_alive(struct mpath_scsi_lane *lane)
 	return alive;
 }
 
-/* Takes the host's lock, unless the LUN has been removed. */
-struct mpath_lun *mpath_look_lock(struct mpath_scsi_lane *lane)
-{
-	spin_lock_irq(&lane->host->lock);
-	if (lane->looking_at)
-		return lane->looking_at;
-	spin_unlock_irq(&lane->host->lock);
-	return NULL;
-}
-
-void mpath_look_unlock(struct mpath_scsi_lane *lane)
-{
-	mpath_lun_update(lane->host, lane->looking_at);
-	spin_unlock_irq(&lane->host->lock);
-}
-
 /* As mpath_query(), for the LUN in hand. Its attentions are kept for the SCSI layer. */
 enum mpath_answer mpath_look_ask(struct mpath_scsi_lane *lane, struct mpath_query *query)
 {
@@ -68,9 +52,7 @@ enum mpath_answer mpath_look_ask(struct mpath_scsi_lane *lane, struct mpath_quer
 		if (answer != MPATH_ATTENTION)
 			break;
 		lun = mpath_look_lock(lane);
-		if (!lun)
-			break;
-		kept = mpath_attention_seen(lane, lun, query->sense, query->code, true);
+		kept = !lun || mpath_attention_seen(lane, lun, query->sense, query->code, true);
 		mpath_look_unlock(lane);
 		lane->attended = true;
 	} while (kept && ++seen < MPATH_MAX_ATTENTIONS);
@@ -259,8 +241,8 @@ static bool recognise(struct look *look, bool first)
 		if (!matches && (known || !(lun->lanes.reachable & mpath_lane_bit(lane))) &&
 		    is_alive(lane))
 			refuse(look, lun, known);
-		mpath_look_unlock(lane);
 	}
+	mpath_look_unlock(lane);
 	mpath_medium_put(medium);
 	return matches;
 }
@@ -310,9 +292,8 @@ static void look_at(struct look *look, bool first)
 		return;
 
 	lun = mpath_look_lock(lane);
-	if (!lun)
-		return;
-	admit(look, lun);
+	if (lun)
+		admit(look, lun);
 	mpath_look_unlock(lane);
 	mpath_pin_tend(lane, look->number);
 }
@@ -425,10 +406,9 @@ void mpath_luns_check(struct work_struct *work)
 		};
 		spin_unlock_irq(&host->lock);
 		look_at(&look, first);
-		if (mpath_look_lock(lane)) {
+		if (mpath_look_lock(lane))
 			lun->unswept &= ~bit | lun->due;
-			mpath_look_unlock(lane);
-		}
+		mpath_look_unlock(lane);
 		mpath_unpark(host);
 		spin_lock_irq(&host->lock);
 	}

@@ -430,9 +430,21 @@ void mpath_lun_remove(struct scsi_device *sdev);
 void mpath_luns_join(struct mpath_scsi_lane *lane);
 void mpath_luns_leave(struct mpath_scsi_lane *lane);
 
+/* Takes the host's lock. Returns the LUN that the lane is looking at, or NULL if it has gone. */
+static inline struct mpath_lun *mpath_look_lock(struct mpath_scsi_lane *lane)
+{
+	spin_lock_irq(&lane->host->lock);
+	return lane->looking_at;
+}
+
+static inline void mpath_look_unlock(struct mpath_scsi_lane *lane)
+{
+	if (lane->looking_at)
+		mpath_lun_update(lane->host, lane->looking_at);
+	spin_unlock_irq(&lane->host->lock);
+}
+
 /* look.c */
-struct mpath_lun *mpath_look_lock(struct mpath_scsi_lane *lane);
-void mpath_look_unlock(struct mpath_scsi_lane *lane);
 enum mpath_answer mpath_look_ask(struct mpath_scsi_lane *lane, struct mpath_query *query);
 void mpath_look_reschedule(struct mpath_scsi_lane *lane);
 void mpath_luns_check(struct work_struct *work);

@@ -254,14 +254,12 @@ void mpath_pin_tend(struct mpath_scsi_lane *lane, u64 number)
 {
 	struct channel channel = { { pr_in, pr_out }, lane, number };
 	struct mpath_lun *lun = mpath_look_lock(lane);
+	enum duty duty = lun ? duty_of(lane, lun) : NONE;
 	struct mpath_pin pin;
-	enum duty duty;
 	int err;
 
-	if (!lun)
-		return;
-	duty = duty_of(lane, lun);
-	pin = lun->pin;
+	if (duty != NONE)
+		pin = lun->pin;
 	if (duty == VERIFY_KEY || duty == MOVE) {
 		lun->pin.taken = true;
 		lun->pin.moving = duty == MOVE;
@@ -284,13 +282,13 @@ void mpath_pin_tend(struct mpath_scsi_lane *lane, u64 number)
 		err = mpath_registration_purge(&pin.reg, &channel.ops);
 
 	lun = mpath_look_lock(lane);
-	if (!lun)
-		return;
-	report(lane, lun, &pin.reg, duty, err);
-	lun->pin.reg = pin.reg;
-	lun->pin.nexus = pin.nexus;
-	/* After a move that was cut short, the old nexus may have lost the key. */
-	lun->pin.moving = duty == MOVE && err && mpath_needs_pin(&pin.reg);
-	lun->pin.taken = false;
+	if (lun) {
+		report(lane, lun, &pin.reg, duty, err);
+		lun->pin.reg = pin.reg;
+		lun->pin.nexus = pin.nexus;
+		/* After a move that was cut short, the old nexus may have lost the key. */
+		lun->pin.moving = duty == MOVE && err && mpath_needs_pin(&pin.reg);
+		lun->pin.taken = false;
+	}
 	mpath_look_unlock(lane);
 }

@@ -18,7 +18,7 @@ all_are_signed_and_loaded() {
 
 	assert_eq "$(</sys/module/module/parameters/sig_enforce)" Y
 	for module in ib_mpath ib_mpath_{scsi,srp,iser}; do
-		assert_eq "$(modinfo -F signer $module)" Test
+		assert_eq "$(modinfo -F signer "$module")" Test
 		assert_eq "$(<"/sys/module/$module/taint")" O "the taint of $module"
 	done
 }

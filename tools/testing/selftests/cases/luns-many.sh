@@ -33,7 +33,7 @@ for n in {1..100}; do
 	store=$lio/core/fileio_1/many$n
 	printf '%-4096s' "disk $n" >"/run/lab/many$n"
 	echo "fd_dev_name=/run/lab/many$n,fd_dev_size=4096" >"$store/control"
-	printf '%08x' $n >"$store/wwn/vpd_unit_serial"
+	printf '%08x' "$n" >"$store/wwn/vpd_unit_serial"
 	echo 1 >"$store/enable"
 done
 read_tpgs
@@ -45,7 +45,7 @@ for tpg in "${tpgs[@]}"; do
 done
 wait_for luns_are 101
 for n in {1..100}; do
-	wait_for has_lun $n
+	wait_for has_lun "$n"
 	read -rn 8 name <"$found"
 	assert_eq "$name" "disk $n"
 done

@@ -178,7 +178,7 @@ static int add(struct mpath_drain *drain)
 		return 0;
 	if (nr_drains == MAX_DRAINS)
 		return ib_mpath_refuse(&last_error, "at most %d things can be drained", MAX_DRAINS);
-	if (mpath_for_each_group(check_group, drain))
+	if (mpath_visit_groups(check_group, drain))
 		return -EINVAL;
 
 	mutex_lock(&list_mutex);
@@ -217,7 +217,7 @@ static ssize_t change(int (*how)(struct mpath_drain *drain), const char *text, s
 	if (err)
 		pr_err("%s\n", last_error.text);
 	else
-		mpath_for_each_group(replan, NULL);
+		mpath_visit_groups(replan, NULL);
 	mutex_unlock(&change_mutex);
 	return err ?: len;
 }
