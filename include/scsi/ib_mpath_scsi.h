@@ -164,8 +164,8 @@ struct mpath_scsi_target {
  *	not be asked for now, and has the path alone probed
  * @receive: a message has arrived; softirq context, one at a time on a lane
  * @nexus: name the nexus of a lane that has logged in
- * @vacant: say whether a login to this lane's peer could now be that initiator port; see
- *	mpath_scsi_orphan(). May sleep. Optional
+ * @vacancy: return 0 if a login to this lane's peer could now be that initiator port, -EBUSY
+ *	if later, and -EPERM if never; see mpath_scsi_orphan(). May sleep. Optional
  * @provable: say, from the protocol and name that VPD page 0x83 gives for the
  *	target port, whether ib_mpath_lane_provable() applies. Optional
  * @part: say whether this much data may travel to the target inside messages: how
@@ -201,7 +201,7 @@ struct mpath_scsi_wire {
 	void (*receive)(struct mpath_scsi_lane *lane, void *state, const void *message, size_t len);
 	void (*nexus)(const struct ib_mpath_lane *lane, void *state,
 		      struct mpath_scsi_nexus *nexus);
-	bool (*vacant)(void *state, u64 port);
+	int (*vacancy)(void *state, u64 port);
 	bool (*provable)(const struct ib_mpath_endpoint *endpoint, u8 protocol, const char *name);
 	u32 (*part)(void *state, u32 len);
 	void (*ended)(void *state, const struct mpath_scsi_request *request,

@@ -197,11 +197,11 @@ static void nexus(const struct ib_mpath_lane *lane, void *state, struct mpath_sc
 	nexus->port = get_unaligned_be48(iser->session->isid);
 }
 
-static bool vacant(void *state, u64 port)
+static int vacancy(void *state, u64 port)
 {
 	const struct iser_lane *iser = state;
 
-	return iser_isid_vacant(iser->core, port);
+	return iser_isid_vacancy(iser->core, port);
 }
 
 static bool call(struct mpath_scsi_lane *lane, struct iser_lane *iser, const struct iser_pdu *pdu,
@@ -266,7 +266,7 @@ static struct mpath_scsi_wire wire = {
 	.probe = probe,
 	.receive = receive,
 	.nexus = nexus,
-	.vacant = vacant,
+	.vacancy = vacancy,
 	.leave = leave,
 	.close = close,
 	.envoy_due = iser_envoy_due,

@@ -106,31 +106,38 @@ static void forget_replaced(const struct iser_session *new, const struct ib_mpat
 			forget(session);
 }
 
-/* The fence has done with its sessions, and envoys with those that this peer may have. */
-static bool vacant(const struct ib_mpath_lane *lane, u64 isid, bool *has_namesake)
+/*
+ * Returns 0 once the fence has done with the ISID's sessions, and envoys with those that
+ * this peer may have; -EPERM if that will never be; or else -EBUSY.
+ */
+static int vacancy(const struct ib_mpath_lane *lane, u64 isid, bool *has_namesake)
 {
 	struct iser_session *session;
+	int err = 0;
 
 	*has_namesake = false;
 	list_for_each_entry(session, &sessions, entry) {
 		if (get_unaligned_be48(session->isid) != isid)
 			continue;
+		if (!session->claimed && session->shunned)
+			return -EPERM;
 		if (!expendable(session) ||
 		    (out_of_reach(session, lane) && might_be_at(session, lane)))
-			return false;
+			err = -EBUSY;
 		*has_namesake |= out_of_reach(session, lane);
 	}
-	return true;
+	return err;
 }
 
-bool iser_isid_vacant(const struct ib_mpath_lane *lane, u64 isid)
+int iser_isid_vacancy(const struct ib_mpath_lane *lane, u64 isid)
 {
-	bool has_namesake, is;
+	bool has_namesake;
+	int err;
 
 	mutex_lock(&sessions_mutex);
-	is = vacant(lane, isid, &has_namesake);
+	err = vacancy(lane, isid, &has_namesake);
 	mutex_unlock(&sessions_mutex);
-	return is;
+	return err;
 }
 
 /* A registration belongs to an ISID, which so has to outlive its ports. */
@@ -138,7 +145,7 @@ static bool inherit_isid(struct iser_session *new, const struct ib_mpath_lane *l
 {
 	bool has_namesake;
 
-	if (!vacant(lane, isid, &has_namesake))
+	if (vacancy(lane, isid, &has_namesake))
 		return false;
 	put_unaligned_be48(isid, new->isid);
 	new->has_namesake = has_namesake;

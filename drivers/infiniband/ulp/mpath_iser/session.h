@@ -36,7 +36,7 @@ struct iser_session {
 };
 
 struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane, const u64 *wanted);
-bool iser_isid_vacant(const struct ib_mpath_lane *lane, u64 isid);
+int iser_isid_vacancy(const struct ib_mpath_lane *lane, u64 isid);
 struct iser_session *iser_session_claim(const struct ib_mpath_lane *envoy);
 void iser_session_logged_in(struct iser_session *session, u64 peer, u16 tsih,
 			    const struct iser_terms *terms, struct ib_mpath_proof *proof);

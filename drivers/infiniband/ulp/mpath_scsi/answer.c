@@ -78,7 +78,7 @@ bool mpath_attention_seen(struct mpath_scsi_lane *lane, struct mpath_lun *lun, c
 	mpath_lun_look(host, lun, sweep);
 
 	/* If this LUN is stale, the others were made so with it. Each has that attention too. */
-	if (code == MPATH_LUNS_CHANGED && lun->lanes.reachable & bit)
+	if (code == MPATH_LUNS_CHANGED && lun->lanes.reachable & (err ? bit : ~0UL))
 		suspect_others(host, lun);
 	if (may_be_another_disk(code))
 		lun->on.stale |= (sweep | bit) & lun->on.matched;

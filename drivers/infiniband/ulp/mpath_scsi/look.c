@@ -192,7 +192,7 @@ static void refuse(const struct look *look, struct mpath_lun *lun, bool known)
 {
 	struct mpath_scsi_host *host = look->lane->host;
 	unsigned long bit = mpath_lane_bit(look->lane);
-	bool had_it = lun->on.matched & bit;
+	bool had_it = lun->on.matched & bit, news = known && !(lun->foreign & bit);
 
 	if (lun->medium && !(lun->refused & bit) && !(known && look->absent && lun->phantom))
 		log_refusal(look, lun, known);
@@ -200,9 +200,13 @@ static void refuse(const struct look *look, struct mpath_lun *lun, bool known)
 	lun->on.stale &= ~bit;
 	lun->refused |= bit;
 	lun->foreign = known ? lun->foreign | bit : lun->foreign & ~bit;
+	/* What has changed here may have changed under the others; or one must take over. */
+	if (news)
+		mpath_lun_suspect(host, lun, lun->on.matched & ~lun->on.stale);
+	else if (had_it)
+		mpath_lun_look(host, lun, lun->on.matched);
 	if (known && had_it) {
 		lun->withdrawn = true;
-		mpath_lun_suspect(host, lun, lun->on.matched & ~lun->on.stale);
 		mpath_scan_soon(host);
 	}
 }

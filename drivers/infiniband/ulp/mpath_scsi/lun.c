@@ -26,7 +26,7 @@ void mpath_lun_update(struct mpath_scsi_host *host, struct mpath_lun *lun)
 	lockdep_assert_held(&host->lock);
 	on->pinned_out = mpath_pinned_out(host, lun);
 	choice = mpath_choose(on);
-	lun->serving = choice.allowed;
+	WRITE_ONCE(lun->serving, choice.allowed);
 	/* So commands park, and the first is given the attention. */
 	if (lun->attentions.nr) {
 		choice.best = 0;
@@ -35,7 +35,7 @@ void mpath_lun_update(struct mpath_scsi_host *host, struct mpath_lun *lun)
 	WRITE_ONCE(lun->lanes.best, choice.best);
 	WRITE_ONCE(lun->lanes.allowed, choice.allowed);
 	WRITE_ONCE(lun->lanes.reachable, choice.reachable);
-	WRITE_ONCE(lun->barred, lun->refused | (on->matched & ~on->active));
+	lun->barred = lun->refused | (on->matched & ~on->active);
 
 	if (limited != lun->limited) {
 		lun->limited = limited;
@@ -151,12 +151,10 @@ void mpath_luns_leave(struct mpath_scsi_lane *lane)
 	host->looking &= ~bit;
 	host->scan.lanes_listed &= ~bit;
 	list_for_each_entry(lun, &host->luns, entry) {
-		bool served = lun->on.matched & lun->on.active & ~lun->on.pinned_out & bit;
-
 		forget_lanes(lun, bit);
 		mpath_lun_update(host, lun);
 		/* A standby port may take over, or a registration must move. */
-		if (served && !lun->serving)
+		if (!lun->serving)
 			mpath_lun_look(host, lun, lun->on.matched);
 	}
 	mpath_scan_if_asked(host);

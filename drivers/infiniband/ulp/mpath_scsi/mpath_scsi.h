@@ -60,7 +60,7 @@ struct mpath_pin {
 	struct mpath_registration reg;
 	struct mpath_scsi_nexus nexus;	/* which has it */
 	bool taken;
-	bool moving;
+	bool moving;			/* or must: no lane can be its nexus again */
 	bool stuck;			/* and the log has said so */
 };
 

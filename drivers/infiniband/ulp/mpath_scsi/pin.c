@@ -60,13 +60,18 @@ static unsigned long fittest(struct mpath_scsi_host *host, const struct mpath_lu
 			     unsigned long lanes)
 {
 	const struct mpath_scsi_nexus *best = NULL, *its;
-	unsigned long index, chosen = 0;
+	unsigned long index, own, realm, chosen = 0;
 	const struct mpath_lun *other;
 
-	list_for_each_entry(other, &host->luns, entry)
-		if (other != lun && other->pin.reg.key)
-			lanes &= ~mpath_lanes_of(host, &other->pin.nexus, false) |
-				 mpath_lanes_of(host, &other->pin.nexus, true);
+	list_for_each_entry(other, &host->luns, entry) {
+		if (other == lun || !other->pin.reg.key || other->pin.moving)
+			continue;
+		own = mpath_lanes_of(host, &other->pin.nexus, true);
+		realm = mpath_lanes_of(host, &other->pin.nexus, false);
+		/* Otherwise no lane will bring that nexus back. */
+		if (own || realm & ~other->barred)
+			lanes &= ~realm | own;
+	}
 	lanes &= host->connected;
 	lanes = lanes & ib_mpath_stripe_set(host->group) ?: lanes;
 	lanes = lanes & lun->on.optimised ?: lanes;
@@ -217,7 +222,7 @@ static enum duty duty_of(struct mpath_scsi_lane *lane, const struct mpath_lun *l
 	if (own & ~lun->barred)
 		return own & bit ? (pin->moving ? MOVE : VERIFY_KEY) : NONE;
 	kin = usable & mpath_lanes_of(host, &pin->nexus, false);
-	if (kin && !own && pin->reg.key && host->wire->vacant)
+	if (kin && !own && pin->reg.key && host->wire->vacancy && !pin->moving)
 		return __ffs(kin) == lane->core->index ? RENEW : NONE;
 	return fittest(host, lun, usable) == bit ? MOVE : NONE;
 }
@@ -249,6 +254,21 @@ static void report(struct mpath_scsi_lane *lane, struct mpath_lun *lun,
 	pin->stuck = err;
 }
 
+static void renew(struct mpath_scsi_lane *lane, const struct mpath_scsi_nexus *nexus)
+{
+	int err = lane->host->wire->vacancy(lane->state, nexus->port);
+	struct mpath_lun *lun;
+
+	if (!err)
+		ib_mpath_lane_renew(lane->core);
+	if (err != -EPERM)
+		return;
+	lun = mpath_look_lock(lane);
+	if (lun && same_nexus(&lun->pin.nexus, nexus))
+		lun->pin.moving = mpath_needs_pin(&lun->pin.reg);
+	mpath_look_unlock(lane);
+}
+
 /* At the end of each look. One is repeated for as long as the LUN has no lane. */
 void mpath_pin_tend(struct mpath_scsi_lane *lane, u64 number)
 {
@@ -266,8 +286,8 @@ void mpath_pin_tend(struct mpath_scsi_lane *lane, u64 number)
 	}
 	mpath_look_unlock(lane);
 
-	if (duty == RENEW && lane->host->wire->vacant(lane->state, pin.nexus.port))
-		ib_mpath_lane_renew(lane->core);
+	if (duty == RENEW)
+		renew(lane, &pin.nexus);
 	if (duty == NONE || duty == RENEW)
 		return;
 

@@ -110,7 +110,7 @@ static void timed_out_elsewhere(struct scsi_cmnd *scmd)
 	struct mpath_task *task = scsi_cmd_priv(scmd);
 
 	/* Until it is recalled, the task may be starting afresh: none of its pointers is safe. */
-	if (ib_mpath_stripe_set(host->group) & ~READ_ONCE(lun->barred) &&
+	if (ib_mpath_stripe_set(host->group) & READ_ONCE(lun->serving) &&
 	    READ_ONCE(task->parked) && ++task->timeouts > 3 && mpath_recall(scmd, false)) {
 		mpath_fail(task);
 		mpath_finish(task);

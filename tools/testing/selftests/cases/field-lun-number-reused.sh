@@ -61,3 +61,13 @@ has_lun 0
 write_block "$found" 0 Z
 assert_fails write_block "$disk" 1001 Y 2>/dev/null
 assert_eq "$(letter_at /run/lab/old 1001)" -
+
+echo "under idle lanes, and seen only by a lane that joins"
+export_everywhere 1 "$new"
+wait_for lun_lanes "$disk" '^(lane[0-9]+ optimised used ?){2}$'
+udevadm settle
+export_everywhere 1 "$old"
+configure lanes=3
+wait_for lun_lanes "$disk" refused
+assert_fails write_block "$disk" 1002 Y 2>/dev/null
+assert_eq "$(letter_at /run/lab/old 1002)" -
