@@ -7,6 +7,7 @@
 
 #define NODE_IS_SWITCH	2
 #define BLOCK_SIZE	64
+#define SWITCH_LID	0x1
 #define BLOCK_NUMBER	0x2
 
 struct node_record {
@@ -40,8 +41,8 @@ struct reading {
 	struct local_port *port;
 	struct node *node_at[UINT16_MAX + 1];	/* by LID */
 	struct end *end_at[UINT16_MAX + 1];
-	struct sa_table blocks[MAX_LID / BLOCK_SIZE + 1];
-	bool asked[MAX_LID / BLOCK_SIZE + 1];
+	struct sa_table *blocks[MAX_LID / BLOCK_SIZE + 1];
+	struct sa_table *first_blocks[UINT16_MAX + 1];	/* by the switch's LID */
 };
 
 static void *nodes;			/* a tree, by GUID: an adapter can be on two subnets */
@@ -66,22 +67,30 @@ static bool get_table(struct reading *r, const struct sa_query *query, struct sa
 	return !trouble;
 }
 
-/* A block comes for all switches at once. */
+/*
+ * A block comes for all switches at once, except the first. OpenSM crashes if asked for
+ * that of a switch that it has found and not yet routed.
+ */
 static unsigned int forward(struct subnet *subnet, const struct node *node, unsigned int lid)
 {
 	struct block_record wanted = { .block = htobe16(lid / BLOCK_SIZE) };
 	struct sa_query query = {
-		UMAD_SA_ATTR_LINEAR_FT_REC, 0, BLOCK_NUMBER, &wanted, sizeof(wanted)
+		UMAD_SA_ATTR_LINEAR_FT_REC, 0, BLOCK_NUMBER | (wanted.block ? 0 : SWITCH_LID),
+		&wanted, sizeof(wanted)
 	};
 	struct reading *r = (struct reading *)subnet;
 	const struct block_record *record;
+	struct sa_table **table;
 
-	if (lid > MAX_LID)
+	if (lid > MAX_LID || !node->lid)
 		return 0;
-	if (!r->asked[lid / BLOCK_SIZE])
-		get_table(r, &query, &r->blocks[lid / BLOCK_SIZE]);
-	r->asked[lid / BLOCK_SIZE] = true;
-	for_each_record(record, &r->blocks[lid / BLOCK_SIZE])
+	wanted.lid = htobe16(node->lid);
+	table = wanted.block ? &r->blocks[lid / BLOCK_SIZE] : &r->first_blocks[node->lid];
+	if (!*table) {
+		*table = zeroed(sizeof(**table));
+		get_table(r, &query, *table);
+	}
+	for_each_record(record, *table)
 		if (be16toh(record->lid) == node->lid && record->block == wanted.block)
 			return record->port[lid % BLOCK_SIZE];
 	return 0;

@@ -3,18 +3,21 @@
  * A map is what one survey has read of its subnet. It holds the answers, which keeps them
  * in the cache, and the nodes that routes point to. Only its survey adds to it.
  *
- * Links and switches come as whole tables, and a block of the forwarding tables comes for
- * all switches at once. That makes few queries, which other targets and checks can share.
+ * Links and switches come as whole tables, and a block of the forwarding tables, but for the
+ * first, comes for all switches at once. That makes few queries, which other targets and checks
+ * can share.
  */
 #include <linux/bsearch.h>
 #include <linux/xarray.h>
 #include <rdma/ib_cache.h>
+#include <rdma/ib_mpath_compat.h>
 
 #include "agent.h"
 
 #define LFT_BLOCK	64
 #define NODE_LID	IB_SA_COMP_MASK(0)
 #define NODE_TYPE	IB_SA_COMP_MASK(4)
+#define LFT_LID		IB_SA_COMP_MASK(0)
 #define LFT_BLOCK_NR	IB_SA_COMP_MASK(1)
 
 struct link_record {
@@ -198,6 +201,14 @@ static int forward(struct mpath_atlas *atlas, u16 switch_lid, u16 dlid, u8 *port
 	};
 	const struct lft_record *record;
 
+	/*
+	 * OpenSM crashes if asked for block 0 of a switch that it has found and not yet
+	 * routed. So ask only about one that its routes lead to.
+	 */
+	if (!block) {
+		query.mask |= LFT_LID;
+		put_unaligned_be16(switch_lid, query.record);
+	}
 	record = find(mpath_map_ask(map, &query, MPATH_SA_NORMAL), switch_lid, 0);
 	if (IS_ERR_OR_NULL(record))
 		return record ? PTR_ERR(record) : -ENODATA;

@@ -76,6 +76,9 @@ const struct mpath_sa_query *mpath_vigil_check(struct mpath_vigil *vigil,
 	if (now < vigil->check_due)
 		return NULL;
 	plan_check(vigil, now, mpath_client_random(client));
+	/* The look will do. A cached query may name a switch that is coming back: see forward(). */
+	if (vigil->looks)
+		return NULL;
 	if (!client->trouble || vigil->retried)
 		query = mpath_cache_next_check(cache, port, subnet, turn, now);
 	vigil->checks += !!query;
