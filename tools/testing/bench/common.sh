@@ -1,14 +1,88 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash disable=SC2154
-# In the guest: what bench/run puts before every benchmark, once it has set initiators.
+# shellcheck shell=bash disable=SC2034,SC2154
+# In the guest: what bench/run puts before every benchmark, once it has set initiators and repeats.
 set -eu -o pipefail
+shopt -s nullglob
 # shellcheck source=tools/testing/guest/lib/common.sh
 . /opt/test/lib/common.sh
 # shellcheck source=tools/testing/guest/lib/load.sh
 . /opt/test/lib/load.sh
 
+# The contenders are ib_mpath, stock, which has one path, and this one.
+multipath=dm-multipath
+[[ $protocol != nvme ]] || multipath=native-multipath
+
 wanted() {
-	[[ " $initiators " == *" $1 "* ]]
+	[[ " $initiators " == *" ${1/#native/dm} "* && $protocol/$1 != nvme/ib_mpath ]]
+}
+
+calc() {
+	awk "BEGIN { print $1 }"
+}
+
+# Every contender's queues get the settings that cost least.
+tune_queues() {
+	local queue
+
+	for queue in /sys/block/{sd,dm-,nvme}*/queue; do
+		[[ ! -e $queue/scheduler ]] || echo none >"$queue/scheduler"
+		echo 0 >"$queue/add_random"
+		echo 2 >"$queue/nomerges"
+		[[ ! -e $queue/wbt_lat_usec ]] || echo 0 >"$queue/wbt_lat_usec"
+	done
+}
+
+# attach CONTENDER [TUNABLE=VALUE]...: sets disk.
+attach() {
+	local -A flags=([stock]=--stock [dm-multipath]=--stock-dm)
+
+	lab disconnect
+	# shellcheck disable=SC2086 # one flag or none
+	disk=$(lab connect "$protocol" ${flags[$1]-} "${@:2}")
+	udevadm settle
+}
+
+# restart_sm CONTENDER: with the routes as they were, and the settings that suit it.
+restart_sm() {
+	[[ -z $roce ]] || return 0
+	lab disconnect
+	lab sm stop
+	if [[ $1 == ib_mpath ]]; then lab sm start; else lab sm start --tuned; fi
+}
+
+# use_selector NAME: how the multipath contender chooses among its paths.
+use_selector() {
+	local table
+
+	if [[ $protocol == nvme ]]; then
+		echo "$1" | tee /sys/class/nvme-subsystem/*/iopolicy >/dev/null
+		return
+	fi
+	modprobe "dm_${1//-/_}"
+	table=$(dmsetup table)
+	awk -v selector="$1" '{
+		for (i = 5; i <= NF; i++)
+			if ($i ~ /^[0-9]+:[0-9]+$/)
+				paths = paths " " $i
+		print $2, $3, "multipath 1 queue_if_no_path 0 1 1", selector, 0, split(paths, each), 0 paths
+	}' <<<"$table" | dmsetup reload "${table%%:*}"
+	dmsetup resume "${table%%:*}"
+}
+
+# busiest SWITCH...: sets victim to the one that carries the most.
+busiest() {
+	local switch most=-1 count
+	local -A before=()
+
+	for switch; do
+		fabric_count counters "$switch"
+		before[$switch]=$count
+	done
+	await_traffic
+	for switch; do
+		fabric_count counters "$switch"
+		((count - before[$switch] <= most)) || most=$((count - before[$switch])) victim=$switch
+	done
 }
 
 # fio waits for its last requests, so whatever the fault held up is counted.
@@ -17,9 +91,13 @@ finish() {
 	load_stop
 }
 
-# row INITIATOR LOAD FLOOR CALM STALL REPLAYS GOAL: for the table.
-row() {
-	local IFS=$'\t'
+# sample CONTENDER LOAD METRIC VALUE [METRIC VALUE]...: for report.py.
+sample() {
+	local contender=$1 load=$2
 
-	echo "$*"
+	shift 2
+	while (($#)); do
+		printf '%s\t%s\t%s\t%s\n' "$contender" "$load" "$1" "$2"
+		shift 2
+	done
 }

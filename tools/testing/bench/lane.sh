@@ -16,21 +16,14 @@ start() {
 
 # measure INITIATOR reads|writes VICTIM [FENCE]
 measure() {
-	local options=(${4:+"fence=$4"}) floor=1 goal=250 replays=- calm
+	local load="4 KiB $2, depth 32${4:+, fence=$4}"
 
 	wanted "$1" || return 0
-	[[ $1 == ib_mpath ]] || options=(--stock-dm)
-	[[ ${4-} != strict ]] || goal=500
-	if [[ $roce ]]; then
-		floor=-
-	else
-		lab sm stop
-		if [[ $1 == ib_mpath ]]; then lab sm start; else lab sm start --tuned; fi
-	fi
-	disk=$(lab connect "$protocol" "${options[@]}")
+	restart_sm "$1"
+	attach "$1" ${4:+"fence=$4"}
 	start "$2"
 	finish
-	calm=$(load_longest)
+	sample "$1" "$load" calm_ms "$(load_longest)"
 
 	start "$2"
 	strike blackhole "$3"
@@ -39,12 +32,11 @@ measure() {
 		[[ $2 == reads ]] || ! is holds 0 || die "no write was in doubt"
 	fi
 	finish
-	[[ $1 != ib_mpath ]] || replays=$(<"$group/replays")
+	[[ $1 != ib_mpath ]] || sample "$1" "$load" replays "$(<"$group/replays")"
 	jq -e ".jobs[0].write.io_bytes < $((region_mib << 20))" /tmp/load.json >/dev/null ||
 		die "the load wrapped round"
-	row "$1" "4 KiB $2, depth 32${4:+, fence=$4}" $floor "$calm" "$(load_longest)" "$replays" $goal
+	sample "$1" "$load" stall_ms "$(load_longest)"
 	fabric restore "$3"
-	lab disconnect
 }
 
 # measure_all VICTIM FENCE...
@@ -55,8 +47,8 @@ measure_all() {
 	for fence in "${@:2}"; do
 		measure ib_mpath writes "$1" "$fence"
 	done
-	measure dm-multipath reads "$1"
-	measure dm-multipath writes "$1"
+	measure "$multipath" reads "$1"
+	measure "$multipath" writes "$1"
 }
 
 lab target "$protocol" $((32 * region_mib))

@@ -1,14 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2154
-# In the guest: throughput on rate-limited links. Each row of the table is a ratio.
+# In the guest: throughput on rate-limited links.
 
 mbit=200
 deep=(--bs=64k --iodepth=32)
 single=(--bs=4m --iodepth=1)
-
-calc() {
-	awk "BEGIN { print $1 }"
-}
 
 # Sets sectors to what the disks have read and written.
 count_sectors() {
@@ -39,35 +35,9 @@ rate() {
 	calc "$ours * $scale ${crowd:+, $theirs * $scale}"
 }
 
-# ratio INITIATOR LOAD MEASURED BASE GOAL
+# ratio INITIATOR LOAD MEASURED BASE
 ratio() {
-	row "$1" "$2" ratio "$3" "$4" "$5"
-}
-
-# attach INITIATOR [TUNABLE=VALUE]...: sets disk, and for dm-multipath map.
-attach() {
-	local table
-
-	lab disconnect
-	if [[ $1 == ib_mpath ]]; then
-		disk=$(lab connect "$protocol" "${@:2}")
-		return
-	fi
-	disk=$(lab connect "$protocol" --stock-dm)
-	table=$(dmsetup table)
-	map=${table%%:*}
-}
-
-# Has dm-multipath use another selector.
-use_selector() {
-	modprobe "dm_${1//-/_}"
-	dmsetup table "$map" | awk -v selector="$1" '{
-		for (i = 4; i <= NF; i++)
-			if ($i ~ /^[0-9]+:[0-9]+$/)
-				paths = paths " " $i
-		print $1, $2, "multipath 1 queue_if_no_path 0 1 1", selector, 0, split(paths, each), 0 paths
-	}' | dmsetup reload "$map"
-	dmsetup resume "$map"
+	sample "$1" "$2" mb_s "$3" ratio "$(calc "$3 / $4")"
 }
 
 # best INITIATOR read|write FIO-OPTION...: MB/s; for dm-multipath, with its best selector.
@@ -108,7 +78,7 @@ measure_crowded() {
 	read -r ours theirs <<<"$(best "$1" read "${deep[@]}")"
 	kill $pid
 	wait $pid || true
-	ratio "$1" 'reads, one spine crowded' "$ours" "$(calc "3 * $one - $theirs")" 0.9
+	ratio "$1" 'reads, one spine crowded' "$ours" "$(calc "3 * $one - $theirs")"
 }
 
 measure_spines() {
@@ -116,18 +86,19 @@ measure_spines() {
 
 	limit $mbit spine{0,1,2}
 	measure_one
-	for initiator in $initiators; do
+	for initiator in ib_mpath dm-multipath; do
+		wanted $initiator || continue
 		attach "$initiator"
 		for way in read write; do
 			ratio "$initiator" "${way}s, depth 32" "$(best "$initiator" $way "${deep[@]}")" \
-				"$one" 2.85
+				"$one"
 			ratio "$initiator" "4 MiB ${way}s, depth 1" \
-				"$(best "$initiator" $way "${single[@]}")" "$one" 2.5
+				"$(best "$initiator" $way "${single[@]}")" "$one"
 		done
 		limit $((mbit / 4)) spine1
 		for way in read write; do
 			ratio "$initiator" "${way}s, one spine at a quarter" \
-				"$(best "$initiator" $way "${deep[@]}")" "$(calc "2.25 * $one")" 0.9
+				"$(best "$initiator" $way "${deep[@]}")" "$(calc "2.25 * $one")"
 		done
 		limit $mbit spine1
 		measure_crowded "$initiator"
@@ -139,11 +110,12 @@ measure_ports() {
 
 	limit $mbit sw{0,1}
 	measure_one ports=ini0:1
-	for initiator in $initiators; do
+	for initiator in ib_mpath dm-multipath; do
+		wanted $initiator || continue
 		attach "$initiator"
 		for way in read write; do
 			ratio "$initiator" "${way}s, depth 32" "$(best "$initiator" $way "${deep[@]}")" \
-				"$one" 1.9
+				"$one"
 		done
 	done
 }

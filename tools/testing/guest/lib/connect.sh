@@ -146,6 +146,8 @@ connect() {
 	done
 	case $protocol$mode in
 	srp | iser) connect_product ;;
+	nvme--stock) connect_nvme 1 ;;
+	nvme*) connect_nvme 16 ;;
 	*--stock) max_sessions=1 connect_stock "$protocol" ;;
 	*) max_sessions=16 connect_stock "$protocol"; start_multipathd ;;
 	esac
@@ -176,7 +178,7 @@ disconnect() {
 		echo 1 >"$file"
 	done
 	stop_multipathd
-	for file in /sys/class/srp_remote_ports/*/delete; do
+	for file in /sys/class/srp_remote_ports/*/delete /sys/class/nvme/*/delete_controller; do
 		echo 1 >"$file"
 	done
 	if exists /sys/class/iscsi_session/*; then

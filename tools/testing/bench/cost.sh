@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2154
+# In the guest: what a request costs, in instructions that meter/ counts from outside.
+
+declare -A loads=(
+	['4 KiB reads, depth 32']='--rw=randread --bs=4k --iodepth=32'
+	['4 KiB writes, depth 32']='--rw=randwrite --bs=4k --iodepth=32'
+	['4 KiB reads, depth 1']='--rw=randread --bs=4k --iodepth=1'
+	['4 KiB writes, depth 1']='--rw=randwrite --bs=4k --iodepth=1'
+	['1 MiB reads, depth 8']='--rw=read --bs=1m --iodepth=8'
+	['1 MiB writes, depth 8']='--rw=write --bs=1m --iodepth=8'
+)
+deep=('4 KiB '{reads,writes}', depth 32')
+
+# Every module must have its place before the meter learns of them.
+start_meter() {
+	dd if=/dev/zero of=/run/lab/disk bs=1M count=64 conv=notrunc status=none
+	modprobe -a ib_iser dm_multipath dm_{service_time,queue_length,round_robin}
+	attach stock
+	lab disconnect
+	cat /proc/kallsyms >/share/symbols.new
+	mv /share/symbols.new /share/symbols
+	uname >/dev/null
+}
+
+# window NAME LOAD
+window() {
+	local began seconds=0.1
+
+	[[ $2 != '1 MiB'* ]] || seconds=0.4
+	# shellcheck disable=SC2086 # several options
+	load_start "$disk" --name=load --time_based --runtime=1h --norandommap --gtod_reduce=1 \
+		${loads[$2]}
+	read -r </proc/execdomains
+	began=$EPOCHREALTIME
+	nap $seconds
+	read -r </proc/execdomains
+	sample "$1" "$2" window $((${EPOCHREALTIME/./} - ${began/./}))
+	load_stop
+}
+
+# windows NAME LOAD...
+windows() {
+	local load
+
+	tune_queues
+	for load in "${@:2}"; do
+		window "$1" "$load"
+	done
+}
+
+measure_multipath() {
+	local selector selectors=(service-time queue-length round-robin)
+
+	[[ $protocol != nvme ]] || selectors=(numa round-robin)
+	attach "$multipath"
+	for selector in "${selectors[@]}"; do
+		use_selector "$selector"
+		windows "$multipath/$selector" "${deep[@]}"
+	done
+}
+
+measure_cost() {
+	local contender round
+
+	start_meter
+	for ((round = 0; round < repeats; round++)); do
+		for contender in ib_mpath stock; do
+			wanted $contender || continue
+			attach $contender
+			windows $contender "${!loads[@]}"
+		done
+		! wanted "$multipath" || measure_multipath
+	done
+}
+
+# variant NAME SETTING...
+variant() {
+	attach ib_mpath "${@:2}"
+	windows "$1" "${deep[@]}"
+}
+
+measure_variants() {
+	local round
+
+	start_meter
+	for ((round = 0; round < repeats; round++)); do
+		variant ib_mpath lanes=2
+		variant unprotected lanes=2 apm=off probe_ms=1000 stall_ms=10000 policy=round-robin
+		variant 16-lanes lanes=16
+	done
+}
+
+lab target "$protocol" 64

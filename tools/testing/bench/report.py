@@ -1,0 +1,164 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""From the benchmarks' samples to a table, JSON and plots. Exits with 1 if a goal is missed.
+
+usage: report.py RAW OUT
+RAW has a directory NAME.PROTOCOL for each guest, with its samples and any profile.
+"""
+import json
+import re
+import statistics
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Iterator, NamedTuple
+
+import plot
+from goals import GOALS, Goal
+
+
+class Key(NamedTuple):
+    bench: str
+    protocol: str
+    load: str
+    metric: str
+    contender: str
+
+
+class Window(NamedTuple):
+    requests: int
+    counts: Counter[tuple[str, str]]    # by side and function
+
+
+class Verdict(NamedTuple):
+    key: Key
+    goal: Goal
+    value: float
+
+    @property
+    def met(self) -> bool:
+        return self.goal.least <= round(self.value, 2) <= self.goal.most
+
+
+Samples = dict[Key, list[float]]
+
+
+def read_windows(path: Path) -> Iterator[Window]:
+    for text in re.split('(?m)^requests ', path.read_text())[1:]:
+        requests, *lines = text.splitlines()
+        counts: Counter[tuple[str, str]] = Counter()
+        for side, module, function, count in map(str.split, lines):
+            counts[side, f'{function} [{module}]'] += int(count)
+        yield Window(int(requests), counts)
+
+
+def window_metrics(window: Window, load: str, microseconds: float) -> dict[str, float]:
+    iops = window.requests * 1e6 / microseconds
+    ours = sum(n for (side, _), n in window.counts.items() if side == 'initiator')
+    metrics = {'initiator': ours / window.requests,
+               'guest': window.counts.total() / window.requests}
+    if load.endswith('depth 1'):
+        return metrics | {'latency_us': 1e6 / iops}
+    return metrics | ({'mib_s': iops} if load.startswith('1 MiB') else {'iops': iops})
+
+
+def format_profile(key: Key, window: Window) -> str:
+    return f'\n{key.contender}, {key.load}: instructions for each request\n' + ''.join(
+        f'{count / window.requests:9.1f}  {side:9}  {function}\n'
+        for (side, function), count in window.counts.most_common() if count >= window.requests)
+
+
+def read_guest(guest: Path, out: Path, samples: Samples) -> None:
+    bench, protocol = guest.name.split('.')
+    windows = read_windows(guest / 'profile')
+    profiles = {}
+    for line in (guest / 'samples').read_text().splitlines():
+        contender, load, metric, value = line.split('\t')
+        key = Key(bench, protocol, load, metric, contender)
+        metrics = {metric: float(value)}
+        if metric == 'window':
+            window = next(windows)
+            metrics = window_metrics(window, load, float(value))
+            profiles[key] = format_profile(key, window)
+        for name, number in metrics.items():
+            samples.setdefault(key._replace(metric=name), []).append(number)
+    if profiles:
+        (out / f'{guest.name}.profile').write_text(''.join(profiles.values()))
+
+
+def best_rival(medians: dict[Key, float], key: Key, goal: Goal) -> float | None:
+    rivals = [value for other, value in medians.items()
+              if (other.bench, other.metric) == (key.bench, key.metric)
+              and other.load == (goal.rival_load or key.load)
+              and (goal.any_protocol or other.protocol == key.protocol)
+              and re.fullmatch(goal.rival, other.contender)]
+    return (max if goal.least else min)(rivals, default=None)
+
+
+def judge(medians: dict[Key, float]) -> Iterator[Verdict]:
+    for goal in GOALS:
+        for key, value in medians.items():
+            if not (re.fullmatch(goal.bench, key.bench) and re.search(goal.load, key.load)
+                    and (key.metric, key.contender) == (goal.metric, goal.contender)):
+                continue
+            base = best_rival(medians, key, goal) if goal.rival else 1
+            if base:
+                yield Verdict(key, goal, value / base)
+
+
+def print_table(rows: list[tuple[str, ...]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    for row in rows if len(rows) > 1 else []:
+        print('  '.join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
+    print()
+
+
+def number(value: float) -> str:
+    return f'{value:,.0f}' if value >= 1000 else f'{value:.4g}'
+
+
+def draw(samples: Samples, medians: dict[Key, float], out: Path) -> None:
+    lines: dict[str, dict[str, plot.Line]] = defaultdict(lambda: defaultdict(list))
+    for key, values in samples.items():
+        if key.metric == 'timeline':
+            lines[key.bench][f'{key.protocol}: {key.contender}'].append(
+                (int(key.load) / 1000, values[0]))
+    for bench, series in lines.items():
+        (out / f'{bench}.svg').write_text(
+            plot.timelines(series, 'MB/s', 'seconds after the switch dies'))
+
+    bars: dict[str, dict[str, float]] = defaultdict(dict)
+    for key, value in medians.items():
+        if (key.bench, key.metric) == ('cost', 'initiator') and key.load.endswith('depth 32'):
+            name = f'{key.protocol}: {key.contender.split("/")[0]}'
+            bars[key.load][name] = min(value, bars[key.load].get(name, value))
+    if bars:
+        (out / 'cost.svg').write_text(plot.bars(bars, "the initiator's instructions"))
+
+
+def main(raw: Path, out: Path) -> int:
+    samples: Samples = {}
+    for guest in sorted(path.parent for path in raw.glob('*/samples')):
+        read_guest(guest, out, samples)
+    medians = {key: statistics.median(values) for key, values in sorted(samples.items())
+               if key.metric != 'timeline'}
+    verdicts = list(judge(medians))
+
+    print_table([(*Key._fields, 'median', 'least', 'most')] + [
+        (*key, *map(number, (median, min(samples[key]), max(samples[key]))))
+        for key, median in medians.items()])
+    print_table([(*Key._fields, 'measured', 'goal', '')] + [
+        (*each.key, number(each.value), str(each.goal), 'met' if each.met else 'MISSED')
+        for each in verdicts])
+    (out / 'bench.json').write_text(json.dumps({
+        'results': [key._asdict() | {'median': statistics.median(values), 'samples': values}
+                    for key, values in samples.items()],
+        'goals': [each.key._asdict() | {'goal': str(each.goal), 'measured': each.value,
+                                        'met': each.met} for each in verdicts],
+    }, indent=1) + '\n')
+    draw(samples, medians, out)
+    return not all(each.met for each in verdicts)
+
+
+if __name__ == '__main__':
+    sys.exit(main(*map(Path, sys.argv[1:])))

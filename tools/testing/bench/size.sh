@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2154
+# In the guest: memory, and the time to connect. The guest holds both ends, so memory is
+# split by disconnecting on a dead fabric: the initiator's goes, and the target's stays.
+
+lio=/sys/kernel/config/target class=/sys/class/ib_mpath
+
+# Sets used, in KiB, once deferred frees have happened and the caches are empty.
+weigh() {
+	local cache
+
+	nap 3
+	echo 3 >/proc/sys/vm/drop_caches
+	for cache in /sys/kernel/slab/*/shrink; do
+		echo 1 >"$cache"
+	done
+	used=$(awk '$1 == "managed" { n += $2 } $1 == "count:" || $1 == "pages" && $2 == "free" { n -= $NF }
+		END { print 4 * n }' /proc/zoneinfo)
+}
+
+# add_groups N SETTINGS: the target takes each for another initiator.
+add_groups() {
+	local endpoint n
+
+	endpoint=$(lab endpoints "$protocol")
+	for ((n = 1; n <= $1; n++)); do
+		case $protocol in
+		srp) echo "$endpoint,initiator_ext=$n,group=g$n,ports=ini0,$2" ;;
+		iser) echo "${endpoint/lab:initiator/lab:i$n},group=g$n,ports=ini0,$2" ;;
+		esac >"$class/$protocol/add_target"
+	done
+}
+
+all_settled() {
+	local each settled disks=(/sys/block/sd*)
+
+	((${#disks[@]} == $1)) || return 1
+	for each in "$class"/group*; do
+		read -r settled <"$each/settled" && ((settled)) || return 1
+	done
+}
+
+# poll would sleep for up to a second.
+await_disks() {
+	local deadline=$((SECONDS + 600))
+
+	until all_settled "$1"; do
+		((SECONDS < deadline)) || die "$1 disks did not come"
+		nap 0.05
+	done
+}
+
+# split COMMAND...: sets initiator and target to the KiB that its connections take.
+split() {
+	local used idle connected
+
+	weigh && idle=$used
+	"$@"
+	weigh && connected=$used
+	fabric blackhole target
+	lab disconnect
+	nap 30
+	weigh
+	initiator=$((connected - used)) target=$((used - idle))
+	fabric restore target
+	lab target stop
+	lab target "$protocol"
+}
+
+connect_lanes() {
+	add_groups 1 "lanes=$1"
+	await_disks 1
+}
+
+# Ours has 64 slots on a lane.
+connect_stock() {
+	local -A depth=([srp]=queue_size=64 [iser]=node.session.cmds_max=64)
+
+	attach stock "${depth[$protocol]}"
+}
+
+measure_memory() {
+	local initiator target one round
+
+	# What is allocated only once.
+	connect_stock
+	lab disconnect
+	connect_lanes 2
+	lab disconnect
+	for ((round = 0; round < repeats; round++)); do
+		split connect_lanes 1
+		sample ib_mpath 'a disk with one connection' initiator_kib $initiator target_kib $target
+		one=("$initiator" "$target")
+		split connect_lanes 9
+		sample ib_mpath 'each further connection' initiator_kib $(((initiator - one[0]) / 8)) \
+			target_kib $(((target - one[1]) / 8))
+		split connect_stock
+		sample stock 'a disk with one connection' initiator_kib $initiator target_kib $target
+	done
+}
+
+# scale NAME LOAD UNITS GROUPS
+scale() {
+	local used idle began
+
+	weigh && idle=$used
+	began=$EPOCHREALTIME
+	add_groups "$4" lanes=2
+	await_disks "$3"
+	began=$((${EPOCHREALTIME/./} - ${began/./}))
+	weigh
+	sample "$1" "$2" ms_each "$(calc "$began / 1000 / $3")" kib_each $(((used - idle) / $3))
+	lab disconnect
+}
+
+# add_luns FIRST LAST: a process for each link would take most of the time.
+add_luns() {
+	perl -e 'my ($lio, $first, $last) = @ARGV;
+		sub put { open my $file, ">", $_[0] or die "$_[0]: $!"; print $file $_[1]; close $file or die }
+		mkdir "$lio/core/fileio_1";
+		for my $n ($first .. $last) {
+			my $store = "$lio/core/fileio_1/disk$n";
+			put "/run/lab/disk$n", "\0" x 4096;
+			mkdir $store;
+			put "$store/control", "fd_dev_name=/run/lab/disk$n,fd_dev_size=4096";
+			put "$store/wwn/vpd_unit_serial", sprintf "%08x", $n;
+			put "$store/enable", 1;
+			for my $tpg (glob "$lio/srpt/*:*/tpgt_1 $lio/iscsi/*/tpgt_1") {
+				mkdir "$tpg/lun/lun_$n";
+				symlink $store, "$tpg/lun/lun_$n/disk" or die $!;
+				for my $acl (glob "$tpg/acls/*") {
+					mkdir "$acl/lun_$n";
+					symlink "$tpg/lun/lun_$n", "$acl/lun_$n/disk" or die $!;
+				}
+			}
+		}' $lio "$@"
+}
+
+measure_scale() {
+	# udev's programs would take most of the time and the memory.
+	udevadm control --exit
+	scale few 'targets, 10 and 100' 10 10
+	scale many 'targets, 10 and 100' 100 100
+	add_luns 1 24
+	scale few 'LUNs, 25 and 250' 25 1
+	add_luns 25 249
+	scale many 'LUNs, 25 and 250' 250 1
+}
+
+lab target "$protocol" 16
