@@ -44,12 +44,14 @@ await_truth 'three_spines && qps_have 5 0042 && ! has_note .'
 survives spine0
 fabric restore spine0
 
+# LIO may close an iSER session during the outage, and then nothing is left to give a proof.
+[[ $protocol == srp ]] || configure fence_timeout=2
 note_counters
 lab sm partitions "$open" "$storage"
 wait_for 'no_lane_works && is redundancy none && has_note "paths-down 16 of 16"'
 lab sm partitions "$open" "$storage, 0x0002c90300000061=limited"
 await_truth 'three_spines && qps_have 5 0042 && ! has_note .'
-assert 'rose replays && rose proofs' "commands were caught"
+assert 'rose replays && rose holds' "commands were caught"
 
 load_stop
 counters_are "$some" "$some" "$some" 0
