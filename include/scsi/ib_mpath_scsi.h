@@ -82,6 +82,30 @@ static inline struct mpath_scsi_request mpath_scsi_empty_inquiry(u32 tag)
 	};
 }
 
+/**
+ * mpath_scsi_address() - write a command's LUN and CDB into its message
+ * @request: the command
+ * @lun: where its LUN goes
+ * @cdb: MPATH_SCSI_MAX_CDB bytes, which are zero
+ *
+ * Calls of int_to_scsilun() and memcpy() would be half the cost of a message.
+ */
+static inline void mpath_scsi_address(const struct mpath_scsi_request *request,
+				      struct scsi_lun *lun, u8 *cdb)
+{
+	__le32 levels[] = {
+		cpu_to_le32(swahb32(request->lun)), cpu_to_le32(swahb32(request->lun >> 32))
+	};
+
+	memcpy(lun, levels, sizeof(*lun));
+	if (request->cdb_len == 10)
+		memcpy(cdb, request->cdb, 10);
+	else if (request->cdb_len >= MPATH_SCSI_MAX_CDB)
+		memcpy(cdb, request->cdb, MPATH_SCSI_MAX_CDB);
+	else
+		memcpy(cdb, request->cdb, request->cdb_len);
+}
+
 /* What a reply says that it answers. */
 enum mpath_scsi_kind {
 	MPATH_SCSI_TO_EITHER,
@@ -151,6 +175,7 @@ struct mpath_scsi_target {
  * @lane_size: of its state for each lane, which starts zeroed
  * @message_size: of the largest message that it sends
  * @greeting_size: of the largest message of @greet, either way
+ * @max_parts: how many messages @part may make of a request
  * @invalidates: its targets may invalidate a request's key with their reply
  * @parse: take its own options from an add_target string
  * @login: fill in a lane's login
@@ -187,6 +212,7 @@ struct mpath_scsi_wire {
 	size_t lane_size;
 	size_t message_size;
 	size_t greeting_size;
+	unsigned int max_parts;
 	bool invalidates;
 
 	int (*parse)(struct mpath_scsi_options *options, struct mpath_scsi_target *target,

@@ -12,7 +12,7 @@ unsigned int mpath_stripe_choose(enum mpath_policy policy, const struct mpath_ga
 				 unsigned long lanes, struct mpath_cursor *cursor, u32 bytes)
 {
 	unsigned long onward = cursor->own < BITS_PER_LONG ? lanes & ~0UL << cursor->own : 0;
-	unsigned int index, best, own = __ffs(onward ?: lanes);
+	unsigned int index, best, left, own = __ffs(onward ?: lanes);
 	u64 finish, soonest = U64_MAX;
 
 	if (policy == MPATH_FAILOVER)
@@ -26,11 +26,16 @@ unsigned int mpath_stripe_choose(enum mpath_policy policy, const struct mpath_ga
 	if (policy == MPATH_ROUND_ROBIN)
 		return own;
 
-	for (best = own; lanes; lanes &= lanes - 1) {
-		index = __ffs(lanes);
+	/* Its own lane and the next few: each is a cache line that other CPUs write. */
+	best = own;
+	onward = lanes & ~0UL << own;
+	for (left = MPATH_CHOICES; left && lanes; left--) {
+		index = __ffs(onward ?: lanes);
+		onward &= onward - 1;
+		lanes &= ~BIT(index);
 		finish = ((u64)atomic_long_read(&gauges[index].load) + bytes) *
 			 READ_ONCE(gauges[index].cost);
-		if (finish < soonest || (finish == soonest && index == own)) {
+		if (finish < soonest) {
 			soonest = finish;
 			best = index;
 		}

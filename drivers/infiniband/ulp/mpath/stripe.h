@@ -8,6 +8,8 @@
 
 /* A CPU stays with its own lane for this much, so that equal lanes share evenly. */
 #define MPATH_TURN_BYTES SZ_128K
+/* The lanes that are compared for one request. */
+#define MPATH_CHOICES 4
 
 enum mpath_policy {
 	MPATH_ADAPTIVE,

@@ -253,6 +253,7 @@ static struct mpath_scsi_wire wire = {
 	.lane_size = sizeof(struct iser_lane),
 	.message_size = sizeof(struct iser_pdu),
 	.greeting_size = ISER_LOGIN_SIZE,
+	.max_parts = MPATH_SCSI_MAX_PARTS,
 	.invalidates = true,
 	.parse = iser_parse,
 	.open = open,

@@ -63,8 +63,7 @@ void iser_encode(const struct mpath_scsi_request *request, const struct iser_num
 	iser_pdu_begin(pdu, ISCSI_OP_SCSI_CMD, request->tag, numbers);
 	command->flags |= ISCSI_ATTR_SIMPLE;
 	command->data_length = cpu_to_be32(request->len);
-	int_to_scsilun(request->lun, &command->lun);
-	memcpy(command->cdb, request->cdb, min_t(size_t, request->cdb_len, sizeof(command->cdb)));
+	mpath_scsi_address(request, &command->lun, command->cdb);
 
 	if (request->dir == DMA_FROM_DEVICE) {
 		command->flags |= ISCSI_FLAG_CMD_READ;

@@ -27,13 +27,6 @@
 /* There is no need to assume what the target is about to show. */
 #define OVERTIME (30 * HZ)
 
-struct mpath_medium {
-	struct list_head entry;
-	unsigned int users;
-	struct list_head holds;
-	struct mpath_identity id;
-};
-
 static void sweep(struct work_struct *work);
 
 static LIST_HEAD(media);
@@ -132,19 +125,13 @@ static struct mpath_effect effect_of(const struct mpath_task *task)
 }
 
 /* Would this command, which has not been sent, write where one in doubt might? */
-enum mpath_passage mpath_fence_check(const struct mpath_task *task)
+enum mpath_passage mpath_fence_search(const struct mpath_task *task, struct mpath_medium *medium)
 {
-	/* Pairs with adopt(). There is none yet for the scan's first INQUIRY. */
-	struct mpath_medium *medium = smp_load_acquire(&mpath_task_lun(task)->medium);
+	struct mpath_effect effect = effect_of(task);
 	enum mpath_passage passage = MPATH_PASS;
-	struct mpath_effect effect;
 	struct mpath_hold *hold;
 	unsigned long flags;
 
-	/* A hold that matters was added before its command completed, so this sees it. */
-	if (likely(!medium || list_empty(&medium->holds)))
-		return MPATH_PASS;
-	effect = effect_of(task);
 	if (!effect.writes)
 		return MPATH_PASS;
 

@@ -67,6 +67,12 @@ void mpath_host_changed(void *context)
 	spin_unlock_irq(&host->lock);
 }
 
+/* Without this the midlayer would clear each task, which mpath_queuecommand() does anyway. */
+static int leave_task_alone(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
+{
+	return 0;
+}
+
 /* Each wire has its own copies, so that an open disk pins the wire's module. */
 void mpath_host_describe(struct mpath_scsi_wire *wire)
 {
@@ -82,6 +88,7 @@ void mpath_host_describe(struct mpath_scsi_wire *wire)
 		.eh_timed_out = mpath_timed_out,
 		.eh_abort_handler = mpath_eh_abort,
 		.eh_device_reset_handler = mpath_eh_reset_lun,
+		.init_cmd_priv = leave_task_alone,
 		.cmd_size = sizeof(struct mpath_task),
 		.can_queue = QUEUE_DEPTH,
 		.cmd_per_lun = QUEUE_DEPTH,
@@ -95,7 +102,9 @@ void mpath_host_describe(struct mpath_scsi_wire *wire)
 		.name = wire->name,
 		.owner = wire->owner,
 		.cap = {
-			.max_send_wr = (wire->part ? MPATH_SCSI_MAX_PARTS : 3) * MPATH_SCSI_SLOTS +
+			/* After the last command come our own requests, and invalidations. */
+			.max_send_wr = MPATH_BACKLOG + MPATH_SCSI_MAX_PARTS +
+				       3 * MPATH_SCSI_RESERVED + MPATH_SCSI_SLOTS +
 				       MPATH_SCSI_CONTROLS + 1,
 			.max_recv_wr = MPATH_RECEIVES,
 			.max_send_sge = wire->part ? MPATH_PART_SGES : 1,

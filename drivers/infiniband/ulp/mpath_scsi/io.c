@@ -2,17 +2,20 @@
 /*
  * The fast path, in the order in which a command takes it.
  *
- * A slot's work requests are REG_MR and SEND, and LOCAL_INV after the reply unless
- * the target has done that; a small write may be SENDs alone. The last is signalled.
- * The command completes when that one has, so its key is dead, and the adapter has
- * finished with its memory, before anyone can use that again.
+ * A slot's work requests are REG_MR and SEND, and LOCAL_INV after the reply unless the
+ * target has done that. A command that succeeded completes once that is posted, as with
+ * ib_srp; after anything else the target may still be moving data, so it waits for it.
+ * A small write may be SENDs alone, and waits for the last, since the adapter may read the
+ * data again until then. Of the other sends, just enough are signalled to empty the queue.
  */
 #include "mpath_scsi.h"
 
 #define GENERATION (MPATH_SCSI_SLOT(U32_MAX) + 1)
+#define SIGNAL_EVERY (MPATH_BACKLOG / 4)
 #define TPGS GENMASK(5, 4)
 
 static_assert(MPATH_SCSI_SLOTS < GENERATION);
+static_assert((U8_MAX + 1) % MPATH_SCSI_DEPTH == 0);
 
 int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 {
@@ -41,7 +44,7 @@ int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 	} else if (unlikely(mpath_fence_check(task) != MPATH_PASS)) {
 		mpath_withhold(task);
 	} else if (unlikely(mpath_reserves(scmd->cmnd) ||
-			    mpath_dispatch(task, mpath_lanes_for(task)))) {
+			    mpath_dispatch(task, READ_ONCE(mpath_task_lun(task)->lanes.best)))) {
 		mpath_park(task);
 	}
 	return 0;
@@ -119,13 +122,10 @@ static int map_data(struct mpath_scsi_lane *lane, struct mpath_slot *slot, struc
 
 	request->addr = mr->iova;
 	request->rkey = mr->rkey;
-	*reg = (struct ib_reg_wr){
-		.wr = { .opcode = IB_WR_REG_MR, .wr_cqe = &lane->unsignalled },
-		.mr = mr,
-		.key = mr->rkey,
-		.access = request->dir == DMA_TO_DEVICE ? IB_ACCESS_REMOTE_READ :
-			  IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE,
-	};
+	reg->mr = mr;
+	reg->key = mr->rkey;
+	reg->access = request->dir == DMA_TO_DEVICE ? IB_ACCESS_REMOTE_READ :
+		      IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE;
 	return 0;
 }
 
@@ -192,6 +192,16 @@ static struct ib_send_wr *chain_sends(struct mpath_scsi_lane *lane, const struct
 	}
 }
 
+static struct mpath_slot *vacant_slot(struct mpath_scsi_lane *lane, int number)
+{
+	if (number != MPATH_SLOT_ANY)
+		return lane->slots[number].task ? NULL : &lane->slots[number];
+	if (lane->taken == lane->returned ||
+	    lane->posted - READ_ONCE(lane->retired) >= MPATH_BACKLOG)
+		return NULL;
+	return &lane->slots[lane->free[lane->taken % MPATH_SCSI_DEPTH]];
+}
+
 /* Sends a task that has been counted against the lane. Returns as mpath_dispatch() does. */
 int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number)
 {
@@ -205,10 +215,8 @@ int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number
 	int len;
 
 	lockdep_assert_held(&lane->lock);
-	slot = number == MPATH_SLOT_ANY ?
-	       list_first_entry_or_null(&lane->free, struct mpath_slot, entry) :
-	       &lane->slots[number];
-	if (!slot || slot->task)
+	slot = vacant_slot(lane, number);
+	if (unlikely(!slot))
 		return -EBUSY;
 
 	/* Above the slot's number is a generation, so that no old reply fits a new command. */
@@ -227,20 +235,23 @@ int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number
 	}
 	ib_dma_sync_single_for_device(device, slot->message.dma, size, DMA_TO_DEVICE);
 
-	list_del_init(&slot->entry);
+	lane->taken += number == MPATH_SLOT_ANY;
 	slot->task = task;
 	slot->answered = false;
-	slot->sending = !has_key || wire->invalidates;
 	slot->abort_sent = false;
 	task->sent = jiffies;
 	WRITE_ONCE(task->lane, lane);
 
 	last = chain_sends(lane, slot, len);
+	lane->posted += has_key + (last - chain->sends) + 1;
+	slot->sending = task->request.part || task->request.reserved ||
+			lane->posted - lane->signalled >= SIGNAL_EVERY;
 	if (slot->sending) {
+		slot->position = lane->posted;
+		lane->signalled = lane->posted;
 		last->wr_cqe = &slot->message.cqe;
 		last->send_flags = IB_SEND_SIGNALED;
 	}
-	chain->reg.wr.next = chain->sends;
 	/* If this fails the lane dies, and gives the task back like any other. */
 	mpath_lane_send(lane, has_key ? &chain->reg.wr : chain->sends);
 	return 0;
@@ -264,26 +275,49 @@ static bool has_live_key(const struct mpath_slot *slot)
 	return slot->mapped && !slot->task->request.part;
 }
 
-/* Its task has a result, from @reply or an abort. Says whether it can be released at once. */
-bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
-			 const struct mpath_scsi_reply *reply, bool key_is_dead)
+static void invalidate(struct mpath_scsi_lane *lane, struct mpath_slot *slot, bool wait)
 {
-	struct ib_send_wr invalidate = {
-		.opcode = IB_WR_LOCAL_INV,
-		.wr_cqe = &slot->message.cqe,
-		.send_flags = IB_SEND_SIGNALED,
-	};
+	struct ib_send_wr *wr = &lane->chain.invalidate;
 
+	wr->ex.invalidate_rkey = slot->mr->rkey;
+	wr->wr_cqe = wait ? &slot->message.cqe : &lane->unsignalled;
+	wr->send_flags = wait ? IB_SEND_SIGNALED : 0;
+	lane->posted++;
+	/* If this fails the lane dies, and the key with it, before the task comes back. */
+	slot->sending += mpath_lane_send(lane, wr) || wait;
+}
+
+/* Its task has a result, from @reply or an abort. Says whether it can be released at once. */
+static inline bool slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
+				 const struct mpath_scsi_reply *reply, bool key_is_dead)
+{
 	lockdep_assert_held(&lane->lock);
 	slot->answered = true;
 	if (lane->host->wire->ended)
 		lane->host->wire->ended(lane->state, &slot->task->request, reply);
-	if (has_live_key(slot) && !key_is_dead) {
-		slot->sending++;
-		invalidate.ex.invalidate_rkey = slot->mr->rkey;
-		mpath_lane_send(lane, &invalidate);
-	}
+	if (has_live_key(slot) && !key_is_dead)
+		invalidate(lane, slot, slot->task->result || slot->task->resid);
 	return !slot->sending;
+}
+
+/* Returns the task, which the core has yet to be told of. */
+static inline struct mpath_task *vacate(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
+{
+	struct mpath_task *task = slot->task;
+
+	lockdep_assert_held(&lane->lock);
+	unmap_data(lane, slot, task);
+	WRITE_ONCE(task->lane, NULL);
+	slot->task = NULL;
+	/* To the back, so that a key comes round again as late as it can. */
+	if (!task->request.reserved)
+		lane->free[lane->returned++ % MPATH_SCSI_DEPTH] = MPATH_SCSI_SLOT(slot->tag);
+	return task;
+}
+
+bool mpath_slot_aborted(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
+{
+	return slot_answered(lane, slot, NULL, false);
 }
 
 static void take_reply(struct mpath_task *task, const struct mpath_scsi_reply *reply)
@@ -305,7 +339,7 @@ void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_re
 {
 	const struct ib_wc *invalidation = lane->invalidation;
 	struct mpath_slot *slot;
-	bool release = false;
+	struct mpath_task *task = NULL;
 	unsigned long flags;
 
 	spin_lock_irqsave(&lane->lock, flags);
@@ -323,12 +357,15 @@ void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_re
 	} else {
 		lane->invalidation = NULL;
 		take_reply(slot->task, reply);
-		release = mpath_slot_answered(lane, slot, reply, invalidation);
+		if (slot_answered(lane, slot, reply, invalidation))
+			task = vacate(lane, slot);
 	}
 	spin_unlock_irqrestore(&lane->lock, flags);
 
-	if (release)
-		mpath_ended(lane, mpath_slot_release(lane, slot));
+	if (!task)
+		return;
+	ib_mpath_done(lane->core, task->request.len, true);
+	mpath_ended(lane, task);
 }
 EXPORT_SYMBOL_GPL(mpath_scsi_replied);
 
@@ -338,26 +375,24 @@ void mpath_slot_sent(struct ib_cq *cq, struct ib_wc *wc)
 	struct mpath_slot *slot = container_of(wc->wr_cqe, struct mpath_slot, message.cqe);
 	struct mpath_scsi_lane *lane = mpath_cq_lane(cq);
 
-	if (mpath_wc_failed(lane, wc) || --slot->sending || !slot->answered)
+	if (mpath_wc_failed(lane, wc))
 		return;
-	mpath_ended(lane, mpath_slot_release(lane, slot));
+	if (wc->opcode == IB_WC_SEND)
+		WRITE_ONCE(lane->retired, slot->position);
+	if (!--slot->sending && slot->answered)
+		mpath_ended(lane, mpath_slot_release(lane, slot));
 	mpath_unpark(lane->host);
 }
 
 /* The target can no longer reach the task's memory. Returns the task, to its new owner. */
 struct mpath_task *mpath_slot_release(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 {
-	struct mpath_task *task = slot->task;
 	bool answered = slot->answered;
+	struct mpath_task *task;
 	unsigned long flags;
 
-	unmap_data(lane, slot, task);
 	spin_lock_irqsave(&lane->lock, flags);
-	WRITE_ONCE(task->lane, NULL);
-	slot->task = NULL;
-	/* To the back, so that a key comes round again as late as it can. */
-	if (!task->request.reserved)
-		list_add_tail(&slot->entry, &lane->free);
+	task = vacate(lane, slot);
 	spin_unlock_irqrestore(&lane->lock, flags);
 
 	ib_mpath_done(lane->core, task->request.len, answered);

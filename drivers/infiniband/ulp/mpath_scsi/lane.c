@@ -32,9 +32,8 @@ static int alloc_slot(struct mpath_scsi_lane *lane, unsigned int number, size_t 
 	struct ib_mr *mr;
 
 	slot->tag = number;
-	INIT_LIST_HEAD(&slot->entry);
 	if (number >= MPATH_SCSI_RESERVED)
-		list_add_tail(&slot->entry, &lane->free);
+		lane->free[lane->returned++] = number;
 	else
 		max_bytes = min_t(size_t, max_bytes, MPATH_LIST_SIZE);
 
@@ -87,8 +86,11 @@ int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpat
 	lane->host = host;
 	lane->max_probes = MPATH_SCSI_PROBES;
 	lane->unsignalled.done = mpath_unsignalled_done;
+	lane->chain.invalidate.opcode = IB_WR_LOCAL_INV;
+	lane->chain.reg.wr = (struct ib_send_wr){
+		.opcode = IB_WR_REG_MR, .wr_cqe = &lane->unsignalled, .next = lane->chain.sends,
+	};
 	spin_lock_init(&lane->lock);
-	INIT_LIST_HEAD(&lane->free);
 	INIT_DELAYED_WORK(&lane->check, mpath_luns_check);
 	mpath_greeting_init(lane);
 

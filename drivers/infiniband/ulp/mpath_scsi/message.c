@@ -32,24 +32,6 @@ void mpath_buffer_free(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer
 	buffer->data = NULL;
 }
 
-/* Any failed work request is the end of the lane. */
-bool mpath_wc_failed(struct mpath_scsi_lane *lane, const struct ib_wc *wc)
-{
-	if (likely(wc->status == IB_WC_SUCCESS))
-		return false;
-	ib_mpath_lane_fail(lane->core, "its QP failed: %s", ib_wc_status_msg(wc->status));
-	return true;
-}
-
-int mpath_lane_send(struct mpath_scsi_lane *lane, const struct ib_send_wr *wr)
-{
-	int err = ib_post_send(lane->core->qp, wr, NULL);
-
-	if (unlikely(err))
-		ib_mpath_lane_fail(lane->core, "cannot post a send: error %d", err);
-	return err;
-}
-
 int mpath_buffer_send(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer,
 		      const void *message, size_t len)
 {

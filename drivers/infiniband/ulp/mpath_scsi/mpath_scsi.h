@@ -20,6 +20,8 @@
 #include "sense.h"
 
 #define MPATH_PART_SGES	(1 + MPATH_SCSI_MAX_PART / SZ_4K + 1)	/* a header, and pages */
+/* Work requests that a send queue may hold before it takes no further command. */
+#define MPATH_BACKLOG	(3 * MPATH_SCSI_DEPTH)
 #define MPATH_FOREVER	U32_MAX
 #define MPATH_PAGE_SIZE	SZ_4K		/* of the data for a look */
 #define MPATH_LIST_SIZE	((u32)SZ_16K)	/* and for REPORT LUNS */
@@ -54,7 +56,14 @@ enum {
 };
 
 struct mpath_listing;
-struct mpath_medium;
+
+/* A disk, by whichever group and LUN number it is reached. Under the fence's lock. */
+struct mpath_medium {
+	struct list_head entry;
+	unsigned int users;
+	struct list_head holds;
+	struct mpath_identity id;
+};
 
 struct mpath_pin {
 	struct mpath_registration reg;
@@ -147,7 +156,6 @@ struct mpath_buffer {
 
 struct mpath_slot {
 	struct mpath_buffer message;	/* its cqe is for the slot's signalled work requests */
-	struct list_head entry;
 	struct mpath_task *task;
 	u32 tag;
 	struct ib_mr *mr;
@@ -155,12 +163,14 @@ struct mpath_slot {
 	bool mapped;
 	bool answered;
 	u8 sending;			/* signalled work requests that have yet to complete */
+	u32 position;			/* of its send in the queue, if that is one */
 	bool abort_sent;
 };
 
 /* The work requests that send one request. On the stack they would be zeroed each time. */
 struct mpath_chain {
 	struct ib_reg_wr reg;
+	struct ib_send_wr invalidate;
 	struct ib_send_wr sends[MPATH_SCSI_MAX_PARTS];
 	struct ib_sge sges[MPATH_SCSI_MAX_PARTS * MPATH_PART_SGES];
 };
@@ -187,8 +197,13 @@ struct mpath_scsi_lane {
 	struct mpath_scsi_host *host;
 	struct rcu_head rcu;
 	spinlock_t lock;		/* slots, controls and the send queue */
-	struct list_head free;
+	u8 free[MPATH_SCSI_DEPTH];	/* a ring of slots' numbers */
+	u8 taken;
+	u8 returned;
 	struct ib_cqe unsignalled;
+	u32 posted;			/* work requests of slots; of those, up to ... */
+	u32 signalled;			/* ... the last that will be reported ... */
+	u32 retired;			/* ... and the last that has been */
 	struct mpath_chain chain;
 	struct mpath_slot slots[MPATH_SCSI_SLOTS];
 	struct mpath_control controls[MPATH_SCSI_CONTROLS];
@@ -308,9 +323,27 @@ static inline void mpath_lane_unpin(void)
 	rcu_read_unlock();
 }
 
+/* Any failed work request is the end of the lane. */
+static inline bool mpath_wc_failed(struct mpath_scsi_lane *lane, const struct ib_wc *wc)
+{
+	if (likely(wc->status == IB_WC_SUCCESS))
+		return false;
+	ib_mpath_lane_fail(lane->core, "its QP failed: %s", ib_wc_status_msg(wc->status));
+	return true;
+}
+
+static inline int mpath_lane_send(struct mpath_scsi_lane *lane, const struct ib_send_wr *wr)
+{
+	int err = ib_post_send(lane->core->qp, wr, NULL);
+
+	if (unlikely(err))
+		ib_mpath_lane_fail(lane->core, "cannot post a send: error %d", err);
+	return err;
+}
+
 static inline size_t mpath_slot_size(const struct mpath_scsi_wire *wire)
 {
-	return wire->message_size * (wire->part ? MPATH_SCSI_MAX_PARTS : 1);
+	return wire->message_size * (wire->max_parts ?: 1);
 }
 
 /* main.c */
@@ -335,8 +368,7 @@ unsigned long mpath_lanes_for(const struct mpath_task *task);
 int mpath_dispatch(struct mpath_task *task, unsigned long lanes);
 int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int slot);
 struct mpath_slot *mpath_slot_of(struct mpath_scsi_lane *lane, u32 tag);
-bool mpath_slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
-			 const struct mpath_scsi_reply *reply, bool key_is_dead);
+bool mpath_slot_aborted(struct mpath_scsi_lane *lane, struct mpath_slot *slot);
 struct mpath_task *mpath_slot_release(struct mpath_scsi_lane *lane, struct mpath_slot *slot);
 void mpath_slot_sent(struct ib_cq *cq, struct ib_wc *wc);
 void mpath_ended(struct mpath_scsi_lane *lane, struct mpath_task *task);
@@ -345,11 +377,20 @@ void mpath_complete(struct mpath_task *task);
 
 /* park.c */
 void mpath_park(struct mpath_task *task);
-void mpath_unpark(struct mpath_scsi_host *host);
+void mpath_dispatch_parked(struct mpath_scsi_host *host);
 void mpath_withhold(struct mpath_task *task);
 bool mpath_recall(struct scsi_cmnd *scmd, bool held_too);
 void mpath_fail(struct mpath_task *task);
 void mpath_timer(struct work_struct *work);
+
+/* There may be room. */
+static inline void mpath_unpark(struct mpath_scsi_host *host)
+{
+	/* Pairs with mpath_park(): it sees the room, or we see that it is at work. */
+	smp_mb();
+	if (unlikely(READ_ONCE(host->any_parked)))
+		mpath_dispatch_parked(host);
+}
 
 /* readonly.c */
 bool mpath_readonly_refuses(struct scsi_cmnd *scmd);
@@ -370,8 +411,6 @@ int mpath_buffer_alloc(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer
 		       void (*done)(struct ib_cq *cq, struct ib_wc *wc));
 void mpath_buffer_free(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
 		       enum dma_data_direction dir);
-bool mpath_wc_failed(struct mpath_scsi_lane *lane, const struct ib_wc *wc);
-int mpath_lane_send(struct mpath_scsi_lane *lane, const struct ib_send_wr *wr);
 int mpath_buffer_send(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer,
 		      const void *message, size_t len);
 void mpath_buffer_post(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size);
@@ -473,10 +512,21 @@ void mpath_scan(struct work_struct *work);
 /* fence.c */
 struct mpath_medium *mpath_medium_get(const struct mpath_identity *id);
 void mpath_medium_put(struct mpath_medium *medium);
-enum mpath_passage mpath_fence_check(const struct mpath_task *task);
+enum mpath_passage mpath_fence_search(const struct mpath_task *task, struct mpath_medium *medium);
 enum mpath_passage mpath_fence_outcome(const struct mpath_task *task);
 bool mpath_fence_doubt(struct mpath_slot *slot, struct ib_mpath_lane *dead, bool abort_ignored);
 unsigned int mpath_fence_lasting(struct mpath_scsi_host *host, bool release);
 void mpath_fence_exit(void);
+
+static inline enum mpath_passage mpath_fence_check(const struct mpath_task *task)
+{
+	/* Pairs with adopt(). There is none yet for the scan's first INQUIRY. */
+	struct mpath_medium *medium = smp_load_acquire(&mpath_task_lun(task)->medium);
+
+	/* A hold that matters was added before its command completed, so this sees it. */
+	if (likely(!medium || list_empty(&medium->holds)))
+		return MPATH_PASS;
+	return mpath_fence_search(task, medium);
+}
 
 #endif /* MPATH_SCSI_H */

@@ -106,16 +106,10 @@ static void finish_all(struct list_head *over)
 		mpath_finish(task);
 }
 
-/* There may be room. */
-void mpath_unpark(struct mpath_scsi_host *host)
+void mpath_dispatch_parked(struct mpath_scsi_host *host)
 {
 	unsigned long flags;
 	LIST_HEAD(over);
-
-	/* Pairs with mpath_park(): it sees the room, or we see that it is at work. */
-	smp_mb();
-	if (likely(!READ_ONCE(host->any_parked)))
-		return;
 
 	spin_lock_irqsave(&host->lock, flags);
 	dispatch_parked(host, &over);

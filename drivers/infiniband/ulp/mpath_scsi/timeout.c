@@ -63,7 +63,7 @@ static bool end_aborted(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 	slot->task->result = mpath_timeout_result(slot->task, replayable);
 	kfree(slot->hold);
 	slot->hold = spare;
-	return mpath_slot_answered(lane, slot, NULL, false);
+	return mpath_slot_aborted(lane, slot);
 }
 
 static void abort_done(struct mpath_task *abort)

@@ -9,6 +9,9 @@
 struct channel {
 	atomic_t credits;
 	u32 next_probe;
+	u32 immediate_size;
+	int immediates_left;
+	unsigned int fetches;		/* unanswered writes whose data the target reads */
 };
 
 static bool take_credit(struct channel *channel, int leave)
@@ -26,16 +29,48 @@ static int connected(void *state, const void *data, size_t len, size_t *receive_
 	int credits, err;
 
 	err = mpath_srp_read_accept(data, len, &credits, receive_size, why);
-	if (!err)
-		atomic_set(&channel->credits, credits);
-	return err;
+	if (err)
+		return err;
+	atomic_set(&channel->credits, credits);
+	channel->immediate_size = mpath_srp_immediate_size(data);
+	channel->immediates_left = credits - MPATH_SCSI_SLOTS - MPATH_SCSI_PROBES;
+	return 0;
+}
+
+/*
+ * ib_srpt returns the credit for immediate data at once, but keeps the receive until the send
+ * of its reply completes, behind any fetch. With none left it would stall us for 655 ms. So
+ * only the receives that our slots can never need go to such writes, and none during a fetch.
+ */
+static u32 part(void *state, u32 len)
+{
+	const struct channel *channel = state;
+
+	return len <= channel->immediate_size && channel->immediates_left > 0 &&
+	       !channel->fetches ? len : 0;
+}
+
+static void count_write(struct channel *channel, const struct mpath_scsi_request *request,
+			int change)
+{
+	if (request->part)
+		channel->immediates_left -= change;
+	else if (request->dir == DMA_TO_DEVICE && request->len > channel->immediate_size)
+		channel->fetches += change;
 }
 
 static int encode(void *state, const struct mpath_scsi_request *request, void *message)
 {
 	if (!take_credit(state, request->reserved ? 1 : MPATH_SRP_RESERVE))
 		return -EBUSY;
+	count_write(state, request, 1);
 	return mpath_srp_encode(request, message);
+}
+
+static void ended(void *state, const struct mpath_scsi_request *request,
+		  const struct mpath_scsi_reply *reply)
+{
+	count_write(state, request, -1);
 }
 
 /* The target's QP allows no remote access, so an empty RDMA WRITE will not do. */
@@ -101,11 +136,14 @@ static struct mpath_scsi_wire srp = {
 	.owner = THIS_MODULE,
 	.lane_size = sizeof(struct channel),
 	.message_size = MPATH_SRP_MESSAGE_SIZE,
+	.max_parts = 1,
 	.parse = mpath_srp_parse,
 	.login = mpath_srp_login,
 	.connected = connected,
 	.rejected = mpath_srp_rejected,
+	.part = part,
 	.encode = encode,
+	.ended = ended,
 	.probe = probe,
 	.receive = receive,
 	.nexus = nexus,

@@ -36,6 +36,7 @@ bool mpath_srp_provable(const struct ib_mpath_endpoint *endpoint, u8 protocol, c
 void mpath_srp_login(const struct ib_mpath_lane *lane, struct ib_mpath_login *login);
 int mpath_srp_read_accept(const void *data, size_t len, int *credits, size_t *receive_size,
 			  struct ib_mpath_why *why);
+u32 mpath_srp_immediate_size(const void *data);
 bool mpath_srp_rejected(struct ib_mpath_lane *lane, const void *data, size_t len,
 			struct ib_mpath_why *why);
 int mpath_srp_encode(const struct mpath_scsi_request *request, void *message);

@@ -4,7 +4,10 @@
 
 #include "mpath_srp.h"
 
-/* We send less, but ib_srpt limits its replies, and so the sense data, to what we ask here. */
+/*
+ * ib_srpt limits its replies, and so the sense data, to what we ask here. It grants larger
+ * messages unasked, whereas other targets would refuse the login.
+ */
 #define REQUESTED_SIZE		256
 #define MAX_RECEIVE_SIZE	SZ_64K
 #define MAX_CREDITS		SZ_1M
@@ -27,6 +30,7 @@ static void shorten(struct ib_mpath_login *login)
 		.req_it_iu_len = req->req_it_iu_len,
 		.req_buf_fmt = req->req_buf_fmt,
 		.req_flags = req->req_flags,
+		.imm_data_offset = req->imm_data_offset,
 	};
 
 	memcpy(brief.initiator_port_id, req->initiator_port_id, sizeof(brief.initiator_port_id));
@@ -45,6 +49,8 @@ void mpath_srp_login(const struct ib_mpath_lane *lane, struct ib_mpath_login *lo
 	req->req_buf_fmt = cpu_to_be16(SRP_BUF_FORMAT_DIRECT);
 	/* ib_srpt never reaps what a crash of ours left; a single-channel login does. */
 	req->req_flags = lane->first ? SRP_MULTICHAN_SINGLE : SRP_MULTICHAN_MULTI;
+	req->req_flags |= SRP_IMMED_REQUESTED;
+	req->imm_data_offset = cpu_to_be16(MPATH_SRP_MESSAGE_SIZE);
 	put_port_id(req->initiator_port_id, be64_to_cpu(lane->sgid.global.interface_id),
 		    target->initiator_ext, target->io_class);
 	put_port_id(req->target_port_id, target->ioc_guid, target->id_ext, target->io_class);
@@ -77,6 +83,18 @@ int mpath_srp_read_accept(const void *data, size_t len, int *credits, size_t *re
 	return 0;
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_srp_read_accept);
+
+/* How much data may follow a command, by an accept that has been read. */
+u32 mpath_srp_immediate_size(const void *data)
+{
+	const struct srp_login_rsp *rsp = data;
+
+	if (!(rsp->rsp_flags & SRP_LOGIN_RSP_IMMED_SUPP))
+		return 0;
+	return min_t(u32, be32_to_cpu(rsp->max_it_iu_len) - MPATH_SRP_MESSAGE_SIZE,
+		     MPATH_SCSI_MAX_PART);
+}
+EXPORT_SYMBOL_IF_KUNIT(mpath_srp_immediate_size);
 
 static const char *rejection(u32 reason)
 {
@@ -137,11 +155,15 @@ int mpath_srp_encode(const struct mpath_scsi_request *request, void *message)
 
 	cmd->opcode = SRP_CMD;
 	cmd->tag = request->tag;
-	int_to_scsilun(request->lun, &cmd->lun);
-	memcpy(cmd->cdb, request->cdb, min_t(size_t, request->cdb_len, sizeof(cmd->cdb)));
+	mpath_scsi_address(request, &cmd->lun, cmd->cdb);
 	if (request->dir == DMA_NONE)
 		return sizeof(*cmd);
 
+	if (request->part) {
+		cmd->buf_fmt = SRP_DATA_DESC_IMM << 4;
+		((struct srp_imm_buf *)cmd->add_data)->len = cpu_to_be32(request->len);
+		return MPATH_SRP_MESSAGE_SIZE;
+	}
 	cmd->buf_fmt = SRP_DATA_DESC_DIRECT << (request->dir == DMA_TO_DEVICE ? 4 : 0);
 	buf->va = cpu_to_be64(request->addr);
 	buf->key = cpu_to_be32(request->rkey);

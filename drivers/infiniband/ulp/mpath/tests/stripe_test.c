@@ -55,16 +55,22 @@ static void test_only_allowed_lanes(struct kunit *test)
 static void test_soonest_finish(struct kunit *test)
 {
 	struct mpath_cursor cursor = {};
-	unsigned int lane, other;
+	unsigned int lane, other, i, seen;
 
 	for_each_seed(300) {
+		unsigned int own = cursor.own < INDEXES ? cursor.own : 0;
 		unsigned long lanes = some_lanes();
 		u32 bytes = between(0, SZ_16M);
 
 		set_gauges(false);
 		lane = mpath_stripe_choose(MPATH_ADAPTIVE, gauges, lanes, &cursor, bytes);
-		for_each_set_bit(other, &lanes, INDEXES)
+		for (i = 0, seen = 0; i < INDEXES && seen < MPATH_CHOICES; i++) {
+			other = (own + i) % INDEXES;
+			if (!(lanes & BIT(other)))
+				continue;
 			KUNIT_ASSERT_LE(test, finish(lane, bytes), finish(other, bytes));
+			seen++;
+		}
 	}
 }
 

@@ -43,6 +43,21 @@ static void test_accept_limits(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, accepted(test, 0xc0, 128, 64, 35, ACCEPT_SIZE));
 }
 
+static void test_immediate_size(struct kunit *test)
+{
+	static const u32 cases[][3] = {
+		{ 0x80, 8260, 8192 }, { 0x80, 4160, 4096 }, { 0x80, 64, 0 }, { 0x7f, 8260, 0 },
+	};
+	u8 data[ACCEPT_SIZE] __aligned(8) = { 0xc0 };
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(cases); i++) {
+		data[26] = cases[i][0];
+		put_unaligned_be32(cases[i][1], data + 16);
+		KUNIT_EXPECT_EQ(test, mpath_srp_immediate_size(data), cases[i][2]);
+	}
+}
+
 static u32 any_size(void)
 {
 	u32 value = any32();
@@ -72,13 +87,14 @@ static void assert_encodes(struct kunit *test, struct mpath_scsi_request *reques
 			   int len)
 {
 	u8 rubbish[64], *message;
+	unsigned int level;
 
 	request->tag = any32();
 	put_unaligned((u64)request->tag, (u64 *)(want + 8));
 	/* Linux keeps a LUN's first level in its low 16 bits. */
-	request->lun = any32();
-	put_unaligned_be16(request->lun, want + 20);
-	put_unaligned_be16(request->lun >> 16, want + 22);
+	request->lun = any64();
+	for (level = 0; level < 4; level++)
+		put_unaligned_be16(request->lun >> 16 * level, want + 20 + 2 * level);
 
 	any_bytes(rubbish, sizeof(rubbish));
 	message = exact(test, rubbish, MPATH_SRP_MESSAGE_SIZE);
@@ -109,6 +125,14 @@ static void test_encode_commands(struct kunit *test)
 		put_unaligned_be32(request.rkey, want + 56);
 		put_unaligned_be32(request.len, want + 60);
 		assert_encodes(test, &request, want, kind ? 64 : 48);
+		if (request.dir != DMA_TO_DEVICE)
+			continue;
+
+		request.part = SZ_8K;
+		want[5] = 0x30;
+		memset(want + 48, 0, 16);
+		put_unaligned_be32(request.len, want + 48);
+		assert_encodes(test, &request, want, 64);
 	}
 }
 
@@ -245,6 +269,7 @@ static void test_mutated_replies_keep_sense_inside(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_accept_limits),
+	KUNIT_CASE(test_immediate_size),
 	KUNIT_CASE(test_random_accepts_yield_sane_sizes),
 	KUNIT_CASE(test_encode_commands),
 	KUNIT_CASE(test_encode_task_management),
