@@ -6,6 +6,7 @@
 #define mpath_scsi_round_trip	model_round_trip
 #define mpath_scsi_say		model_say
 #define mpath_scsi_hear		model_hear
+#define mpath_scsi_orphan	model_orphan
 #define ib_mpath_proof_offer	model_offer
 #define ib_mpath_proof_put	model_put
 #define ib_mpath_proof_wanted	model_wanted
@@ -52,6 +53,7 @@ static struct {
 	bool evasive;			/* it does not say whether it has a session */
 	bool deaf;			/* it takes a login, and the lane then dies */
 	bool healthy;			/* that never happens by chance */
+	u64 orphan;			/* an ISID that has a registration and no lane */
 	unsigned int waits;
 	bool command_answered;
 	u8 reply[HEADERS + 64];
@@ -227,6 +229,12 @@ unsigned long model_round_trip(const struct mpath_scsi_lane *lane)
 	return HZ / 4;
 }
 
+bool model_orphan(struct mpath_scsi_lane *lane, u64 *port)
+{
+	*port = world.orphan;
+	return world.orphan;
+}
+
 #define jiffies world.now
 
 #include "../session.c"
@@ -368,6 +376,27 @@ static void test_a_denied_session_keeps_its_isid_for_the_hold(struct kunit *test
 	KUNIT_ASSERT_MEMEQ(test, r[2].isid, r->isid, 6);
 }
 
+static void test_a_registered_isid_waits_for_its_hold(struct kunit *test)
+{
+	struct record *r = begin_history(test);
+	struct iser_session *heir;
+
+	world.orphan = get_unaligned_be48(r->isid);
+	kill_lane(r, true, false);
+	KUNIT_ASSERT_EQ(test, iser_isid_vacancy(&r->core, world.orphan), -EBUSY);
+	open_lane(0);
+	KUNIT_ASSERT_MEMNEQ(test, r[1].isid, r->isid, 6);
+	pass_time(HOLD);
+	KUNIT_ASSERT_EQ(test, iser_isid_vacancy(&r->core, world.orphan), 0);
+	open_lane(0);
+	KUNIT_ASSERT_MEMEQ(test, r[2].isid, r->isid, 6);
+
+	heir = r[2].iser.session;
+	heir->shunned = true;
+	kill_lane(&r[2], false, false);
+	KUNIT_ASSERT_EQ(test, iser_isid_vacancy(&r->core, world.orphan), -EPERM);
+}
+
 static void test_only_the_busy_peer_ends_a_lasting_hold(struct kunit *test)
 {
 	struct record *r = begin_history(test);
@@ -459,6 +488,7 @@ static void session_exit(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_answers_do_not_travel_or_keep),
 	KUNIT_CASE(test_a_denied_session_keeps_its_isid_for_the_hold),
+	KUNIT_CASE(test_a_registered_isid_waits_for_its_hold),
 	KUNIT_CASE(test_only_the_busy_peer_ends_a_lasting_hold),
 	KUNIT_CASE(test_two_busy_peers_speak_for_themselves),
 	KUNIT_CASE(test_a_lasting_hold_outlives_its_envoy),
