@@ -10,8 +10,8 @@
 
 lab target "$protocol" 16
 mkdir -p "$(<"$lio/dbroot")/pr"
-disk=$(lab connect "$protocol" "${slow_links[@]}" apm=off prove=off fence_timeout=15 \
-	no_path_timeout=forever)
+disk=$(lab connect "$protocol" "${slow_links[@]}" apm=off prove=off no_path_timeout=forever)
+configure fence_timeout=15
 udevadm settle
 persist "$disk" --register --param-sark=a1
 persist "$disk" --reserve --param-rk=a1 --prout-type=1
