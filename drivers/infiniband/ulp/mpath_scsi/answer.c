@@ -127,6 +127,24 @@ static bool may_pass_elsewhere(struct mpath_scsi_lane *lane, struct mpath_task *
 	return false;
 }
 
+/*
+ * LIO gives its backstore the data where a message left it, in the middle of a page. pscsi,
+ * and dm-crypt with 4 KiB sectors, fail that with this code.
+ */
+static bool may_pass_if_fetched(struct mpath_scsi_lane *lane, struct mpath_task *task, u16 code)
+{
+	struct mpath_lun *lun = mpath_task_lun(task);
+
+	if (!task->request.part || code != MPATH_COMMUNICATION_FAILURE)
+		return false;
+	if (!lun->whole_pages)
+		dev_info(ib_mpath_device(lane->host->group),
+			 "LUN %llu failed a write that came with its data, and gets no more such\n",
+			 lun->number);
+	WRITE_ONCE(lun->whole_pages, true);
+	return mpath_effect_of(task->request.cdb, mpath_is_disk(lun->sdev), NULL, 0).replayable;
+}
+
 /* Says whether to send the command again. */
 static bool take_note(struct mpath_scsi_lane *lane, struct mpath_task *task,
 		      enum mpath_answer answer, u16 code)
@@ -150,7 +168,7 @@ static bool take_note(struct mpath_scsi_lane *lane, struct mpath_task *task,
 		}
 		return !mpath_any_port_answers(task->request.cdb);
 	default:
-		return false;
+		return may_pass_if_fetched(lane, task, code);
 	}
 }
 

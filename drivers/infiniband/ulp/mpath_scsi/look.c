@@ -202,7 +202,7 @@ static void refuse(const struct look *look, struct mpath_lun *lun, bool known)
 	lun->foreign = known ? lun->foreign | bit : lun->foreign & ~bit;
 	/* What has changed here may have changed under the others; or one must take over. */
 	if (news)
-		mpath_lun_suspect(host, lun, lun->on.matched & ~lun->on.stale);
+		mpath_lun_suspect(host, lun, ~lun->refused);
 	else if (had_it)
 		mpath_lun_look(host, lun, lun->on.matched);
 	if (known && had_it) {

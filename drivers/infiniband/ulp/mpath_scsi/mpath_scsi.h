@@ -91,6 +91,7 @@ struct mpath_lun {
 	bool lost;			/* no serving lane is in the stripe set ... */
 	unsigned long lost_since;	/* ... since then */
 
+	bool whole_pages;		/* it must fetch its writes; read without the lock */
 	bool phantom;			/* no lane has a LUN of this number, nor ever had */
 	bool withdrawn;			/* a lane that had it saw it go */
 	bool resized;

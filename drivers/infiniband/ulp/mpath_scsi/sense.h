@@ -8,6 +8,7 @@
 #define MPATH_MAX_ATTENTIONS	8
 
 /* A sense code and its qualifier. */
+#define MPATH_COMMUNICATION_FAILURE	0x0800
 #define MPATH_POWER_ON_OR_RESET		0x2900
 #define MPATH_POWER_ON			0x2901
 #define MPATH_NEXUS_LOST		0x2907
