@@ -86,7 +86,7 @@ measure_variants() {
 	start_meter
 	for ((round = 0; round < repeats; round++)); do
 		variant ib_mpath lanes=2
-		variant unprotected lanes=2 apm=off probe_ms=1000 stall_ms=10000 policy=round-robin
+		variant unprotected lanes=2 apm=off probe_ms=1000 stall_ms=10000
 		variant 16-lanes lanes=16
 	done
 }

@@ -37,7 +37,7 @@ class Verdict(NamedTuple):
 
     @property
     def met(self) -> bool:
-        return self.goal.least <= round(self.value, 2) <= self.goal.most
+        return self.goal.least <= round(self.value, 3) <= self.goal.most
 
 
 Samples = dict[Key, list[float]]

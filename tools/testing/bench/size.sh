@@ -9,7 +9,7 @@ lio=/sys/kernel/config/target class=/sys/class/ib_mpath
 weigh() {
 	local cache
 
-	nap 3
+	nap 30
 	echo 3 >/proc/sys/vm/drop_caches
 	for cache in /sys/kernel/slab/*/shrink; do
 		echo 1 >"$cache"
@@ -59,7 +59,6 @@ split() {
 	weigh && connected=$used
 	fabric blackhole target
 	lab disconnect
-	nap 30
 	weigh
 	initiator=$((connected - used)) target=$((used - idle))
 	fabric restore target
@@ -137,8 +136,6 @@ add_luns() {
 }
 
 measure_scale() {
-	# udev's programs would take most of the time and the memory.
-	udevadm control --exit
 	scale few 'targets, 10 and 100' 10 10
 	scale many 'targets, 10 and 100' 100 100
 	add_luns 1 24
@@ -147,4 +144,6 @@ measure_scale() {
 	scale many 'LUNs, 25 and 250' 250 1
 }
 
+# Its programs would take most of the time and the memory.
+udevadm control --exit
 lab target "$protocol" 16

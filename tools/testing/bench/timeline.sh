@@ -3,14 +3,14 @@
 # In the guest: throughput over time, through a switch's silent death. The links are
 # limited, so that they and not the guest's CPU set the pace.
 
-mbit=200 bin_ms=20
+mbit=200 bin_ms=25
 
 # fio logs each request's end, in milliseconds of the wall clock.
 print_bins() {
 	gawk -F , -v death="$2" -v bin=$bin_ms -v contender="$1" '
 		{ bytes[int(($1 - death + 10000) / bin)] += $4 }
 		END {
-			for (ms = -500; ms < 5000; ms += bin)
+			for (ms = -500; ms < 8000; ms += bin)
 				printf "%s\t%d\ttimeline\t%.1f\n", contender, ms,
 					bytes[(ms + 10000) / bin] / bin / 1000
 		}' /tmp/each_lat.1.log
@@ -29,7 +29,7 @@ follow() {
 	nap 1
 	death=${EPOCHREALTIME/./}
 	strike blackhole "$victim"
-	nap 5
+	nap 8
 	finish
 	fabric restore "$victim"
 	print_bins "$1" $((death / 1000))

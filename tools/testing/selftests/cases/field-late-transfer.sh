@@ -54,10 +54,11 @@ release() {
 
 connect() {
 	disk=$(lab connect "$protocol" apm=off lanes=1 stripe_kb=off fence_timeout=1 "$@")
-	udevadm settle
 }
 
 lab target "$protocol" 16
+# Its reads of the disk would count as late data.
+udevadm control --stop-exec-queue
 connect stall_ms=10000 replay_ms=60000
 truncate -s 1M /tmp/buffer
 
@@ -78,7 +79,6 @@ for direction in read write; do
 	assert 'rose replays'
 	fill A 128k | cmp -n 128k - /tmp/buffer
 	fill M 128k | dd of=/tmp/buffer conv=notrunc status=none
-	udevadm settle
 	release
 	if [[ $direction == read ]]; then
 		assert "((moved >= 64 << 10))" "the late data travelled"

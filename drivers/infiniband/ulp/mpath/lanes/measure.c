@@ -55,7 +55,7 @@ void mpath_measure(struct mpath_measure *m, struct mpath_lane *const *lanes, uns
 		struct mpath_lane *lane = lanes[i];
 
 		/* After an idle spell, the load is no older than the wake-up. */
-		sample(lane, min(now - m->sampled, 2 * tick));
+		sample(lane, min(now - m->sampled, 3 * tick));
 		if (!adaptive(lane->group))
 			mpath_meter_start(&lane->meter, lane->meter.cost);
 		if (!mpath_lane_in(lane, MPATH_WORKING))

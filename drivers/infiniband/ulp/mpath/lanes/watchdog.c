@@ -19,6 +19,8 @@ struct watch {
 	u64 last_migration;
 	u64 alert_until;
 	struct mpath_measure measure;
+	bool overdue;			/* in this round, some lane is ... */
+	bool hushed;			/* ... or is busy and gave no reply */
 	unsigned int nr_lanes;
 	struct mpath_lane *lanes[IB_MPATH_LANE_INDEXES];
 };
@@ -104,6 +106,7 @@ static void observe(struct watch *w, struct mpath_lane *lane)
 	if (replies - lane->seen_replies > lane->pulse.unanswered || load_of(lane))
 		w->alert_until = w->t.now + LINGER_US;
 	mpath_pulse_observe(&lane->pulse, &w->t, acks - lane->seen_acks, replied, load_of(lane));
+	w->hushed |= lane->pulse.busy && !replied;
 	lane->seen_replies = replies;
 	lane->seen_acks = acks;
 	lane->pulse.backlog = lane->probes - READ_ONCE(lane->public.answers);
@@ -115,6 +118,7 @@ static void observe(struct watch *w, struct mpath_lane *lane)
 		stuck(lane, "the target's request to migrate did not match the alternate");
 	if (replied && arming(lane))
 		check_arming(lane);
+	w->overdue |= mpath_pulse_overdue(&lane->pulse, &w->t);
 }
 
 static void survey_scene(const struct watch *w, const struct mpath_lane *lane,
@@ -130,6 +134,9 @@ static void survey_scene(const struct watch *w, const struct mpath_lane *lane,
 		.can_migrate = mpath_lane_reserve(lane),
 		.port_down = !mpath_port_up(mpath_lane_path(lane)->pair->port),
 	};
+	/* Siblings matter only to a lane that waits, or when one of them does. */
+	if (!w->overdue && !lane->pulse.unacked && !lane->pulse.unanswered && !lane->pulse.mending)
+		return;
 	for (i = 0; i < w->nr_lanes; i++) {
 		const struct mpath_pulse *sibling = &w->lanes[i]->pulse;
 
@@ -230,6 +237,8 @@ static u64 watch_lanes(struct watch *w, u64 tick)
 	unsigned int i;
 
 	w->nr_lanes = 0;
+	w->overdue = false;
+	w->hushed = false;
 	for (i = 0; i < IB_MPATH_LANE_INDEXES; i++) {
 		lane = rcu_dereference_check(group->by_index[i],
 					     lockdep_is_held(&group->watch_mutex));
@@ -244,8 +253,11 @@ static u64 watch_lanes(struct watch *w, u64 tick)
 		alert |= tend(w, w->lanes[i]);
 		next_probe = min(next_probe, w->lanes[i]->pulse.replied + MPATH_IDLE_PROBE_US);
 	}
-	if (alert || w->t.now < w->alert_until)
+	if (alert || w->hushed || (w->measure.timing && w->t.now < w->alert_until))
 		return tick;
+	/* No probe can be due sooner. */
+	if (w->t.now < w->alert_until)
+		return 2 * tick;
 	return max(next_probe, w->t.now + tick) - w->t.now;
 }
 
@@ -276,10 +288,10 @@ static int watchdog(void *data)
 		mutex_unlock(&group->watch_mutex);
 
 		set_current_state(TASK_IDLE);
-		if (sleep <= tick || !READ_ONCE(group->watchdog_idle)) {
+		if (sleep <= 2 * tick)
 			WRITE_ONCE(group->watchdog_idle, false);
+		else if (!READ_ONCE(group->watchdog_idle))
 			sleep = tick;
-		}
 		wait = ns_to_ktime(sleep * NSEC_PER_USEC);
 		if (!kthread_should_stop())
 			schedule_hrtimeout(&wait, HRTIMER_MODE_REL);
