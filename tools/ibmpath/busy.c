@@ -35,17 +35,25 @@ static char *find_mount(const char *disk)
 	return use;
 }
 
-static char *find_holder(const char *disk)
+/* The names of what stands directly on a block device, or on its partitions. */
+struct words block_holders(const char *name)
 {
-	const char *name = basename(disk);
-	char *use = NULL;
+	struct words names = {};
 	glob_t found;
 
 	if (glob(format("/sys/block/%s/{.,%s*}/holders/*", name, name), GLOB_BRACE, NULL, &found))
-		return NULL;
-	use = format("%s is held by %s", disk, basename(found.gl_pathv[0]));
+		return names;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		add_word(&names, format("%s", basename(found.gl_pathv[i])));
 	globfree(&found);
-	return use;
+	return names;
+}
+
+static char *find_holder(const char *disk)
+{
+	struct words holders = block_holders(basename(disk));
+
+	return holders.nr ? format("%s is held by %s", disk, holders.word[0]) : NULL;
 }
 
 /* It goes by name: a stat() of every open file could hang on a dead file server. */

@@ -67,6 +67,7 @@ int modules_command(const struct arguments *args);
 
 /* busy.c: how some disk of the group is in use, or NULL. */
 char *group_use(json_object *group);
+struct words block_holders(const char *name);
 
 /* gather.c: the status, as --json prints it. These exit if the modules are not loaded. */
 json_object *gather_status(void);

@@ -82,30 +82,37 @@ int prepare_shutdown_command(const struct arguments *args)
 	return done ? 0 : EXIT_TROUBLE;
 }
 
-/* Takes down the volumes, arrays and maps on its disks, as far as they are not open. */
-static void deactivate(json_object *group)
+/*
+ * Takes down the volumes, arrays and maps on a block device, as far as they are not open.
+ * blkdeactivate passes over a plain disk and LVM's hidden volumes, so each holder is named,
+ * from the top. One can go with another.
+ */
+static void deactivate_holders(const char *name)
 {
-	struct words argv = {};
-	json_object *disk;
+	struct words holders = block_holders(name);
 	char *said;
 
-	add_word(&argv, "blkdeactivate");
-	for_each(disk, field(group, "disks"))
-		add_word(&argv, json_object_get_string(disk));
-	add_word(&argv, NULL);
-	if (program_run(argv.word, &said))
-		complain("blkdeactivate failed: %s", said);
+	for (size_t i = 0; i < holders.nr; i++) {
+		const char *holder = holders.word[i];
+
+		deactivate_holders(holder);
+		if (!access(format("/sys/block/%s", holder), F_OK) &&
+		    program(&said, "blkdeactivate", format("/dev/%s", holder)))
+			complain("blkdeactivate failed for %s: %s", holder, said);
+	}
 }
 
 static bool remove_unused(json_object *group)
 {
 	const char *id = text_of(group, "id"), *use;
+	json_object *disk;
 	int err;
 
 	sysfs_need(id, "delete");
 	use = group_use(group);
 	if (use && !access(SHUTDOWN_FILE, F_OK)) {
-		deactivate(group);
+		for_each(disk, field(group, "disks"))
+			deactivate_holders(basename(json_object_get_string(disk)));
 		use = group_use(group);
 	}
 	if (use) {
