@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Goal(NamedTuple):
-    """Bounds on a median, or on its ratio to the best rival's. bench, load and rival are patterns."""
+    """Bounds on a median, or on its ratio to the best rival's. The names are patterns."""
 
     bench: str
     load: str
@@ -13,7 +13,6 @@ class Goal(NamedTuple):
     least: float = 0
     most: float = math.inf
     rival: str = ''
-    rival_load: str = ''
     any_protocol: bool = False
     contender: str = 'ib_mpath'
 
@@ -25,7 +24,6 @@ class Goal(NamedTuple):
 SWITCH = 'three-spine|two-switch'
 LANE = '.*-adapter|roce-link'
 DM = 'dm-multipath/.*'
-ONE = 'a disk with one connection'
 
 GOALS = [
     Goal('cost|cost-roce', 'depth 32', 'initiator', most=0.9, rival='stock'),
@@ -37,8 +35,8 @@ GOALS = [
     Goal('variants', '', 'guest', most=1.01, rival='unprotected'),
     Goal('variants', '', 'initiator', most=1.03, rival='ib_mpath', contender='16-lanes'),
     Goal('saturation', '', 'replays', most=0),
-    Goal('memory', '', 'initiator_kib', most=1, rival='stock', rival_load=ONE),
-    Goal('memory', '', 'target_kib', most=1, rival='stock', rival_load=ONE),
+    Goal('memory', '', 'initiator_kib', most=1, rival='stock'),
+    Goal('memory', '', 'target_kib', most=1, rival='stock'),
     # Linear, with room for noise.
     Goal('scale', '', 'ms_each', most=1.25, rival='few', contender='many'),
     Goal('scale', '', 'kib_each', most=1.25, rival='few', contender='many'),

@@ -88,8 +88,7 @@ def read_guest(guest: Path, out: Path, samples: Samples) -> None:
 
 def best_rival(medians: dict[Key, float], key: Key, goal: Goal) -> float | None:
     rivals = [value for other, value in medians.items()
-              if (other.bench, other.metric) == (key.bench, key.metric)
-              and other.load == (goal.rival_load or key.load)
+              if (other.bench, other.load, other.metric) == (key.bench, key.load, key.metric)
               and (goal.any_protocol or other.protocol == key.protocol)
               and re.fullmatch(goal.rival, other.contender)]
     return (max if goal.least else min)(rivals, default=None)

@@ -71,30 +71,43 @@ connect_lanes() {
 	await_disks 1
 }
 
-# Ours has 64 slots on a lane.
+# connect_stock N: channels or sessions. Ours has 64 slots on a lane.
 connect_stock() {
-	local -A depth=([srp]=queue_size=64 [iser]=node.session.cmds_max=64)
+	local n
 
-	attach stock "${depth[$protocol]}"
+	if [[ $protocol == srp ]]; then
+		attach stock queue_size=64 "ch_count=$1"
+		return
+	fi
+	attach stock node.session.cmds_max=64
+	set -- "$1" /sys/class/iscsi_session/*
+	for ((n = 1; n < $1; n++)); do
+		iscsiadm -m session -r "${2##*session}" -o new >/dev/null
+	done
+	await_disks "$1"
+}
+
+# weigh_connections CONTENDER FUNCTION
+weigh_connections() {
+	local initiator target one
+
+	split "$2" 1
+	sample "$1" 'a disk with one connection' initiator_kib $initiator target_kib $target
+	one=("$initiator" "$target")
+	split "$2" 9
+	sample "$1" 'each further connection' initiator_kib $(((initiator - one[0]) / 8)) \
+		target_kib $(((target - one[1]) / 8))
 }
 
 measure_memory() {
-	local initiator target one round
+	local round
 
 	# What is allocated only once.
-	connect_stock
-	lab disconnect
-	connect_lanes 2
-	lab disconnect
+	split connect_stock 9
+	split connect_lanes 9
 	for ((round = 0; round < repeats; round++)); do
-		split connect_lanes 1
-		sample ib_mpath 'a disk with one connection' initiator_kib $initiator target_kib $target
-		one=("$initiator" "$target")
-		split connect_lanes 9
-		sample ib_mpath 'each further connection' initiator_kib $(((initiator - one[0]) / 8)) \
-			target_kib $(((target - one[1]) / 8))
-		split connect_stock
-		sample stock 'a disk with one connection' initiator_kib $initiator target_kib $target
+		weigh_connections ib_mpath connect_lanes
+		weigh_connections stock connect_stock
 	done
 }
 

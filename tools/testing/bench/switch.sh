@@ -51,4 +51,14 @@ measure() {
 	[[ $initiator != ib_mpath ]] || sample "$initiator" "$load" replays $replays
 }
 
+# compare SWITCH...
+compare() {
+	local round
+
+	for ((round = 0; round < repeats; round++)); do
+		measure ib_mpath '4 KiB reads, depth 32' 1 "$@"
+		measure "$multipath" '4 KiB reads, depth 32' 1 "$@"
+	done
+}
+
 lab target "$protocol" 64

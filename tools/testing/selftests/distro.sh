@@ -83,11 +83,11 @@ kill_fabric() {
 	sync -f /data
 	dd if=/dev/urandom of=/data/lost bs=1M count=2 conv=notrunc status=none
 	fabric blackhole target
-	sync /data/lost &
+	# Not by a process, which could keep /data from being unmounted.
+	echo 1 | tee /proc/sys/vm/dirty_{expire,writeback}_centisecs >/dev/null
 	wait_for '! grep -qsx "active\|suspect" $group/lane[0-9]*/state'
 	read -r reads writes </sys/block/sda/inflight
 	((writes)) || fail "no write is waiting"
-	kill -0 $!
 }
 
 # The waiting writes failed, and systemd had to give up on nothing.

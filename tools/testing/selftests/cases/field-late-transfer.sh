@@ -50,6 +50,7 @@ release() {
 	dd if="$disk" of=/dev/null count=1 iflag=direct status=none
 	fabric_count counters
 	moved=$((count - moved))
+	echo "$moved bytes"
 }
 
 connect() {
