@@ -10,7 +10,7 @@
 
 # transfer read|write: one command, whose buffer is the pages of /tmp/buffer.
 transfer() {
-	"${fio[@]}" --filename="$disk" --name=one --rw="$1" --bs=128k --size=128k \
+	"${fio[@]}" --filename="$disk" --name=one --rw="$1" --bs=1M --size=1M \
 		--iomem=mmapshared:/tmp/buffer --buffer_pattern='"A"' --output=/dev/null
 }
 
@@ -40,7 +40,7 @@ late() {
 	wait_for "fabric_count drops; ((count > $count))"
 }
 
-# Sets moved to the bytes that the release sets going.
+# Sets moved to the bytes that the release sets going. Looks at the LUN add up to 200 KiB.
 release() {
 	local count
 
@@ -50,7 +50,6 @@ release() {
 	dd if="$disk" of=/dev/null count=1 iflag=direct status=none
 	fabric_count counters
 	moved=$((count - moved))
-	echo "$moved bytes"
 }
 
 connect() {
@@ -61,13 +60,13 @@ lab target "$protocol" 16
 # Its reads of the disk would count as late data.
 udevadm control --stop-exec-queue
 connect stall_ms=10000 replay_ms=60000
-truncate -s 1M /tmp/buffer
+truncate -s 2M /tmp/buffer
 
 echo "on a lane that lives, detained packets do their work"
 late write
 release
 wait $!
-fill A 128k | cmp -n 128k - $backing
+fill A 1M | cmp -n 1M - $backing
 assert 'is replays 0'
 
 for direction in read write; do
@@ -78,14 +77,14 @@ for direction in read write; do
 	late $direction
 	wait $!
 	assert 'rose replays'
-	fill A 128k | cmp -n 128k - /tmp/buffer
-	fill M 128k | dd of=/tmp/buffer conv=notrunc status=none
+	fill A 1M | cmp -n 1M - /tmp/buffer
+	fill M 1M | dd of=/tmp/buffer conv=notrunc status=none
 	release
 	if [[ $direction == read ]]; then
-		assert "((moved >= 64 << 10))" "the late data travelled"
+		assert "((moved >= 512 << 10))" "the late data travelled"
 	else
-		assert "((moved < 64 << 10))" "the late request fetched nothing"
+		assert "((moved < 512 << 10))" "the late request fetched nothing"
 	fi
-	fill M 128k | cmp -n 128k - /tmp/buffer
-	fill A 128k | cmp -n 128k - $backing
+	fill M 1M | cmp -n 1M - /tmp/buffer
+	fill A 1M | cmp -n 1M - $backing
 done
