@@ -163,8 +163,10 @@ static bool check_ports(struct boot_entry *entry, struct conf_error *error)
 {
 	char *rest = format("%s", entry->value), *ports = NULL;
 
-	if (!strcmp(rest, "all"))
+	if (!strcasecmp(rest, "all")) {
+		entry->value = "all";
 		return true;
+	}
 	while (rest) {
 		const char *port = adapter_name(strsep(&rest, "+,"));
 

@@ -138,12 +138,32 @@ bool parse_hex(const char *text, size_t digits, uint64_t *number)
 	return nr;
 }
 
-/* 32 hex digits, or with colons as an IPv6 address. */
+static bool is_bytewise(const char *text, size_t bytes)
+{
+	if (strlen(text) != 3 * bytes - 1)
+		return false;
+	for (size_t i = 0; text[i]; i++)
+		if (i % 3 == 2 ? text[i] != ':' : !isxdigit((unsigned char)text[i]))
+			return false;
+	return true;
+}
+
+/* 32 hex digits; or with colons, as an IPv6 address or between the bytes. */
 bool parse_gid(const char *text, uint64_t *prefix, uint64_t *guid)
 {
 	uint64_t half[2];
 	char first[17];
 
+	/* That is a GUID, though it would pass for an IPv6 address. */
+	if (is_bytewise(text, 8))
+		return false;
+	if (is_bytewise(text, 16)) {
+		char digits[33] = "";
+
+		for (size_t i = 0; i < 16; i++)
+			memcpy(digits + 2 * i, text + 3 * i, 2);
+		return parse_gid(digits, prefix, guid);
+	}
 	if (inet_pton(AF_INET6, text, half) == 1) {
 		*prefix = be64toh(half[0]);
 		*guid = be64toh(half[1]);

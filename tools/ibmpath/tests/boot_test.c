@@ -48,8 +48,15 @@ static char *with_colons(const char *hex)
 	return hex[4] ? format("%.4s:%s", hex, with_colons(hex + 4)) : format("%s", hex);
 }
 
+static char *bytewise(const char *hex)
+{
+	return hex[2] ? format("%.2s:%s", hex, bytewise(hex + 2)) : format("%s", hex);
+}
+
 static char *any_hex(const char *hex)
 {
+	if (strlen(hex) == 32 && !below(4))
+		return any_case(bytewise(hex));
 	return any_case(one_of(hex, with_colons(hex), format("0x%s", hex)));
 }
 
@@ -89,6 +96,8 @@ static void put_settings(struct sample *s)
 		put(s, "no_path_timeout", any_case("forever"), "forever");
 	if (below(2))
 		put(s, "ports", one_of("mlx5_0+Mlx:2", "mlx5_0,Mlx:02"), "mlx5_0+Mlx:2");
+	else if (below(2))
+		put(s, "ports", any_case("all"), "all");
 }
 
 static void put_endpoint(struct sample *s, const char *id)
@@ -203,6 +212,7 @@ static const char *const bad_lines[][2] = {
 	{ "[srp group3]", "only the kernel" }, { "[srp empty]", "no endpoint" },
 	{ IDS "pkey=ffff,service_id=1", "lacks dgid" }, { IDS "id_ext=1", "twice" },
 	{ IDS "dgid=fe80" MARK, "32 hex digits" }, { IDS "dgid=fe80::", "32 hex digits" },
+	{ IDS "dgid=00:02:c9:03:00:00:00:71", "32 hex digits" },
 	{ IDS "pkey=8000", "partition" }, { IDS "service_id=0002:c903:71", "16 hex digits" },
 	{ IDS "service_id=10000000000000000", "16 hex digits" },
 	{ IDS "dest=10.0.0.2", "A.B.C.D:PORT" }, { IDS "dest=10.2:5555", "A.B.C.D:PORT" },
