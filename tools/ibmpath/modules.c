@@ -42,13 +42,18 @@ static char *module_field(const struct verdict *v, const char *module, const cha
 	return program(&text, "modinfo", "-k", v->release, "-F", name, module) ? NULL : text;
 }
 
+/* Removing the last kernel's build unregisters the module, and autoinstall then skips it. */
 static char *rebuild(const struct verdict *v)
 {
-	if (access(DKMS_DIR, F_OK))
+	struct words sources = find_files(DKMS_DIR "/*/source");
+	const char *version, *build;
+
+	if (!sources.nr)
 		return format("Build and install them for Linux %s: make clean all install.",
 			      v->release);
-	return format("Run dkms remove ib-mpath/VERSION -k %s, then dkms autoinstall -k %s.",
-		      v->release, v->release);
+	version = sources.word[sources.nr - 1] + strlen(DKMS_DIR "/");
+	build = format("ib-mpath/%.*s -k %s", (int)strcspn(version, "/"), version, v->release);
+	return format("Run dkms remove %s, then dkms install %s.", build, build);
 }
 
 /* DKMS leaves the log of its last build here, if that failed. Its first line names the kernel. */
