@@ -56,6 +56,20 @@ static char *find_holder(const char *disk)
 	return holders.nr ? format("%s is held by %s", disk, holders.word[0]) : NULL;
 }
 
+/* A loop device is no holder, and makes no claim. */
+static char *find_loop(const char *disk)
+{
+	struct words files = find_files("/sys/block/loop*/loop/backing_file");
+
+	for (size_t i = 0; i < files.nr; i++) {
+		const char *name = files.word[i] + strlen("/sys/block/");
+
+		if (is_part_of(read_line(files.word[i]) ?: "", disk))
+			return format("%s is held by %.*s", disk, (int)strcspn(name, "/"), name);
+	}
+	return NULL;
+}
+
 /* It goes by name: a stat() of every open file could hang on a dead file server. */
 static char *find_opener(const char *disk)
 {
@@ -88,7 +102,7 @@ static char *find_claim(const char *disk)
 
 static char *disk_use(const char *disk)
 {
-	char *use = find_mount(disk) ?: find_holder(disk);
+	char *use = find_mount(disk) ?: find_holder(disk) ?: find_loop(disk);
 	long start = now_ms();
 
 	if (use)

@@ -63,6 +63,10 @@ read -r spine _ </var/lib/ibmpath/drains
 exec 7</dev/sda
 answers 1 'array stays connected, since it is in use' stop
 exec 7<&-
+modprobe -a loop dm_mod
+loop=$(losetup --find --show /dev/sda)
+answers 1 "/dev/sda is held by ${loop#/dev/}" stop
+losetup -d "$loop"
 answers 0 '^$' stop
 assert no_group
 
@@ -79,3 +83,10 @@ assert_eq "$(</var/lib/ibmpath/drains)" ''
 
 answers 0 '^$' prepare-shutdown
 assert_eq "$(<$class/group0/no_path_timeout)" 60
+
+# In a shutdown, what stands on the disk is taken down first.
+dmsetup create lower --table '0 2048 linear /dev/sda 0'
+dmsetup create upper --table '0 2048 linear /dev/mapper/lower 0'
+udevadm settle
+answers 0 '^$' stop
+assert no_group
