@@ -99,7 +99,7 @@ static void take_arguments(struct job *job, const struct arguments *args)
 		die_usage("connect needs a target's name; iscsiadm -m node lists them");
 	check_name("--group", args->group);
 	check_name("--initiator-name", args->initiator);
-	for (size_t i = 0; i < args->portals.nr; i++)
+	for (size_t i = 0; !args->partial && i < args->portals.nr; i++)
 		portal_option(args->portals.word[i]);
 	if (args->timeout && !parse_number(args->timeout, 1, MAX_TIMEOUT, &job->timeout_s))
 		die_usage("--timeout takes a number of seconds from 1 to %d", MAX_TIMEOUT);
@@ -356,5 +356,5 @@ int connect_command(const struct arguments *args)
 		return EXIT_TROUBLE;
 	}
 	report(&job);
-	return 0;
+	return job.plan.incomplete ? EXIT_UNMADE : 0;
 }

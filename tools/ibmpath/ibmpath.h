@@ -15,6 +15,7 @@
 #define EXIT_TROUBLE	1
 #define EXIT_USAGE	2
 #define EXIT_UNKNOWN	3	/* of a monitoring plugin */
+#define EXIT_UNMADE	4	/* of start and check: a part is missing, and the rest stands */
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 
@@ -43,6 +44,7 @@ struct arguments {
 	bool json;
 	bool undo;
 	bool watch;
+	bool partial;			/* start's: go on without a portal that cannot be used */
 };
 
 /* The commands. Each returns its exit status. */

@@ -40,6 +40,7 @@ struct endpoint {
 struct plan {
 	struct endpoint endpoint[MAX_ENDPOINTS];
 	size_t nr;
+	bool incomplete;		/* a portal that was given is left out */
 	bool has_timeout;
 	long timeout;			/* LONG_MAX is forever */
 };

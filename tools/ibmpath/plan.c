@@ -210,27 +210,42 @@ static const struct conf *common_conf(const struct planner *p, struct records re
 	return first;
 }
 
+/* At boot nobody is there to mend it, and the other portals can bring the disks. */
+static void miss_portal(struct planner *p, const char *text, const char *trouble)
+{
+	if (!trouble)
+		return;
+	if (!p->args->partial)
+		die("cannot use the portal %s: %s", text, trouble);
+	complain("leaving out the portal %s of %s: %s", text, p->target, trouble);
+	p->plan->incomplete = true;
+}
+
 static void add_by_hand(struct planner *p, const char *text, struct records records)
 {
-	struct portal portal = portal_option(text);
 	struct addresses found = {};
-	const char *trouble = portal_resolve(&portal, &found);
+	struct portal portal;
 
-	for (size_t i = 0; !trouble && i < found.nr; i++) {
+	/* ibmpath.conf has checked all but the scope. */
+	if (p->args->partial && !portal_parse(text, &portal)) {
+		miss_portal(p, text, "its interface is not there");
+		return;
+	}
+	portal = portal_option(text);
+	miss_portal(p, text, portal_resolve(&portal, &found));
+	for (size_t i = 0; i < found.nr; i++) {
 		struct address *dest = &found.address[i];
 		bool recorded = false;
 
-		for (size_t n = 0; !trouble && n < records.nr; n++) {
-			if (record_is_at(&records.record[n], &portal, dest)) {
-				trouble = add_endpoint(p, records.record[n].conf, dest, true);
-				recorded = true;
-			}
+		for (size_t n = 0; n < records.nr; n++) {
+			if (!record_is_at(&records.record[n], &portal, dest))
+				continue;
+			miss_portal(p, text, add_endpoint(p, records.record[n].conf, dest, true));
+			recorded = true;
 		}
 		if (!recorded)
-			trouble = add_endpoint(p, common_conf(p, records), dest, false);
+			miss_portal(p, text, add_endpoint(p, common_conf(p, records), dest, false));
 	}
-	if (trouble)
-		die("cannot use the portal %s: %s", text, trouble);
 }
 
 static const struct conf *load_credentials(const char *path)
@@ -261,11 +276,13 @@ void plan_make(struct plan *plan, const struct words *targets, const struct argu
 			add_by_hand(&p, args->portals.word[i], records);
 		for (size_t i = 0; !args->portals.nr && i < records.nr; i++)
 			add_recorded(&p, &records.record[i]);
-		if (!p.endpoints) {
+		if (!p.endpoints && !plan->incomplete) {
 			complain("open-iscsi has no %snode record of %s",
 				 records.nr ? "usable " : "", p.target);
 			advise("Run iscsiadm -m discovery -t st -p ADDRESS, or give --portal.");
 			exit(EXIT_TROUBLE);
 		}
 	}
+	if (!plan->nr)
+		die("none of the portals can be used");
 }

@@ -9,9 +9,8 @@
 
 #define POLL_US		200000
 
-/* ibmpath.service tells these apart. */
+/* ibmpath.service tells this from EXIT_UNMADE. */
 #define EXIT_LATE	3
-#define EXIT_UNMADE	4
 
 static void load_conf(const char *path, struct boot_conf *conf)
 {
@@ -51,6 +50,7 @@ static struct arguments options_of(const struct boot_section *section)
 		.credentials = boot_value(section, "credentials"),
 		.readonly = !strcmp(boot_value(section, "readonly") ?: "", "on"),
 		.no_wait = true,
+		.partial = true,
 	};
 }
 
@@ -75,13 +75,13 @@ static int rehearse_iser(const struct boot_conf *conf, const struct boot_section
 	(void)conf;
 	prctl(PR_SET_DUMPABLE, 0);
 	plan_make(&plan, &targets, &args);
-	return 0;
+	return plan.incomplete ? EXIT_UNMADE : 0;
 }
 
 /* In a process of its own, since what ends one section must not keep the others' disks away. */
-static bool attempt(int (*act)(const struct boot_conf *, const struct boot_section *),
-		    const char *path, const struct boot_conf *conf,
-		    const struct boot_section *section)
+static int attempt(int (*act)(const struct boot_conf *, const struct boot_section *),
+		   const char *path, const struct boot_conf *conf,
+		   const struct boot_section *section)
 {
 	pid_t child = fork();
 	int status;
@@ -90,11 +90,12 @@ static bool attempt(int (*act)(const struct boot_conf *, const struct boot_secti
 		die("cannot start a process: %m");
 	if (!child)
 		exit(act(conf, section));
-	if (waitpid(child, &status, 0) == child && !status)
-		return true;
-	advise("That was for [%s %s], at %s:%u.", section->protocol, section->name, path,
-	       section->line);
-	return false;
+	status = waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) :
+									    EXIT_TROUBLE;
+	if (status)
+		advise("That was for [%s %s], at %s:%u.", section->protocol, section->name, path,
+		       section->line);
+	return status;
 }
 
 /* They come before the groups, so that no lane starts on what is drained. */
@@ -180,9 +181,11 @@ int start_command(const struct arguments *args)
 	for (size_t i = 0; i < conf.nr; i++) {
 		const struct boot_section *section = &conf.group[i];
 		char *label = format("%s:%s", section->protocol, section->name);
+		int status = attempt(connect_section, path, &conf, section);
 
-		made &= attempt(connect_section, path, &conf, section) &&
-			saved_change(STARTED_FILE, label, true);
+		made &= !status;
+		if (!status || status == EXIT_UNMADE)
+			made &= saved_change(STARTED_FILE, label, true);
 	}
 	punctual = args->no_wait || await_disks(&conf);
 	if (args->json)
@@ -239,7 +242,7 @@ int check_command(const struct arguments *args)
 	load_conf(path, &conf);
 	for (size_t i = 0; i < conf.nr; i++)
 		if (!strcmp(conf.group[i].protocol, "iser"))
-			usable &= attempt(rehearse_iser, path, &conf, &conf.group[i]);
+			usable &= !attempt(rehearse_iser, path, &conf, &conf.group[i]);
 	if (args->json) {
 		print_json(&conf);
 	} else {

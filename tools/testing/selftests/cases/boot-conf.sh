@@ -70,6 +70,17 @@ losetup -d "$loop"
 answers 0 '^$' stop
 assert no_group
 
+# Nor does a portal that cannot be used yet keep its group away.
+if [[ $protocol == iser ]]; then
+	write 'portal = [fe80::2%late0]' 'portal = fe80::3'
+	answers 4 'leaving out the portal .fe80::2%late0.*leaving out the portal fe80::3' check
+	answers 4 'leaving out the portal' start
+	assert '[[ -b /dev/sda ]]' "the other portals bring the disk"
+	answers 0 '^$' stop
+	assert no_group
+	write 'no_path_timeout = forever'
+fi
+
 # As after a reboot. A target that is late is waited for, and then left to the kernel.
 rmmod ib_mpath_srp ib_mpath_iser ib_mpath_scsi ib_mpath
 fabric blackhole target
