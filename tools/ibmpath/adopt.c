@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ibmpath adopt: what moving this host's stock sessions over involves. It only reads. */
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "adopt.h"
@@ -29,7 +30,27 @@ static void render_heading_lines(const struct adoption *a, bool back)
 		puts("# Keep this: without the stock sessions, adopt cannot print the way back.");
 }
 
-int adopt_command(const struct arguments *args)
+/* The shell has no way to open a disk exclusively. */
+static int check_unused(const struct arguments *args)
+{
+	if (!args->operands.nr || args->undo || args->json || args->ports || args->multipathd)
+		die_usage("adopt --check takes disks, and nothing else");
+	for (size_t i = 0; i < args->operands.nr; i++) {
+		const char *name = args->operands.word[i], *disk = realpath(name, NULL), *use;
+		struct stat info;
+
+		if (!disk || stat(disk, &info) || access(disk, R_OK))
+			die("cannot read %s: %m", name);
+		if (!S_ISBLK(info.st_mode))
+			die("%s is not a disk", name);
+		use = disk_use(disk);
+		if (use)
+			die("%s is in use: %s", name, use);
+	}
+	return 0;
+}
+
+static int print_adoption(const struct arguments *args)
 {
 	static void (*const steps[])(struct adoption *a) = {
 		step_trial, step_configure, step_release, step_autostart, step_log_out,
@@ -67,4 +88,9 @@ int adopt_command(const struct arguments *args)
 		render_steps(a.steps, args->undo);
 	}
 	return length(a.obstacles) ? EXIT_TROUBLE : 0;
+}
+
+int adopt_command(const struct arguments *args)
+{
+	return args->check ? check_unused(args) : print_adoption(args);
 }

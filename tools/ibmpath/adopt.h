@@ -3,11 +3,12 @@
 #ifndef ADOPT_H
 #define ADOPT_H
 
-#include "ibmpath.h"
+#include "boot.h"
 
 #define ON_TOP_FILE	"/etc/ibmpath/multipathd-on-top"
 #define STABLE_NAME	"/dev/disk/by-id/scsi-"
 #define WAIT		"udevadm wait --timeout=120"
+#define HAS_SECTION	"grep -qs '^[[:blank:]]*\\[' " BOOT_FILE
 
 struct adoption {
 	json_object *groups;		/* protocol, name, targets, and the lines of a section */
@@ -25,6 +26,7 @@ json_object *add_step(struct adoption *a, const char *id, const char *title);
 [[gnu::format(printf, 2, 3)]] void step_note(json_object *step, const char *fmt, ...);
 [[gnu::format(printf, 2, 3)]] void step_do(json_object *step, const char *fmt, ...);
 [[gnu::format(printf, 2, 3)]] void step_undo(json_object *step, const char *fmt, ...);
+char *or_stop(const char *test, const char *message);
 void render_steps(json_object *steps, bool back);
 
 /* text.c */
@@ -48,7 +50,9 @@ void step_configure(struct adoption *a);
 void step_start(struct adoption *a);
 
 /* adopt_stock.c */
+bool lacks_address(json_object *session);
 void step_autostart(struct adoption *a);
+void require_logged_out(json_object *step, json_object *group);
 void step_log_out(struct adoption *a);
 void step_multipathd(struct adoption *a);
 

@@ -3,7 +3,8 @@
 #include "adopt.h"
 #include "iser.h"
 
-#define CONF_FILE	"/etc/ibmpath/ibmpath.conf"
+#define COPY_FILE	"/run/ibmpath-adopt.conf"
+#define BOOT_ID		"/proc/sys/kernel/random/boot_id"
 #define TRIAL		"adopt-trial"
 #define OUR_EXTENSION	"69625f6d70617468"
 
@@ -150,8 +151,18 @@ static const char *as_arguments(json_object *group)
 void step_trial(struct adoption *a)
 {
 	json_object *step = add_step(a, "trial", "Try the login, read-only, beside the stock one.");
-	json_object *group;
+	const char *boot = read_line(BOOT_ID) ?: "";
+	json_object *group, *session;
 
+	for_each(session, a->sessions)
+		if (lacks_address(session))
+			step_note(step, "By hand: the address of %s at %s cannot be told. %s",
+				  text_of(session, "target"), text_of(session, "port"),
+				  sentences("Put it for ADDRESS:PORT, here and in the way back,",
+					    "with an endpoint for each address that it has."));
+	/* Hosts and disks are numbered anew at each boot. */
+	step_do(step, "%s", or_stop(format("grep -qx %s " BOOT_ID, quoted(boot)),
+				    "This script is from another boot; run ibmpath adopt again."));
 	step_do(step, "ibmpath modules load");
 	for_each(group, a->groups) {
 		if (text_is(group, "protocol", "srp"))
@@ -164,69 +175,134 @@ void step_trial(struct adoption *a)
 	}
 }
 
-static bool has_line_with(struct words lines, const char *text)
+static bool section_has(const struct boot_section *section, const char *target)
 {
-	for (size_t i = 0; i < lines.nr; i++)
-		if (strcasestr(format("%.*s", (int)strcspn(lines.word[i], "#;"), lines.word[i]),
-			       text))
+	for (size_t i = 0; i < section->nr; i++) {
+		const struct boot_entry *entry = &section->entry[i];
+
+		if (!strcmp(entry->key, "target") && !strcasecmp(entry->value, target))
 			return true;
+		if (!strcmp(entry->key, "endpoint") &&
+		    strstr(entry->value, format(",ioc_guid=%s,", target)))
+			return true;
+	}
 	return false;
 }
 
-static void add_section(struct adoption *a, json_object *step, json_object *group)
+static void require_unlisted(struct adoption *a, json_object *group)
 {
-	const char *name = text_of(group, "name"), *text, *begin, *end;
-	json_object *line;
+	const char *name = text_of(group, "name");
+	struct boot_conf conf;
+	json_object *item;
 
-	for_each(line, field(group, "targets"))
-		if (has_line_with(file_lines(CONF_FILE), json_object_get_string(line)))
-			append_text(a->obstacles, format(CONF_FILE " lists %s already",
-							 json_object_get_string(line)));
 	if (!is_plain(name, MAX_NAME) || strpbrk(name, "/=[]\\*^$#'\""))
 		append_text(a->obstacles, format("'%s' cannot be the name of a group", name));
+	/* The script's own check names what is wrong with a file. */
+	if (!boot_peek(&conf))
+		return;
+	for_each(item, field(group, "targets")) {
+		const char *target = json_object_get_string(item);
 
-	begin = format("# adopted: %s", name);
-	end = format("# end of %s", name);
-	text = format("printf '%%s\\n' %s \\\n\t%s", quoted(begin),
-		      quoted(format("[%s %s]", text_of(group, "protocol"), name)));
-	for_each(line, field(group, "lines"))
-		text = format("%s \\\n\t%s", text, quoted(json_object_get_string(line)));
-	step_do(step, "%s \\\n\t%s >>" CONF_FILE, text, quoted(end));
-	step_undo(step, "sed -i %s " CONF_FILE, quoted(format("/^%s$/,/^%s$/d", begin, end)));
+		for (size_t i = 0; i < conf.nr; i++)
+			if (section_has(&conf.group[i], target))
+				append_once(a->obstacles,
+					    format(BOOT_FILE " lists %s already", target));
+	}
 }
 
+static char *first_mark(json_object *group)
+{
+	return format("# adopted: %s", text_of(group, "name"));
+}
+
+static char *last_mark(json_object *group)
+{
+	return format("# end of %s", text_of(group, "name"));
+}
+
+static char *heading(json_object *group)
+{
+	return format("[%s %s]", text_of(group, "protocol"), text_of(group, "name"));
+}
+
+/* These can be run twice, and after another target's script. */
+static void add_sections(struct adoption *a, json_object *step, const char *file)
+{
+	json_object *group, *line;
+
+	step_do(step, "touch %s\nsed -i '$a\\' %s", file, file);
+	step_do(step, "grep -qi '^[^#;]*version' %s ||\n\techo 'version = 1' >>%s", file, file);
+	for_each(group, a->groups) {
+		const char *text = format("printf '%%s\\n' %s \\\n\t%s", quoted(first_mark(group)),
+					  quoted(heading(group)));
+
+		for_each(line, field(group, "lines"))
+			text = format("%s \\\n\t%s", text, quoted(json_object_get_string(line)));
+		step_do(step, "grep -qxF %s %s ||\n\t%s \\\n\t%s >>%s", quoted(first_mark(group)),
+			file, text, quoted(last_mark(group)), file);
+	}
+}
+
+/* Without the last mark, sed would delete to the end of the file. */
+static void remove_section(json_object *step, json_object *group)
+{
+	const char *first = first_mark(group), *last = last_mark(group);
+	const char *pattern = format("^[^#;]*\\[\\s*%s\\s\\+%s\\s*]", text_of(group, "protocol"),
+				     text_of(group, "name"));
+
+	step_undo(step, "sed -n %s " BOOT_FILE " |\n\tgrep -qxF %s &&\n\tsed -i %s " BOOT_FILE,
+		  quoted(format("/^%s$/,$p", first)), quoted(last),
+		  quoted(format("/^%s$/,/^%s$/d", first, last)));
+	step_undo(step, "%s", or_stop(format("! grep -qi %s " BOOT_FILE, quoted(pattern)),
+				      format("Delete %s from " BOOT_FILE " by hand.",
+					     heading(group))));
+}
+
+/* The file itself must not have them while a reboot would bring the stock paths back. */
 void step_configure(struct adoption *a)
 {
-	json_object *step = add_step(a, "configuration", "List the targets in " CONF_FILE ".");
+	json_object *step = add_step(a, "configuration", "Try the sections on a copy of the file.");
 	json_object *group;
 
-	if (!has_line_with(file_lines(CONF_FILE), "version"))
-		step_do(step, "mkdir -p /etc/ibmpath\necho 'version = 1' >>" CONF_FILE);
-	else
-		step_do(step, "sed -i '$a\\' " CONF_FILE);
 	for_each(group, a->groups) {
 		if (text_is(group, "protocol", "iser"))
 			step_note(step, "The node records stay, for their names and secrets.");
-		add_section(a, step, group);
+		require_unlisted(a, group);
 	}
-	step_do(step, "ibmpath check >/dev/null");
+	step_do(step, "rm -f " COPY_FILE);
+	step_do(step, "test ! -e " BOOT_FILE " || cp " BOOT_FILE " " COPY_FILE);
+	add_sections(a, step, COPY_FILE);
+	step_do(step, "ibmpath check " COPY_FILE " >/dev/null\nrm " COPY_FILE);
 }
 
 void step_start(struct adoption *a)
 {
-	json_object *step = add_step(a, "start", "Connect, now and at every boot."), *item;
+	json_object *step = add_step(a, "start", "List the targets in " BOOT_FILE ", and connect.");
+	json_object *item;
 
+	for_each(item, a->groups)
+		require_logged_out(step, item);
+	step_do(step, "mkdir -p /etc/ibmpath");
+	add_sections(a, step, BOOT_FILE);
 	step_do(step, "systemctl enable ibmpath\nsystemctl reload-or-restart ibmpath");
 	for_each(item, a->luns) {
+		const char *device = quoted(text_of(item, "device"));
+
 		if (a->on_top && field(item, "map")) {
-			step_do(step, WAIT " %s", quoted(text_of(item, "device")));
-			step_undo(step, "multipath -f %s", quoted(text_of(item, "map")));
+			step_do(step, WAIT " %s", device);
+			step_undo(step, "test ! -e %s || multipath -f %s", device,
+				  quoted(text_of(item, "map")));
 		} else if (field(item, "wwid")) {
 			step_do(step, WAIT " " STABLE_NAME "%s", quoted(text_of(item, "wwid")));
 		}
 	}
-	for_each(item, a->groups)
-		step_undo(step, "ibmpath disconnect %s", quoted(text_of(item, "name")));
-	if (!has_line_with(file_lines(CONF_FILE), "["))
-		step_undo(step, "systemctl disable --now ibmpath");
+	/* The section goes first, or a unit that is retrying would connect again. */
+	for_each(item, a->groups) {
+		const char *name = quoted(text_of(item, "name"));
+
+		remove_section(step, item);
+		step_undo(step, "! grep -qsxF %s " CLASS_DIR "/group*/name ||\n\t%s %s", name,
+			  "ibmpath disconnect", name);
+	}
+	step_undo(step, HAS_SECTION " || systemctl disable --now ibmpath");
 }

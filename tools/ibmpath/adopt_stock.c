@@ -8,6 +8,7 @@
 
 #define WWIDS_FILE	"/etc/multipath/wwids"
 #define LVM_DEVICES	"/etc/lvm/devices/system.devices"
+#define HOSTS		"/sys/class/scsi_host"
 
 /* Of KEY = VALUE, or NULL. */
 static const char *value_in(const char *line, const char *key)
@@ -137,18 +138,38 @@ static const char *extension_for(const struct adoption *a, json_object *session)
 	return shared ? format(",initiator_ext=%016jx", (uintmax_t)(guid + twins)) : "";
 }
 
+/* Of SRP through rdma_cm, where a port has connections to several. */
+bool lacks_address(json_object *session)
+{
+	return text_is(session, "protocol", "srp") && !field(session, "gid") &&
+	       !field(session, "dest");
+}
+
+/* After a reconnection, the number may be another array's. */
+static void delete_host(json_object *step, json_object *session)
+{
+	const char *host = text_of(session, "id"), *target = text_of(session, "target");
+
+	step_do(step, "%s", or_stop(format("grep -qsx 0x%s " HOSTS "/%s/ioc_guid", target, host),
+				    format("%s is no longer a session of %s.", host, target)));
+	step_do(step, "echo 1 >/sys/class/srp_remote_ports/port-%s:1/delete",
+		host + strlen("host"));
+	step_do(step, WAIT " --removed " HOSTS "/%s", host);
+}
+
 static void log_out_srp(const struct adoption *a, json_object *step, json_object *session)
 {
 	char *port = format("%s", text_of(session, "port"));
 	const char *source = field(session, "source") ? text_of(session, "source") : NULL;
 
-	step_do(step, "echo 1 >/sys/class/srp_remote_ports/port-%s:1/delete",
-		text_of(session, "id") + strlen("host"));
+	delete_host(step, session);
 	if (srp_daemon_runs())
 		return;
 	*strrchr(port, ':') = '-';
 	step_note(step, "%s", sentences("sysfs does not show ib_srp's initiator_ext or tuning.",
 					"Put your own in the way back, if an ACL needs it."));
+	if (lacks_address(session))
+		step_undo(step, "# By hand: put the target's address for ADDRESS:PORT.");
 	step_undo(step, "modprobe ib_srp");
 	step_undo(step, "echo %s%s%s%s \\\n\t>/sys/class/infiniband_srp/srp-%s/add_target",
 		  quoted(text_of(session, "endpoint")), extension_for(a, session),
@@ -164,17 +185,50 @@ static void log_out_iser(json_object *step, json_object *session)
 	step_undo(step, "%s --login", command);
 }
 
-/* A path by TCP or Fibre Channel would go on writing, past the fence. */
+static void require_moving(struct adoption *a, json_object *lun, const char *name)
+{
+	json_object *other;
+
+	for_each(other, a->luns)
+		if (find_item(field(other, "paths"), "disk", format("/dev/%s", name)))
+			return;
+	append_once(a->obstacles, format("%s also has the path %s, which would stay logged in",
+					 text_of(lun, "device"), name));
+}
+
+static const char *raw_wwid(const char *disk)
+{
+	return read_line(format("/sys/block/%s/device/wwid", basename(disk))) ?: "";
+}
+
+/* A path by TCP or Fibre Channel would go on writing, past the fence, in a map or not. */
 static void require_only_rdma(struct adoption *a, json_object *lun)
 {
 	struct words slaves = find_files(format("/sys/block/%s/slaves/*", text_of(lun, "block")));
+	struct words disks = find_files("/sys/class/scsi_disk/*/device/block/*");
+	const char *wwid = raw_wwid(text_of(at(field(lun, "paths"), 0), "disk"));
 
 	for (size_t i = 0; i < slaves.nr; i++)
-		if (!find_item(field(lun, "paths"), "disk",
-			       format("/dev/%s", basename(slaves.word[i]))))
-			append_text(a->obstacles,
-				    format("%s also has the path %s, of neither ib_srp nor ib_iser",
-					   text_of(lun, "device"), basename(slaves.word[i])));
+		require_moving(a, lun, basename(slaves.word[i]));
+	for (size_t i = 0; *wwid && i < disks.nr; i++)
+		if (!strcmp(raw_wwid(disks.word[i]), wwid))
+			require_moving(a, lun, basename(disks.word[i]));
+}
+
+/* For a session that has come since the script was printed. */
+void require_logged_out(json_object *step, json_object *group)
+{
+	bool srp = text_is(group, "protocol", "srp");
+	json_object *item;
+
+	for_each(item, field(group, "targets")) {
+		const char *target = json_object_get_string(item);
+		const char *test = format("! grep -qsixF %s%s %s", srp ? "0x" : "", quoted(target),
+					  srp ? HOSTS "/*/ioc_guid" :
+						"/sys/class/iscsi_session/*/targetname");
+
+		step_do(step, "%s", or_stop(test, format("%s still has a stock session.", target)));
+	}
 }
 
 void step_log_out(struct adoption *a)
@@ -182,11 +236,15 @@ void step_log_out(struct adoption *a)
 	json_object *step = add_step(a, "log-out", "Log the stock initiators out."), *item, *path;
 
 	step_note(step, "No stock path may outlast this: its writes would pass no fence.");
+	/* multipath refuses to remove a map in use; nothing would refuse for a bare disk. */
 	for_each(item, a->luns) {
 		require_only_rdma(a, item);
+		if (!field(item, "map"))
+			step_do(step, "ibmpath adopt --check %s", text_of(item, "device"));
+	}
+	for_each(item, a->luns)
 		if (field(item, "map"))
 			step_do(step, "multipath -f %s", quoted(text_of(item, "map")));
-	}
 	for_each(item, a->sessions) {
 		if (text_is(item, "protocol", "srp"))
 			log_out_srp(a, step, item);
@@ -250,8 +308,11 @@ void step_multipathd(struct adoption *a)
 
 	if (a->on_top != !access(ON_TOP_FILE, F_OK)) {
 		step_note(step, "This choice holds for every disk of ib_mpath on the host.");
-		step_do(step, "%s " ON_TOP_FILE, a->on_top ? "touch" : "rm");
-		step_undo(step, "%s " ON_TOP_FILE, a->on_top ? "rm" : "touch");
+		step_do(step, "%s " ON_TOP_FILE,
+			a->on_top ? "mkdir -p /etc/ibmpath\ntouch" : "rm -f");
+		/* A target that was adopted since relies on it. */
+		step_undo(step, HAS_SECTION " ||\n\t%s " ON_TOP_FILE,
+			  a->on_top ? "rm -f" : "touch");
 	}
 	for_each(lun, a->luns) {
 		mapped |= !!field(lun, "map");

@@ -92,17 +92,6 @@ static struct words list_mounts(const struct adoption *a)
 	return dirs;
 }
 
-static struct words list_swaps(const struct adoption *a)
-{
-	struct words lines = file_lines("/proc/swaps"), devices = {};
-	struct mount_line swap;
-
-	for (size_t i = 0; i < lines.nr; i++)
-		if (fstab_parse(lines.word[i], &swap) && block_of(a, swap.source))
-			add_word(&devices, swap.source);
-	return devices;
-}
-
 static bool is_among(struct words words, const char *word)
 {
 	for (size_t i = 0; i < words.nr; i++)
@@ -132,14 +121,12 @@ typedef void writer(json_object *step, const char *fmt, ...);
 /* On the way back, only what the script itself has started is known to be there. */
 static void write_release(const struct adoption *a, json_object *step, writer *write)
 {
-	struct words dirs = list_mounts(a), swaps = list_swaps(a);
+	struct words dirs = list_mounts(a);
 	json_object *block;
 
 	for (size_t i = dirs.nr; i--;)
 		if (write == step_do || is_in_fstab(dirs.word[i]))
 			write(step, "umount %s", quoted(dirs.word[i]));
-	if (swaps.nr)
-		write(step, "swapoff -a");
 	for (size_t i = length(a->blocks); i--;) {
 		block = at(a->blocks, i);
 		if (field(block, "vg"))
@@ -158,8 +145,6 @@ static void write_resume(const struct adoption *a, json_object *step, writer *wr
 	for_each(block, a->blocks)
 		if (field(block, "vg"))
 			write(step, "vgchange -ay %s", quoted(text_of(block, "vg")));
-	if (list_swaps(a).nr)
-		write(step, "swapon -a");
 	/* systemd may have been quicker. */
 	for (size_t i = 0; i < dirs.nr; i++)
 		if (is_in_fstab(dirs.word[i]))
@@ -167,16 +152,59 @@ static void write_resume(const struct adoption *a, json_object *step, writer *wr
 			      quoted(dirs.word[i]));
 }
 
-void step_release(struct adoption *a)
+static bool begins(const char *text, const char *start)
 {
-	static const char *const early[] = { "/", "/usr", "/var" };
-	json_object *step = add_step(a, "release", "Let go of the disks."), *item;
+	return !strncmp(text, start, strlen(start));
+}
+
+static bool is_under(const char *path, const char *dir)
+{
+	return !strcmp(dir, "/") || begins(format("%s/", path), format("%s/", dir));
+}
+
+static bool needs_disks(const struct adoption *a, const char *path)
+{
+	struct words dirs = list_mounts(a);
+
+	for (size_t i = 0; i < dirs.nr; i++)
+		if (is_under(path, dirs.word[i]) || is_under(plain_dir(path), dirs.word[i]))
+			return true;
+	return false;
+}
+
+static void refuse_early(struct adoption *a, const char *what)
+{
+	append_once(a->obstacles, format("%s is on these disks; they would come too late", what));
+}
+
+/* The unit runs after swap and its own files are there, and stops before they go. */
+static void require_late(struct adoption *a)
+{
+	const char *const early[] = {
+		"/", "/usr", "/var", "/var/lib/ibmpath", "/etc/ibmpath", plain_dir("/proc/self/exe")
+	};
+	struct words swaps = file_lines("/proc/swaps"), fstab = file_lines(FSTAB);
+	struct mount_line line;
 
 	for (size_t i = 0; i < ARRAY_SIZE(early); i++)
-		if (is_among(list_mounts(a), early[i]))
-			append_text(a->obstacles,
-				    format("%s is on these disks; they would come too late",
-					   early[i]));
+		if (needs_disks(a, early[i]))
+			refuse_early(a, early[i]);
+	for (size_t i = 0; i < swaps.nr; i++)
+		if (fstab_parse(swaps.word[i], &line) && *line.source == '/' &&
+		    (block_of(a, line.source) || needs_disks(a, line.source)))
+			refuse_early(a, "swap");
+	/* Only swap has no mount point. */
+	for (size_t i = 0; i < fstab.nr; i++)
+		if (fstab_parse(fstab.word[i], &line) && *line.dir != '/' &&
+		    (block_of(a, line.source) || needs_disks(a, line.source)))
+			refuse_early(a, "swap");
+}
+
+void step_release(struct adoption *a)
+{
+	json_object *step = add_step(a, "release", "Let go of the disks."), *item;
+
+	require_late(a);
 	step_note(step, "By hand: stop the programs that use them.");
 	for_each(item, a->blocks)
 		if (field(item, "other"))
@@ -191,11 +219,6 @@ void step_release(struct adoption *a)
 			step_undo(step, WAIT " " STABLE_NAME "%s", quoted(text_of(item, "wwid")));
 	}
 	write_resume(a, step, step_undo);
-}
-
-static bool begins(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
 }
 
 /* Will that name lead to the same blocks afterwards? */
@@ -279,8 +302,6 @@ void step_resume(struct adoption *a)
 		if (!is_in_fstab(dirs.word[i]))
 			step_note(step, "By hand: mount %s, which fstab does not have.",
 				  dirs.word[i]);
-	if (list_swaps(a).nr)
-		step_note(step, "By hand: turn on any swap that fstab does not have.");
 	step_note(step, "Then ibmpath doctor and ibmpath exercise show what they can survive.");
 	write_resume(a, step, step_do);
 	write_release(a, step, step_undo);

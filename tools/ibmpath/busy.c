@@ -100,7 +100,7 @@ static char *find_claim(const char *disk)
 	return fd < 0 && errno == EBUSY ? format("%s is mounted or claimed", disk) : NULL;
 }
 
-static char *disk_use(const char *disk)
+char *disk_use(const char *disk)
 {
 	char *use = find_mount(disk) ?: find_holder(disk) ?: find_loop(disk);
 	long start = now_ms();

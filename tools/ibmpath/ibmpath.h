@@ -67,7 +67,8 @@ int stop_command(const struct arguments *args);
 int prepare_shutdown_command(const struct arguments *args);
 int modules_command(const struct arguments *args);
 
-/* busy.c: how some disk of the group is in use, or NULL. */
+/* busy.c: how the disk, or some disk of the group, is in use, or NULL. */
+char *disk_use(const char *disk);
 char *group_use(json_object *group);
 struct words block_holders(const char *name);
 

@@ -37,6 +37,8 @@ static const char usage[] =
 	"         Exits with 0 for full redundancy, 1 for partial, 2 for none, 3 if unknown.\n"
 	"       ibmpath adopt [TARGET]... [--multipathd off|on-top] [--ports LIST] [--undo] [--json]\n"
 	"         Print the commands that move stock sessions over, or back; change nothing.\n"
+	"       ibmpath adopt --check DISK...\n"
+	"         For those commands: exit with 0 only if none of the disks is in use.\n"
 	"       ibmpath exercise [NAME|groupN|IQN] [--timeout SECONDS] [--force] [--json]\n"
 	"         Migrate each armed lane in turn, and report its stall.\n"
 	"       ibmpath drain SWITCH|DEVICE|GUID[:PORT] [--timeout SECONDS] [--no-wait] [--json]\n"
@@ -116,7 +118,7 @@ static const struct command {
 	{ "connect", "cgijnprRt", true, connect_command },
 	{ "disconnect", "fjp", true, disconnect_command },
 	{ "doctor", "jmP", true, doctor_command },
-	{ "adopt", "jMPu", true, adopt_command },
+	{ "adopt", "jkMPu", true, adopt_command },
 	{ "exercise", "fjmt", true, exercise_command },
 	{ "drain", "jkmnt", true, drain_or_check },
 	{ "undrain", "jm", true, undrain_command },

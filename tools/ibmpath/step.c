@@ -54,6 +54,12 @@ void step_undo(json_object *step, const char *fmt, ...)
 	va_end(args);
 }
 
+/* A command that ends the script unless the test holds. set -e alone ignores one with a "!". */
+char *or_stop(const char *test, const char *message)
+{
+	return format("%s ||\n\t{ echo %s >&2; false; }", test, quoted(message));
+}
+
 static void render_lines(const char *prefix, json_object *lines)
 {
 	json_object *line;

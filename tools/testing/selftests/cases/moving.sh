@@ -11,6 +11,7 @@
 map=/dev/mapper/mpatha
 wwid=360014051b3a7d005c4e4f219a6000000
 data='/mnt/my data'
+conf=/etc/ibmpath/ibmpath.conf
 
 # What the package installs. This guest has no systemd, so a script plays the unit.
 install_files() {
@@ -45,6 +46,17 @@ use_data() {
 	mountpoint -q "$data"
 	[[ ! -e /tmp/data ]] || cmp /tmp/data "$data/file"
 	head -c 256K /dev/urandom | tee /tmp/data >"$data/file"
+}
+
+# part SCRIPT NUMBER: runs that step, or its undoing. Sets said.
+part() {
+	said=$(sed -n "/^# \(Undo \)\?$2[.:] /,/^\$/p" "$1" | sh -e 2>&1)
+}
+
+# stops SCRIPT NUMBER TEXT
+stops() {
+	assert_fails part "$1" "$2"
+	says "$3"
 }
 
 # move_over [OPTION]...
@@ -87,7 +99,34 @@ answers 1 'no stock session has the target' adopt iqn.2003-01.org.example:other
 answers 0 "^OK: redundancy is full for $map" doctor --ports ini0
 answers 3 'until dm-multipath fails over' drain --check sw0
 
+# A script that is stale, or stops early, leaves the stock sessions and the file alone.
+before=$(snapshot)
+ibmpath adopt --ports ini0 >/tmp/over.sh
+sed "s/$(</proc/sys/kernel/random/boot_id)/other/" /tmp/over.sh >/tmp/stale.sh
+stops /tmp/stale.sh 1 'from another boot'
+part /tmp/over.sh 2
+stops /tmp/over.sh 8 'still has a stock session'
+if [[ $protocol == srp ]]; then
+	sed '/^multipath -f/d; s/grep -qsx 0x/&1/' /tmp/over.sh >/tmp/stale.sh
+	stops /tmp/stale.sh 5 'is no longer a session of'
+fi
+assert_eq "$(snapshot)" "$before" 'nothing has changed before the release'
+
+# Only the very target counts as listed.
+name=$(ibmpath adopt --json | jq -r '.groups[0].name')
+printf '%s\n' '[iser other]' "target = ${name}0" >>$conf
+answers 0 '^# ibmpath adopt has changed nothing' adopt
+if [[ $protocol == srp ]]; then
+	printf '%s\n' '[srp mine]' "endpoint = id_ext=1,ioc_guid=0x$name,dest=10.0.0.2:1" >>$conf
+else
+	echo "target = $name" >>$conf
+fi
+answers 1 "lists $name already" adopt
+cp /share/ibmpath.conf $conf
+
 move_over
+part /tmp/over.sh 8
+assert_eq "$(grep -c '^\[' $conf)" 1 'sections after a second run'
 assert "[[ ! -e $map && -e /run/enabled ]] && is no_path_timeout forever"
 assert_match "$(</etc/fstab)" "/dev/disk/by-id/scsi-$wwid"$'\t''.* noatime,_netdev 0 2'
 assert_fails grep -q ^/$wwid /etc/multipath/wwids
@@ -102,6 +141,21 @@ move_back
 move_over --multipathd on-top
 assert_eq "$(findmnt -no SOURCE "$data")" $map
 assert_match "$(</etc/fstab)" "$map"$'\t''.*_netdev'
+
+# The way back spares what has been listed since, and what that relies on.
+umount "$data"
+printf '%s\n' '[iser later]' 'target = iqn.2003-01.org.example:later' >>$conf
+sed -i 's/^# end of/#& /' $conf
+stops /tmp/back.sh 8 'by hand'
+sed -i 's/^#\(# end of\) /\1/' $conf
+part /tmp/back.sh 8
+part /tmp/back.sh 6
+assert_eq "$(grep '^\[' $conf)" '[iser later]'
+assert '[[ -e /run/enabled && -e /etc/ibmpath/multipathd-on-top ]]'
+cp /share/ibmpath.conf $conf
+multipath -a $wwid
+part /tmp/over.sh 8
+part /tmp/over.sh 9
 move_back
 
 # Nothing is printed that would take the system's own files away.
@@ -109,3 +163,30 @@ mount --bind "$data" /var
 answers 1 '^ibmpath: /var is on these disks' adopt
 umount /var
 says_no 'multipath -f'
+mount --bind "$data" /var/lib/ibmpath
+answers 1 '^ibmpath: /var/lib/ibmpath is on these disks' adopt
+umount /var/lib/ibmpath
+cp "$(command -v ibmpath)" "$data/"
+assert_match "$("$data/ibmpath" adopt 2>&1 || true)" "$data/ibmpath is on these disks"
+echo "$map none swap sw 0 0" >>/etc/fstab
+answers 1 '^ibmpath: swap is on these disks' adopt
+sed -i '$d' /etc/fstab
+
+# A disk without a map, which is mounted where adopt cannot see it.
+umount "$data"
+paths=("/sys/block/$(basename "$(realpath $map)")"/slaves/*)
+bare=/dev/${paths[0]##*/}
+multipathd del map mpatha >/dev/null
+wait_for '[[ ! -e $map ]]'
+ibmpath adopt >/tmp/over.sh
+unshare -m sh -c 'mount "$0" "$1" && touch /tmp/mounted && exec sleep 600' "$bare" "$data" &
+wait_for '[[ -e /tmp/mounted ]]'
+stops /tmp/over.sh 5 "$bare is mounted or claimed"
+kill $!
+wait $! || true
+answers 0 '^$' adopt --check "$bare"
+answers 1 'not a disk' adopt --check /dev/null
+
+# Another driver's path shows by its WWID alone.
+ibmpath connect "$protocol" "$name" ports=ini0 >/dev/null
+answers 1 "$bare also has the path sd" adopt
