@@ -40,16 +40,19 @@ late() {
 	wait_for "fabric_count drops; ((count > $count))"
 }
 
-# Sets moved to the bytes that the release sets going. Looks at the LUN add up to 200 KiB.
+# Sets moved to the bytes that the release sets going, and fetches to the packets that answer
+# RDMA READs. Bytes cannot tell a fetch, as other lanes' looks at the LUN were detained too.
 release() {
 	local count
 
+	echo >$tracing/trace
 	fabric_count counters
 	moved=$count
 	fabric release "$node"
 	dd if="$disk" of=/dev/null count=1 iflag=direct status=none
 	fabric_count counters
 	moved=$((count - moved))
+	fetches=$(awk '/sent=1/ { n++ } END { print n + 0 }' $tracing/trace)
 }
 
 connect() {
@@ -61,11 +64,16 @@ lab target "$protocol" 16
 udevadm control --stop-exec-queue
 connect stall_ms=10000 replay_ms=60000
 truncate -s 2M /tmp/buffer
+tracing=/sys/kernel/tracing
+echo 'r:fetch softib_send_read_data sent=$retval:u8' >$tracing/kprobe_events
+echo 'sent == 1' >$tracing/events/kprobes/fetch/filter
+echo 1 >$tracing/events/kprobes/fetch/enable
 
 echo "on a lane that lives, detained packets do their work"
 late write
 release
 wait $!
+assert "((fetches))" "the request fetched the data"
 fill A 1M | cmp -n 1M - $backing
 assert 'is replays 0'
 
@@ -83,8 +91,9 @@ for direction in read write; do
 	if [[ $direction == read ]]; then
 		assert "((moved >= 512 << 10))" "the late data travelled"
 	else
-		assert "((moved < 512 << 10))" "the late request fetched nothing"
+		assert_eq "$fetches" 0 "fetches by the late request"
 	fi
 	fill M 1M | cmp -n 1M - /tmp/buffer
 	fill A 1M | cmp -n 1M - $backing
 done
+echo 0 >$tracing/events/kprobes/fetch/enable
