@@ -11,7 +11,7 @@ import statistics
 import sys
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Iterator, NamedTuple
+from typing import Iterator, NamedTuple, Sequence
 
 import plot
 from goals import GOALS, Goal
@@ -105,7 +105,7 @@ def judge(medians: dict[Key, float]) -> Iterator[Verdict]:
                 yield Verdict(key, goal, value / base)
 
 
-def print_table(rows: list[tuple[str, ...]]) -> None:
+def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows)]
     for row in rows if len(rows) > 1 else []:
         print('  '.join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
@@ -143,8 +143,8 @@ def main(raw: Path, out: Path) -> int:
                if key.metric != 'timeline'}
     verdicts = list(judge(medians))
 
-    print_table([(*Key._fields, 'median', 'least', 'most')] + [
-        (*key, *map(number, (median, min(samples[key]), max(samples[key]))))
+    print_table([[*Key._fields, 'median', 'least', 'most']] + [
+        [*key, *map(number, (median, min(samples[key]), max(samples[key])))]
         for key, median in medians.items()])
     print_table([(*Key._fields, 'measured', 'goal', '')] + [
         (*each.key, number(each.value), str(each.goal), 'met' if each.met else 'MISSED')

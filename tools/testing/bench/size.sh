@@ -92,7 +92,7 @@ weigh_connections() {
 	local initiator target one
 
 	split "$2" 1
-	sample "$1" 'a disk with one connection' initiator_kib $initiator target_kib $target
+	sample "$1" 'a disk with one connection' initiator_kib "$initiator" target_kib "$target"
 	one=("$initiator" "$target")
 	split "$2" 9
 	sample "$1" 'each further connection' initiator_kib $(((initiator - one[0]) / 8)) \

@@ -18,9 +18,10 @@
 
 #include "qemu.h"
 
-#define KERNEL		(1ULL << 63)
+#define KERNEL		0x8000000000000000ULL
 #define MARKER		"execdomains_proc_show"
 #define COMPLETION	"aio_complete_rw"
+#define MAX_NAMES	16
 
 enum side { OTHER, INITIATOR, FABRIC, TARGET, SIDES, ANY = SIDES };
 
@@ -43,15 +44,19 @@ struct block {
 static const char *const side_names[] = { "other", "initiator", "fabric", "target" };
 
 /* Beginnings of names. */
-static const char *const modules[SIDES] = {
-	[INITIATOR] = "ib_mpath ib_srp] ib_iser] libiscsi scsi_mod scsi_transport scsi_dh sd_mod dm_ nvme_",
-	[FABRIC] = "softib rdma_rxe veth",
-	[TARGET] = "target_core ib_srpt ib_isert iscsi_target nvmet",
+static const char *const modules[SIDES][MAX_NAMES] = {
+	[INITIATOR] = { "ib_mpath", "ib_srp]", "ib_iser]", "libiscsi", "scsi_mod",
+			"scsi_transport", "scsi_dh", "sd_mod", "dm_", "nvme_" },
+	[FABRIC] = { "softib", "rdma_rxe", "veth" },
+	[TARGET] = { "target_core", "ib_srpt", "ib_isert", "iscsi_target", "nvmet" },
 };
 
-static const char *const functions[SIDES] = {
-	[INITIATOR] = "blk_ __blk_ blkdev_ __blkdev_ bio_ __bio_ submit_bio __submit_bio",
-	[OTHER] = "aio_ io_submit do_syscall_64 entry_SYSCALL __switch_to asm_sysvec handle_softirqs __do_softirq process_one_work do_idle",
+static const char *const functions[SIDES][MAX_NAMES] = {
+	[INITIATOR] = { "blk_", "__blk_", "blkdev_", "__blkdev_", "bio_", "__bio_", "submit_bio",
+			"__submit_bio" },
+	[OTHER] = { "aio_", "io_submit", "do_syscall_64", "entry_SYSCALL", "__switch_to",
+		    "asm_sysvec", "handle_softirqs", "__do_softirq", "process_one_work",
+		    "do_idle" },
 };
 
 static struct symbol application = { .name = "-", .module = "user]", .side = OTHER };
@@ -72,16 +77,12 @@ static void *must(void *pointer)
 	exit(1);
 }
 
-static enum side side_by(const char *const *lists, const char *name)
+static enum side side_by(const char *const lists[SIDES][MAX_NAMES], const char *name)
 {
-	size_t len;
-
 	for (enum side each = 0; each < SIDES; each++)
-		for (const char *word = lists[each] ?: ""; *word; word += len + !!word[len]) {
-			len = strcspn(word, " ");
-			if (!strncmp(name, word, len))
+		for (const char *const *start = lists[each]; *start; start++)
+			if (!strncmp(name, *start, strlen(*start)))
 				return each;
-		}
 	return ANY;
 }
 
