@@ -60,7 +60,7 @@ static unsigned long fittest(struct mpath_scsi_host *host, const struct mpath_lu
 			     unsigned long lanes)
 {
 	const struct mpath_scsi_nexus *best = NULL, *its;
-	unsigned long index, own, realm, chosen = 0;
+	unsigned long index, own, realm, claimed = 0, shared = 0, chosen = 0;
 	const struct mpath_lun *other;
 
 	list_for_each_entry(other, &host->luns, entry) {
@@ -70,9 +70,11 @@ static unsigned long fittest(struct mpath_scsi_host *host, const struct mpath_lu
 		realm = mpath_lanes_of(host, &other->pin.nexus, false);
 		/* Otherwise no lane will bring that nexus back. */
 		if (own || realm & ~other->barred)
-			lanes &= ~realm | own;
+			claimed |= realm;
+		shared |= own;
 	}
-	lanes &= host->connected;
+	/* Moves that crossed may have left a realm with several nexuses, and any will do. */
+	lanes &= host->connected & (~claimed | shared);
 	lanes = lanes & ib_mpath_stripe_set(host->group) ?: lanes;
 	lanes = lanes & lun->on.optimised ?: lanes;
 
