@@ -49,9 +49,11 @@ static void suspect_others(struct mpath_scsi_host *host, const struct mpath_lun 
 {
 	struct mpath_lun *lun;
 
-	list_for_each_entry(lun, &host->luns, entry)
+	list_for_each_entry(lun, &host->luns, entry) {
+		lun->stale_with_all = true;
 		if (lun != messenger)
 			mpath_lun_suspect(host, lun, host->connected);
+	}
 }
 
 /*
@@ -77,8 +79,9 @@ bool mpath_attention_seen(struct mpath_scsi_lane *lane, struct mpath_lun *lun, c
 	lun->unswept |= sweep | bit;
 	mpath_lun_look(host, lun, sweep);
 
-	/* If this LUN is stale, the others were made so with it. Each has that attention too. */
-	if (code == MPATH_LUNS_CHANGED && lun->lanes.reachable & (err ? bit : ~0UL))
+	/* Every LUN has that attention, and one round of suspicion serves them all. */
+	if (code == MPATH_LUNS_CHANGED &&
+	    (lun->lanes.reachable & (err ? bit : ~0UL) || (news && !lun->stale_with_all)))
 		suspect_others(host, lun);
 	if (may_be_another_disk(code))
 		lun->on.stale |= (sweep | bit) & lun->on.matched;

@@ -35,6 +35,7 @@ void mpath_lun_update(struct mpath_scsi_host *host, struct mpath_lun *lun)
 	WRITE_ONCE(lun->lanes.best, choice.best);
 	WRITE_ONCE(lun->lanes.allowed, choice.allowed);
 	WRITE_ONCE(lun->lanes.reachable, choice.reachable);
+	lun->stale_with_all &= !!on->stale;
 	lun->barred = lun->refused | (on->matched & ~on->active);
 
 	if (limited != lun->limited) {

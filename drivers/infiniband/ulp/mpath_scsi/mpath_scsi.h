@@ -94,6 +94,7 @@ struct mpath_lun {
 	bool whole_pages;		/* it must fetch its writes; read without the lock */
 	bool phantom;			/* no lane has a LUN of this number, nor ever had */
 	bool withdrawn;			/* a lane that had it saw it go */
+	bool stale_with_all;		/* every LUN was made stale, and this one still is */
 	bool resized;
 	u64 blocks;
 	struct mpath_pin pin;
