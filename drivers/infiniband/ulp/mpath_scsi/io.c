@@ -154,7 +154,9 @@ static u32 part_size(struct mpath_scsi_lane *lane, const struct mpath_task *task
 	/* TCP outlives the QP, and could deliver a whole write long after its hold had ended. */
 	if (lane->core->iwarp)
 		return 0;
-	if (task->scmd && unlikely(READ_ONCE(mpath_task_lun(task)->whole_pages)))
+	/* A backstore may fail such a write, and only a disk's can be sent again. */
+	if (task->scmd && unlikely(READ_ONCE(mpath_task_lun(task)->whole_pages) ||
+				   !mpath_is_disk(task->scmd->device)))
 		return 0;
 	part = wire->part(lane->state, task->request.len);
 	return part && in_whole_pages(task) ? part : 0;
