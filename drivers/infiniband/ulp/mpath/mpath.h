@@ -48,6 +48,7 @@ struct ib_mpath_group {
 	unsigned long stripe_set;	/* written under the lock */
 	struct mpath_cursor __percpu *cursors;
 	bool watchdog_idle;
+	bool watchdog_called;		/* since its round began */
 	struct ib_mpath_config config;	/* written under the mutex; values are read without */
 
 	const struct ib_mpath_ops *ops;

@@ -282,16 +282,17 @@ static int watchdog(void *data)
 
 		/* Idle until shown otherwise, so that whatever happens from here on wakes us. */
 		if (w.t.now >= w.alert_until)
-			smp_store_mb(group->watchdog_idle, true); /* pairs with charge() */
+			WRITE_ONCE(group->watchdog_idle, true);
+		smp_store_mb(group->watchdog_called, false); /* pairs with charge() */
 		mutex_lock(&group->watch_mutex);
 		sleep = watch_lanes(&w, tick);
 		mutex_unlock(&group->watch_mutex);
 
 		set_current_state(TASK_IDLE);
-		if (sleep <= 2 * tick)
-			WRITE_ONCE(group->watchdog_idle, false);
-		else if (!READ_ONCE(group->watchdog_idle))
+		if (READ_ONCE(group->watchdog_called))
 			sleep = tick;
+		if (sleep == tick || w.t.now < w.alert_until)
+			WRITE_ONCE(group->watchdog_idle, false);
 		wait = ns_to_ktime(sleep * NSEC_PER_USEC);
 		if (!kthread_should_stop())
 			schedule_hrtimeout(&wait, HRTIMER_MODE_REL);
@@ -303,7 +304,8 @@ static int watchdog(void *data)
 /* From any context. */
 void mpath_watchdog_wake(struct ib_mpath_group *group)
 {
-	WRITE_ONCE(group->watchdog_idle, false);
+	/* The round that clears this sees what we call about. */
+	smp_store_release(&group->watchdog_called, true);
 	wake_up_process(group->watchdog);
 }
 
