@@ -42,7 +42,7 @@ for portal in "$portals"/10.0.{0,1}.2:3260; do
 	unshare --net mkdir "$portal"
 	echo 1 >"$portal/iser"
 done
-stale_connect policy=round-robin stripe_kb=64 stall_ms=1000 replay_ms=1000
+stale_connect ,policy=round-robin,stripe_kb=64,stall_ms=1000,replay_ms=1000
 assert_match "$(</sys/class/infiniband/ini0/node_type)" RNIC
 await_spread 2 2 2
 
