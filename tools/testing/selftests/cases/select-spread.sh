@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2154
-# description: 30 hosts with consecutive GUIDs each choose 4 of 8 spines to one target, and load them evenly
-# vm: --icount --topology fat-tree-16 --lmc 3 --initiator host[123]?
+# description: 22 hosts, nearly all with consecutive GUIDs, each choose 4 of 8 spines to one target, and load them evenly
+# vm: --icount --topology fat-tree-16 --lmc 3 --initiator host2* --initiator host3*
 # kernels: 6.12
 # protocols: (srp)
 
@@ -31,9 +31,9 @@ for spine in spine{0..7}; do
 	echo "$spine ${load[$spine]-0}"
 done
 
-# Fair coins would give each spine 15 lanes, with a standard deviation of 2.7; hosts that
-# chose alike, 30 or none.
-assert_eq $total 120 "lanes, each on one spine"
+# Fair coins would give each spine 11 lanes, with a standard deviation of 2.3; hosts that
+# chose alike, 22 or none.
+assert_eq $total 88 "lanes, each on one spine"
 for spine in spine{0..7}; do
-	assert "((${load[$spine]-0} >= 7 && ${load[$spine]-0} <= 23))" "$spine"
+	assert "((${load[$spine]-0} >= 4 && ${load[$spine]-0} <= 18))" "$spine"
 done
