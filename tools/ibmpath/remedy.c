@@ -24,7 +24,7 @@ static const struct remedy refusals[] = {
 static const struct remedy remedies[] = {
 	{ "no-port", "Load the adapter's driver, or correct the group's ports setting." },
 	{ "port-down", "Check that port's cable and switch, and that a subnet manager runs." },
-	{ "no-path", "Check that the target port is up, and shares a subnet and partition." },
+	{ "no-path", "Check the SM, and that the target port is up in this subnet and partition." },
 	{ "narrow", "Give every hop and both ends the same MTU, and let large pings pass." },
 	{ "stale", "I/O goes on with the last known paths. Check the subnet manager." },
 	{ "untraced", "The port needs to see switch records: ALL_SWITCHES=full in OpenSM." },

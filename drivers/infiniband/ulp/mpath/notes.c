@@ -22,6 +22,18 @@ static unsigned int listed_paths(const struct mpath_pair *pair)
 	return paths;
 }
 
+/* Another port reaches the address, and this one has been unable to find out. */
+static int emit_unasked(char *page, int at, const struct mpath_pair *pair)
+{
+	if (!mpath_port_is_ib(pair->port))
+		return at;
+	if (pair->error == -EHOSTUNREACH)
+		return emit_note(page, at, "no-path", pair, "its address does not resolve");
+	if (mpath_sa_unanswered(pair->error))
+		return emit_note(page, at, "no-path", pair, mpath_sa_trouble(pair->error));
+	return at;
+}
+
 /* Few ports need reach an address, so one note says that none does. */
 static int emit_unreached(char *page, int at, const struct mpath_pair *pair)
 {
@@ -34,7 +46,7 @@ static int emit_unreached(char *page, int at, const struct mpath_pair *pair)
 		     !listed_paths(other)))
 			continue;
 		if (listed_paths(other))
-			return at;
+			return emit_unasked(page, at, pair);
 		first = first ?: other;
 		if (!other->surveyed)
 			cause = "resolving its address";

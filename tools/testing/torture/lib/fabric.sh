@@ -45,7 +45,11 @@ survey() {
 
 # The LIDs of a port that has just returned can be learnt only from the SA.
 needs_absent_sa() {
-	[[ $sm_stopped${broken[*]} ]] && grep -qs '^no-path .*the SA does not answer' "$group/notes"
+	local causes='the SA does not answer'
+
+	# IPoIB needs it too.
+	[[ -z $sm_stopped ]] || causes+='|does not resolve'
+	[[ $sm_stopped${broken[*]} ]] && grep -Eqs "^no-path .*($causes)" "$group/notes"
 }
 
 # On InfiniBand that depends on what the subnet manager has made of the faults.
