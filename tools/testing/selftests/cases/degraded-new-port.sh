@@ -16,5 +16,5 @@ wait_for has_note 'no-path ini1:1 to [^ ]* (the SA does not answer|its address d
 moves_data "$disk"
 
 lab sm start
-await_group 'grep -qsx "port ini1:1" "$group"/lane*/primary && ! has_note no-path'
+await_group 'spread 2 2 2 && ! has_note no-path'
 moves_data "$disk"
