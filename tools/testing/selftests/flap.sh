@@ -12,42 +12,51 @@ last_hold_down() {
 		/ up$/ && held { printf "%d\n", (stamp[1] - held) * 1000; exit }' "$tracing/trace"
 }
 
+# flap RAIL PATHS: it fails under load, and returns.
+flap() {
+	light_load_start "$disk"
+	await_traffic "$1"
+	note_counters
+	strike blackhole "$1"
+	wait_for rose lanes_lost
+	load_stop
+	wait_for has_note "paths-down $2 of"
+	: >"$tracing/trace"
+	fabric restore "$1"
+}
+
 # flaps NAME PATHS: of the rails NAME0 and NAME1, the second fails three times with
 # its PATHS, and each time stays unused for longer.
 flaps() {
-	local tracing=/sys/kernel/tracing rail=${1}1 disk hold last=0 before
+	local tracing=/sys/kernel/tracing rail=${1}1 disk hold least before
 
 	lab target "$protocol" 16
 	disk=$(lab connect "$protocol" "${slow_links[@]}")
-	configure failback_ms=1000
 	fabric rate "${1}0" 50
 	fabric rate "$rail" 50
 	echo 1 >$tracing/events/ib_mpath/mpath_path_health/enable
 	configure policy=round-robin
 	await_spread 2 2 2
-	for _ in 1 2 3; do
-		light_load_start "$disk"
-		await_traffic "$rail"
-		note_counters
-		strike blackhole "$rail"
-		wait_for rose lanes_lost
-		load_stop
-		wait_for has_note "paths-down $2 of"
-		: >$tracing/trace
-		fabric restore "$rail"
 
-		wait_for has_note paths-held
-		fabric_count counters "$rail"
-		before=$count
-		dd if="$disk" of=/dev/null bs=64k count=8 iflag=direct status=none
-		fabric_count counters "$rail"
-		assert "((count < $before + 65536))" "a held path carries no I/O"
+	# This hold-down lasts until we end it, so it cannot pass between two looks.
+	configure failback_ms=3600000
+	flap "$rail" "$2"
+	wait_for has_note paths-held
+	fabric_count counters "${1}0"
+	before=$count
+	dd if="$disk" of=/dev/null bs=64k count=8 iflag=direct status=none
+	fabric_count counters "${1}0"
+	assert "((count >= $before + (512 << 10)))" "the other rail carries all I/O"
+	configure failback_ms=1000
+	await_spread 2 2 2
 
+	for least in 2000 4000; do
+		flap "$rail" "$2"
 		await_spread 2 2 2
 		hold=$(last_hold_down)
 		echo "held down for $hold ms"
-		assert "((hold >= 1000 && 2 * hold > 3 * $last))" "the hold-down grows"
-		last=$hold
+		# The product counts in jiffies.
+		assert "((hold >= $least - 10))" "the hold-down doubles"
 	done
 	counters_are 0 3 "$some" 0
 }
