@@ -95,7 +95,7 @@ last_shutdown_failed_io() {
 	local journal
 
 	journal=$(last_journal)
-	[[ $journal == *'I/O error, dev '* ]] || fail "no I/O failed at the last shutdown"
+	[[ $journal == *' error, dev '* ]] || fail "no I/O failed at the last shutdown"
 	[[ $journal == *'Unmounted data.mount'* ]] || fail "/data was not unmounted"
 	! grep -E 'timed out\. (Killing|Terminating)|still around after' <<<"$journal" ||
 		fail "systemd gave up on something"
@@ -108,7 +108,7 @@ last_shutdown_was_clean() {
 	[[ $journal == *'Unmounted data.mount'*'Stopping ibmpath.service'*'Synchronizing SCSI cache'* &&
 		$journal == *'Stopped ibmpath.service'*'Stopping lab.service'* ]] ||
 		fail "out of order: $(tail -n 60 <<<"$journal")"
-	! grep -E 'I/O error|stays connected|ibmpath.*Failed' <<<"$journal" || fail "it was not clean"
+	! grep -E 'I/O error| error, dev |stays connected|ibmpath.*Failed' <<<"$journal" || fail "it was not clean"
 	! grep 'recovering journal' < <(journalctl -b -o cat) || fail "the filesystem needed recovery"
 }
 

@@ -26,7 +26,7 @@ stands_alone() {
 	assert_eq "$(realpath $link)" "$disk" "the link"
 	assert_eq "$(echo /dev/sd*)" "$disk" disks
 	systemctl -q is-active multipathd
-	assert_eq "$(multipathd show paths raw format %d)" '' "multipathd's paths"
+	assert '[[ $(multipathd show paths) != *sd* ]]' "multipathd's paths"
 	assert_eq "$(dmsetup ls)" 'No devices found'
 }
 
