@@ -148,12 +148,13 @@ EXPORT_SYMBOL_GPL(ib_mpath_create);
  */
 void ib_mpath_destroy(struct ib_mpath_group *group)
 {
+	/* It stays listed meanwhile, so that it hears of an adapter that wants to leave. */
+	stop_worker(group);
+
+	/* Only port events and sysfs can still wake it. */
 	mutex_lock(&groups_mutex);
 	list_del(&group->entry);
 	mutex_unlock(&groups_mutex);
-
-	/* That leaves sysfs as the only thing that can wake the worker. */
-	stop_worker(group);
 	device_del(&group->dev);
 	mpath_watchdog_stop(group);
 	cancel_delayed_work_sync(&group->worker);
