@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The I/O path: which lane gets a request. It takes no lock and allocates nothing. */
-#include <linux/sched.h>
-
 #include "mpath.h"
 
 /* Makes a command without data count, both as work and as a reason to watch. */

@@ -253,8 +253,7 @@ static void update_path(struct mpath_path *path)
 
 	if (!mpath_path_offered(path)) {
 		path->in_sweep = false;
-		path->ping_wanted = true;
-		path->ping_due = jiffies;
+		ping_at(path, jiffies);
 	} else if (path->ping_wanted && mpath_due(group, path->ping_due)) {
 		path->ping_wanted = false;
 		err = send_ping(path);

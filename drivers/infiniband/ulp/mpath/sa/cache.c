@@ -87,4 +87,3 @@ const struct mpath_sa_query *mpath_cache_next_check(struct list_head *cache, u64
 	best->checked = now;
 	return &best->query;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_cache_next_check);

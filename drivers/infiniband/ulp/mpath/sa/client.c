@@ -260,7 +260,6 @@ void mpath_client_fail(struct mpath_sa_client *client, struct mpath_sa_request *
 	end_waits(request, NULL, error);
 	shelve(request, now);
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_client_fail);
 
 static void give_up(struct mpath_sa_client *client, struct mpath_sa_request *request, int error,
 		    u64 now)
