@@ -216,7 +216,8 @@ struct ib_mpath_login {
  *	it: take leave of the target, within a bounded time. Optional
  * @envoy_due: in how many jiffies the consumer wants a short extra lane to the peer
  *	of this active one, or MAX_JIFFY_OFFSET. ib_mpath_lane_ready() ends an
- *	envoy; after any other end the next is delayed. Optional
+ *	envoy; after any other end the next is delayed. The lane may die meanwhile,
+ *	so use nothing that @dead frees. Optional
  */
 struct ib_mpath_ops {
 	const char *name;

@@ -143,8 +143,11 @@ put:
 EXPORT_SYMBOL_GPL(ib_mpath_create);
 
 /**
- * ib_mpath_destroy() - kill a group's lanes and free it, without waiting for the network
+ * ib_mpath_destroy() - kill a group's lanes and free it
  * @group: on which the consumer no longer picks
+ *
+ * It waits for the network only with &ib_mpath_ops.leave or &ib_mpath_ops.sessions,
+ * and then for a bounded time.
  */
 void ib_mpath_destroy(struct ib_mpath_group *group)
 {

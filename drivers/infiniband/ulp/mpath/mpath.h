@@ -47,7 +47,7 @@ struct ib_mpath_group {
 	struct mpath_lane __rcu *by_index[IB_MPATH_LANE_INDEXES];
 	unsigned long stripe_set;	/* written under the lock */
 	struct mpath_cursor __percpu *cursors;
-	bool watchdog_idle;
+	bool watchdog_idle;		/* a new command must wake it; it alone writes this */
 	bool watchdog_called;		/* since its round began */
 	struct ib_mpath_config config;	/* written under the mutex; values are read without */
 

@@ -288,7 +288,7 @@ void mpath_worker(struct work_struct *work)
 	}
 	memalloc_noio_restore(flags);
 
-	/* This does nothing if a wake has come meanwhile. */
+	/* Queueing does nothing if a wake has come meanwhile. */
 	if (closed)
 		complete(&group->closed);
 	else

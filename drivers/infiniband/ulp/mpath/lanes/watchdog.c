@@ -255,7 +255,7 @@ static u64 watch_lanes(struct watch *w, u64 tick)
 	}
 	if (alert || w->hushed || (w->measure.timing && w->t.now < w->alert_until))
 		return tick;
-	/* No probe can be due sooner. */
+	/* Every busy lane has just replied, so none is due a probe sooner. */
 	if (w->t.now < w->alert_until)
 		return 2 * tick;
 	return max(next_probe, w->t.now + tick) - w->t.now;
@@ -283,7 +283,8 @@ static int watchdog(void *data)
 		/* Idle until shown otherwise, so that whatever happens from here on wakes us. */
 		if (w.t.now >= w.alert_until)
 			WRITE_ONCE(group->watchdog_idle, true);
-		smp_store_mb(group->watchdog_called, false); /* pairs with charge() */
+		/* Orders both flags before the round. Pairs with charge(). */
+		smp_store_mb(group->watchdog_called, false);
 		mutex_lock(&group->watch_mutex);
 		sleep = watch_lanes(&w, tick);
 		mutex_unlock(&group->watch_mutex);

@@ -187,8 +187,8 @@ static void take_result(struct mpath_path *path, bool answered)
 {
 	struct mpath_pair *pair = path->pair;
 
-	/* If another ping has been asked for meanwhile, this one may predate the trouble. */
 	pair->answers_pings |= answered;
+	/* If another ping has been asked for meanwhile, this one may predate the trouble. */
 	if (path->ping_wanted)
 		return;
 
