@@ -142,26 +142,30 @@ int mpath_eh_abort(struct scsi_cmnd *scmd)
 int mpath_eh_reset_lun(struct scsi_cmnd *scmd)
 {
 	struct mpath_scsi_host *host = shost_priv(scmd->device->host);
-	const struct mpath_lun *lun = scmd->device->hostdata;
 	struct mpath_errand reset = {
 		.task.request = {
 			.function = MPATH_SCSI_LUN_RESET,
-			.lun = lun->number,
+			.lun = scmd->device->lun,
 			.dir = DMA_NONE,
 		},
 	};
-	struct ib_mpath_lane *core;
+	struct ib_mpath_lane *core = NULL;
+	const struct mpath_lun *lun;
 	int err = -ENODEV;
 
 	/* It would abort other hosts' commands. */
 	if (host->readonly)
 		return FAILED;
 	rcu_read_lock();
-	core = ib_mpath_pick(host->group, READ_ONCE(lun->lanes.allowed), 0) ?:
-	       ib_mpath_pick(host->group, READ_ONCE(lun->lanes.reachable), 0);
+	/* SG_SCSI_RESET comes even for a disk that has been removed. The lock keeps the LUN. */
+	spin_lock_irq(&host->lock);
+	lun = scmd->device->hostdata;
+	if (lun)
+		core = ib_mpath_pick(host->group, lun->lanes.allowed, 0) ?:
+		       ib_mpath_pick(host->group, lun->lanes.reachable, 0);
+	spin_unlock_irq(&host->lock);
 	if (core) {
-		if (READ_ONCE(lun->lanes.reachable) & BIT(core->index))
-			err = mpath_errand_start(core->context, &reset, MPATH_SLOT_RESET);
+		err = mpath_errand_start(core->context, &reset, MPATH_SLOT_RESET);
 		ib_mpath_done(core, 0, false);
 	}
 	rcu_read_unlock();
