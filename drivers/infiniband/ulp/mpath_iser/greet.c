@@ -11,8 +11,6 @@
  * The second alone would prove nothing. An HA partner accepts it, as does another
  * portal group, and LIO passes over a session that it is closing already.
  */
-#include <linux/jhash.h>
-
 #include "login.h"
 #include "session.h"
 
@@ -191,12 +189,11 @@ static int start_session(struct iser_lane *iser, struct iser_login *login)
 {
 	const struct iser_target *target = login->target;
 	struct iser_session *session = iser->session;
-	u32 realm = jhash(session->label, strlen(session->label), iser->terms.portal_group);
 	bool provable = target->reinstates < 0 ? iser->terms.is_lio : target->reinstates;
 	struct ib_mpath_proof *proof;
 
 	provable &= !session->has_namesake;
-	proof = provable ? ib_mpath_proof_offer(iser->core, realm) : NULL;
+	proof = provable ? ib_mpath_proof_offer(iser->core, iser_realm(iser)) : NULL;
 	iser_session_logged_in(session, iser->core->peer, login->tsih, &iser->terms, proof);
 	return provable && !proof ? ib_mpath_refuse(&login->why, "out of memory") : 0;
 }

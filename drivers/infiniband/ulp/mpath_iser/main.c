@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* iSER on a lane: each lane is an iSCSI session, with a command window of its own. */
 #include <linux/delay.h>
-#include <linux/jhash.h>
 #include <linux/module.h>
 
 #include "login.h"
@@ -191,9 +190,8 @@ static void receive(struct mpath_scsi_lane *lane, void *state, const void *data,
 static void nexus(const struct ib_mpath_lane *lane, void *state, struct mpath_scsi_nexus *nexus)
 {
 	const struct iser_lane *iser = state;
-	const char *names = iser->session->label;
 
-	nexus->realm = jhash(names, strlen(names), iser->terms.portal_group);
+	nexus->realm = iser_realm(iser);
 	nexus->port = get_unaligned_be48(iser->session->isid);
 }
 

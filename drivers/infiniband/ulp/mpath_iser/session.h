@@ -2,6 +2,8 @@
 #ifndef ISER_SESSION_H
 #define ISER_SESSION_H
 
+#include <linux/jhash.h>
+
 #include "mpath_iser.h"
 
 struct iser_peers {
@@ -34,6 +36,14 @@ struct iser_session {
 	unsigned int unanswered;	/* ... and on this many in a row */
 	struct iser_peers strangers;	/* they do not have it */
 };
+
+/* Stands for the initiator's name, the target's, and the portal group. */
+static inline u32 iser_realm(const struct iser_lane *iser)
+{
+	const char *names = iser->session->label;
+
+	return jhash(names, strlen(names), iser->terms.portal_group);
+}
 
 struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane, const u64 *wanted);
 int iser_isid_vacancy(const struct ib_mpath_lane *lane, u64 isid);
