@@ -69,7 +69,7 @@ void iser_text_add(struct iser_text *text, const char *fmt, ...)
 }
 
 /* For text that has been checked. Some targets count their padding in, so empty pairs pass. */
-const char *iser_text_next(const struct iser_text *text, const char *pair)
+static const char *iser_text_next(const struct iser_text *text, const char *pair)
 {
 	const char *end = text->bytes + text->len;
 

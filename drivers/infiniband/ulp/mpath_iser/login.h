@@ -92,7 +92,6 @@ static inline size_t iser_login_request_len(const struct iser_login *login)
 /* keys.c */
 __printf(2, 3) void iser_text_add(struct iser_text *text, const char *fmt, ...);
 const char *iser_text_check(const struct iser_text *text);
-const char *iser_text_next(const struct iser_text *text, const char *pair);
 const char *iser_text_find(const struct iser_text *text, const char *key);
 void iser_keys_offer(struct iser_negotiation *negotiation, struct iser_text *out);
 int iser_keys_take(struct iser_login *login);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One Scsi_Host for each group. It hangs on the group's device, since any adapter may leave. */
-#include <scsi/scsi.h>
-
 #include "mpath_scsi.h"
 
 #define MAX_TRANSFER	SZ_1M
