@@ -2,7 +2,8 @@
 /*
  * Replies that are about a lane rather than a command: a unit attention, a port that
  * is not active, a reservation conflict, a LUN that is not there. The target has not
- * run the command, so we take note and send it again.
+ * run the command, so we take note and send it again. So too with a write that may have
+ * failed only because its data came with it, if it can be repeated.
  *
  * A target raises an attention on each nexus, and some lanes share one. So the first
  * to see it has all of them look, and it is delivered when they have: once, and after

@@ -388,7 +388,7 @@ void mpath_slot_sent(struct ib_cq *cq, struct ib_wc *wc)
 	mpath_unpark(lane->host);
 }
 
-/* The target can no longer reach the task's memory. Returns the task, to its new owner. */
+/* For a slot that waits for no completion, or whose QP has gone. The caller owns the task. */
 struct mpath_task *mpath_slot_release(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 {
 	bool answered = slot->answered;

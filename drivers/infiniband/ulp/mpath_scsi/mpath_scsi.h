@@ -85,7 +85,7 @@ struct mpath_lun {
 	unsigned long refused;		/* its identity did not match there ... */
 	unsigned long foreign;		/* ... and not for want of an answer */
 	unsigned long due;		/* for a look */
-	unsigned long serving;		/* allowed, once no attention waits */
+	unsigned long serving;		/* allowed, once no attention waits; read unlocked */
 	unsigned long barred;		/* waiting will not help: the target must change */
 	unsigned long limited;		/* as the core was told */
 	bool lost;			/* no serving lane is in the stripe set ... */

@@ -6,7 +6,7 @@
 #include <scsi/ib_mpath_scsi.h>
 #include <scsi/srp.h>
 
-/* A command with one direct descriptor; every other message that we send is smaller. */
+/* A command with one direct descriptor. No message is larger, but for its immediate data. */
 #define MPATH_SRP_MESSAGE_SIZE	(sizeof(struct srp_cmd) + sizeof(struct srp_direct_buf))
 /* Credits that commands leave alone. */
 #define MPATH_SRP_RESERVE	(MPATH_SCSI_PROBES + MPATH_SCSI_RESERVED)
