@@ -40,9 +40,6 @@ struct boot_conf {
 	size_t nr;
 };
 
-#define boot_refuse(error, ...) \
-	(snprintf((error)->text, sizeof((error)->text), __VA_ARGS__), false)
-
 /* bootfile.c */
 bool boot_parse(FILE *file, struct boot_conf *conf, struct conf_error *error);
 bool boot_peek(struct boot_conf *conf);

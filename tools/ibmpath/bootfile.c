@@ -113,7 +113,7 @@ static bool is_own(const struct boot_conf *conf, const struct boot_entry *entry,
 	for (size_t i = 0; i + 1 < conf->nr; i++)
 		for_each_entry(other, &conf->group[i])
 			if (same_target(entry, other))
-				return boot_refuse(error, "line %u has this target too; %s",
+				return conf_refuse(error, "line %u has this target too; %s",
 						   other->line, "list it in one section");
 	return true;
 }
@@ -132,11 +132,11 @@ static bool store(struct boot_section *section, const struct key *key,
 		if (!strcmp(other->value, entry->value))
 			return true;
 		if (key->most == 1)
-			return boot_refuse(error, "%s has another value on line %u", entry->key,
+			return conf_refuse(error, "%s has another value on line %u", entry->key,
 					   other->line);
 	}
 	if (key->most > 1 && nr == key->most)
-		return boot_refuse(error, "more than %zu lines of %s", key->most, kind);
+		return conf_refuse(error, "more than %zu lines of %s", key->most, kind);
 	section->entry = grow(section->entry, section->nr, sizeof(*entry));
 	section->entry[section->nr++] = *entry;
 	return true;
@@ -147,11 +147,11 @@ static bool take_version(struct boot_conf *conf, const char *value, struct conf_
 	long version;
 
 	if (conf->top.line)
-		return boot_refuse(error, "the version is on line %u already", conf->top.line);
+		return conf_refuse(error, "the version is on line %u already", conf->top.line);
 	if (!parse_number(value, 1, 9999, &version))
-		return boot_refuse(error, "version takes the number %d", BOOT_VERSION);
+		return conf_refuse(error, "version takes the number %d", BOOT_VERSION);
 	if (version > BOOT_VERSION)
-		return boot_refuse(error, "version %ld needs a newer ibmpath; this one reads %d",
+		return conf_refuse(error, "version %ld needs a newer ibmpath; this one reads %d",
 				   version, BOOT_VERSION);
 	conf->top.line = error->line;
 	return true;
@@ -165,11 +165,11 @@ static bool take_entry(struct boot_conf *conf, const char *name, const char *val
 	struct boot_entry entry;
 
 	if (!key && (strstr(name, "pass") || strstr(name, "secret") || strstr(name, "user")))
-		return boot_refuse(error, "CHAP settings go in the file that credentials names");
+		return conf_refuse(error, "CHAP settings go in the file that credentials names");
 	if (!key)
-		return boot_refuse(error, "unknown key '%.32s'; see ibmpath.conf(5)", name);
+		return conf_refuse(error, "unknown key '%.32s'; see ibmpath.conf(5)", name);
 	if (!(key->places & place_of(section)))
-		return boot_refuse(error, "%s belongs %s", name,
+		return conf_refuse(error, "%s belongs %s", name,
 				   key->places == TOP ? "before the first section" :
 				   key->places == SRP ? "under [srp NAME]" :
 				   key->places == ISER ? "under [iser NAME]" : "in a section");
@@ -192,7 +192,7 @@ static bool end_section(const struct boot_conf *conf, struct conf_error *error)
 	if (boot_value(last, needed))
 		return true;
 	error->line = last->line;
-	return boot_refuse(error, "this section has no %s", needed);
+	return conf_refuse(error, "this section has no %s", needed);
 }
 
 static bool take_heading(struct boot_conf *conf, char *line, struct conf_error *error)
@@ -209,16 +209,16 @@ static bool take_heading(struct boot_conf *conf, char *line, struct conf_error *
 	name.value = protocol ? strtok(NULL, BLANKS) : NULL;
 	if (!name.value || strtok(NULL, BLANKS) || strpbrk(name.value, "[]\"'") ||
 	    (strcasecmp(protocol, "srp") && strcasecmp(protocol, "iser")))
-		return boot_refuse(error, "a heading is [srp NAME] or [iser NAME]");
+		return conf_refuse(error, "a heading is [srp NAME] or [iser NAME]");
 	if (!boot_check_name(&name, error))
 		return false;
 	if (!strncmp(name.value, "group", 5) && parse_number(name.value + 5, 0, ~0U >> 1, &number))
-		return boot_refuse(error, "only the kernel gives names such as group0");
+		return conf_refuse(error, "only the kernel gives names such as group0");
 	for (size_t i = 0; i < conf->nr; i++)
 		if (!strcasecmp(conf->group[i].name, name.value))
-			return boot_refuse(error, "line %u has this name too", conf->group[i].line);
+			return conf_refuse(error, "line %u has this name too", conf->group[i].line);
 	if (conf->nr == BOOT_MAX_GROUPS)
-		return boot_refuse(error, "more than %d sections", BOOT_MAX_GROUPS);
+		return conf_refuse(error, "more than %d sections", BOOT_MAX_GROUPS);
 
 	conf->group = grow(conf->group, conf->nr, sizeof(*conf->group));
 	conf->group[conf->nr++] = (struct boot_section){
@@ -243,13 +243,13 @@ static void drop_comment(char *line)
 static bool is_bare(const char *key, const char *value, struct conf_error *error)
 {
 	if (!*value)
-		return boot_refuse(error, "%.32s has no value", key);
+		return conf_refuse(error, "%.32s has no value", key);
 	for (const char *c = value; *c; c++)
 		if (!isascii((unsigned char)*c))
-			return boot_refuse(error, "the value of %.32s is not ASCII; %s", key,
+			return conf_refuse(error, "the value of %.32s is not ASCII; %s", key,
 					   "look for a no-break space or a typographic dash");
 	return !strpbrk(value, "\"'#;") ||
-	       boot_refuse(error, "%.32s takes no quotes or ';', and a comment needs %s", key,
+	       conf_refuse(error, "%.32s takes no quotes or ';', and a comment needs %s", key,
 			   "a blank before its '#'");
 }
 
@@ -268,7 +268,7 @@ static bool take_line(char *line, void *data, struct conf_error *error)
 	value = line + len + strspn(line + len, BLANKS);
 	if (*line != '[') {
 		if (!len || *value++ != '=')
-			return boot_refuse(error, "the line is neither KEY = VALUE nor a heading");
+			return conf_refuse(error, "the line is neither KEY = VALUE nor a heading");
 		line[len] = '\0';
 		value += strspn(value, BLANKS);
 		if (!strncmp(line, "x-", 2))
@@ -280,7 +280,7 @@ static bool take_line(char *line, void *data, struct conf_error *error)
 	if (!strcmp(line, "version"))
 		return take_version(conf, value, error);
 	if (!conf->top.line)
-		return boot_refuse(error, "the file must begin with version = %d", BOOT_VERSION);
+		return conf_refuse(error, "the file must begin with version = %d", BOOT_VERSION);
 	return *line == '[' ? take_heading(conf, line, error) :
 			      take_entry(conf, line, value, error);
 }
@@ -293,7 +293,7 @@ bool boot_parse(FILE *file, struct boot_conf *conf, struct conf_error *error)
 	if (conf->top.line)
 		return end_section(conf, error);
 	error->line = 1;
-	return boot_refuse(error, "the file is empty; it must have version = %d", BOOT_VERSION);
+	return conf_refuse(error, "the file is empty; it must have version = %d", BOOT_VERSION);
 }
 
 /* Reads the system's file, if it is there and right. */

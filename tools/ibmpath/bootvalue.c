@@ -58,7 +58,7 @@ static bool check_range(struct boot_entry *entry, const struct range *range,
 	if (range->max)
 		takes = format("%s%sa %s from %ld to %ld", takes, *takes ? " or " : "",
 			       powers ? "power of two" : "number", range->min, range->max);
-	return boot_refuse(error, "%s takes %s", entry->key, takes);
+	return conf_refuse(error, "%s takes %s", entry->key, takes);
 }
 
 bool boot_check_seconds(struct boot_entry *entry, struct conf_error *error)
@@ -76,14 +76,14 @@ bool boot_check_name(struct boot_entry *entry, struct conf_error *error)
 	const char *name = entry->value;
 
 	return (is_plain(name, MAX_WORD) && *name != '.' && !strpbrk(name, "/=")) ||
-	       boot_refuse(error, "%s takes one word of up to %d ASCII characters, %s", entry->key,
+	       conf_refuse(error, "%s takes one word of up to %d ASCII characters, %s", entry->key,
 			   MAX_WORD, "without any of , / =");
 }
 
 bool boot_check_path(struct boot_entry *entry, struct conf_error *error)
 {
 	return (*entry->value == '/' && is_plain(entry->value, CONF_MAX_LINE)) ||
-	       boot_refuse(error, "%s takes an absolute path, in ASCII without blanks", entry->key);
+	       conf_refuse(error, "%s takes an absolute path, in ASCII without blanks", entry->key);
 }
 
 /* The interface that a link-local address names may not be there yet. */
@@ -100,7 +100,7 @@ bool boot_check_portal(struct boot_entry *entry, struct conf_error *error)
 
 	return (is_plain(entry->value, MAX_WORD) &&
 		portal_parse(without_scope(entry->value), &portal)) ||
-	       boot_refuse(error, "portal takes one HOST[:PORT], A.B.C.D[:PORT] or [IPV6][:PORT]");
+	       conf_refuse(error, "portal takes one HOST[:PORT], A.B.C.D[:PORT] or [IPV6][:PORT]");
 }
 
 static const char *with_port(const char *name, const char *rest)
@@ -149,14 +149,14 @@ bool boot_check_guid(struct boot_entry *entry, struct conf_error *error)
 {
 	entry->value = guid_name(entry->value);
 	return entry->value ||
-	       boot_refuse(error, "drain takes 0xGUID[:PORT], since a switch's name is unknown %s",
+	       conf_refuse(error, "drain takes 0xGUID[:PORT], since a switch's name is unknown %s",
 			   "at boot; drain_local takes an adapter");
 }
 
 bool boot_check_adapter(struct boot_entry *entry, struct conf_error *error)
 {
 	entry->value = adapter_name(entry->value);
-	return entry->value || boot_refuse(error, "drain_local takes DEVICE[:PORT]");
+	return entry->value || conf_refuse(error, "drain_local takes DEVICE[:PORT]");
 }
 
 static bool check_ports(struct boot_entry *entry, struct conf_error *error)
@@ -171,12 +171,12 @@ static bool check_ports(struct boot_entry *entry, struct conf_error *error)
 		const char *port = adapter_name(strsep(&rest, "+,"));
 
 		if (!port)
-			return boot_refuse(error, "ports takes all, or DEVICE[:PORT] joined by +");
+			return conf_refuse(error, "ports takes all, or DEVICE[:PORT] joined by +");
 		ports = ports ? format("%s+%s", ports, port) : format("%s", port);
 	}
 	entry->value = ports;
 	return strlen(ports) <= MAX_PORTS ||
-	       boot_refuse(error, "ports takes at most %d characters", MAX_PORTS);
+	       conf_refuse(error, "ports takes at most %d characters", MAX_PORTS);
 }
 
 bool boot_check_setting(struct boot_entry *entry, struct conf_error *error)
@@ -274,11 +274,11 @@ static bool take_part(char *text, const char **values, struct conf_error *error)
 		if (strcasecmp(key, parts[i].key))
 			continue;
 		if (values[i])
-			return boot_refuse(error, "%s is given twice", parts[i].key);
+			return conf_refuse(error, "%s is given twice", parts[i].key);
 		values[i] = parts[i].spell(trimmed(text));
-		return values[i] || boot_refuse(error, "%s takes %s", parts[i].key, parts[i].takes);
+		return values[i] || conf_refuse(error, "%s takes %s", parts[i].key, parts[i].takes);
 	}
-	return boot_refuse(error, "endpoint takes a line of ibsrpdm -c; %s",
+	return conf_refuse(error, "endpoint takes a line of ibsrpdm -c; %s",
 			   "settings have lines of their own, and ib_srp's are not taken");
 }
 
@@ -299,9 +299,9 @@ bool boot_check_endpoint(struct boot_entry *entry, struct conf_error *error)
 		enum need need = parts[i].need;
 
 		if (!values[i] && (need == ALWAYS || (need == BY_GID && !by_ip)))
-			return boot_refuse(error, "the endpoint lacks %s", parts[i].key);
+			return conf_refuse(error, "the endpoint lacks %s", parts[i].key);
 		if (values[i] && need == (by_ip ? BY_GID : ONLY_BY_IP))
-			return boot_refuse(error, "%s has no meaning %s dest", parts[i].key,
+			return conf_refuse(error, "%s has no meaning %s dest", parts[i].key,
 					   by_ip ? "beside" : "without");
 		if (values[i])
 			text = format("%s%s%s=%s", text, *text ? "," : "", parts[i].key, values[i]);

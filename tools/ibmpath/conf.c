@@ -28,20 +28,20 @@ const char *const conf_names[CONF_KEYS] = {
 	[CONF_TIMEOUT] = "node.session.timeo.replacement_timeout",
 };
 
-#define refuse(error, ...) (snprintf((error)->text, sizeof((error)->text), __VA_ARGS__), false)
-
 static bool store(struct conf *conf, enum conf_key key, const char *value, struct conf_error *error)
 {
 	if (!strcmp(value, "<empty>"))
 		value = "";
 	if (strlen(value) > CONF_MAX_VALUE)
-		return refuse(error, "%s is longer than %d bytes", conf_names[key], CONF_MAX_VALUE);
+		return conf_refuse(error, "%s is longer than %d bytes", conf_names[key],
+				   CONF_MAX_VALUE);
 	if (!conf->line[key]) {
 		memcpy(conf->value[key], value, strlen(value) + 1);
 		conf->line[key] = error->line;
 	}
 	return !strcmp(conf->value[key], value) ||
-	       refuse(error, "%s has another value on line %u", conf_names[key], conf->line[key]);
+	       conf_refuse(error, "%s has another value on line %u", conf_names[key],
+			   conf->line[key]);
 }
 
 static bool parse_line(char *line, void *conf, struct conf_error *error)
@@ -53,7 +53,7 @@ static bool parse_line(char *line, void *conf, struct conf_error *error)
 		len++;
 	value = line + len + strspn(line + len, BLANKS);
 	if (!len || *value++ != '=')
-		return refuse(error, "the line is not KEY = VALUE");
+		return conf_refuse(error, "the line is not KEY = VALUE");
 	line[len] = '\0';
 
 	for (enum conf_key key = 0; key < CONF_KEYS; key++)
@@ -70,7 +70,7 @@ static bool take_line(char *line, conf_line_parser *parse, void *data, struct co
 		*--end = '\0';
 	line += strspn(line, BLANKS);
 	if (strchr(line, '\r'))
-		return refuse(error, "a carriage return is in the middle of the line");
+		return conf_refuse(error, "a carriage return is in the middle of the line");
 	return !*line || *line == '#' || parse(line, data, error);
 }
 
@@ -86,14 +86,15 @@ bool conf_read_lines(FILE *file, conf_line_parser *parse, void *data, struct con
 
 		while ((c = getc(file)) != EOF && c != '\n') {
 			if (!c)
-				return refuse(error, "a NUL byte: this is not ASCII or UTF-8 text");
+				return conf_refuse(error,
+						   "a NUL byte: this is not ASCII or UTF-8 text");
 			if (len >= CONF_MAX_LINE + (c == '\r'))
-				return refuse(error, "the line is longer than %d bytes",
-					      CONF_MAX_LINE);
+				return conf_refuse(error, "the line is longer than %d bytes",
+						   CONF_MAX_LINE);
 			line[len++] = c;
 		}
 		if (ferror(file))
-			return refuse(error, "%s", strerror(errno));
+			return conf_refuse(error, "%s", strerror(errno));
 		line[len] = '\0';
 		bom = error->line == 1 && !strncmp(line, BOM, strlen(BOM));
 		if (!take_line(line + (bom ? strlen(BOM) : 0), parse, data, error))

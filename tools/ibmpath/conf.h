@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* open-iscsi's files: node records, iscsid.conf and initiatorname.iscsi share one syntax. */
+/* Files of lines, and open-iscsi's: node records, iscsid.conf and initiatorname.iscsi. */
 #ifndef CONF_H
 #define CONF_H
 
@@ -36,11 +36,14 @@ struct conf {
 	unsigned int line[CONF_KEYS];			/* 0 if it is absent */
 };
 
-/* It never quotes the file, since any text there might be a secret. */
+/* It quotes no value from a file that might hold a secret. */
 struct conf_error {
 	unsigned int line;
 	char text[128];
 };
+
+#define conf_refuse(error, ...) \
+	(snprintf((error)->text, sizeof((error)->text), __VA_ARGS__), false)
 
 extern const char *const conf_names[CONF_KEYS];
 

@@ -11,12 +11,6 @@
 
 static json_object *names;		/* by GUID, as the kernel spells it */
 
-static bool refuse(struct conf_error *error, const char *cause)
-{
-	snprintf(error->text, sizeof(error->text), "%s", cause);
-	return false;
-}
-
 static bool parse_name(char *line, void *map, struct conf_error *error)
 {
 	char key[sizeof("0x0123456789abcdef")], *name, *end;
@@ -26,18 +20,18 @@ static bool parse_name(char *line, void *map, struct conf_error *error)
 	errno = 0;
 	guid = strtoull(line, &name, 16);
 	if (strncasecmp(line, "0x", 2) || errno || !isblank((unsigned char)*name))
-		return refuse(error, "the line does not begin with a GUID in hex and a blank");
+		return conf_refuse(error, "the line does not begin with a GUID in hex and a blank");
 	name += strspn(name, " \t");
 	end = *name++ == '"' ? strchr(name, '"') : NULL;
 	if (!end || !strchr("#", end[1 + strspn(end + 1, " \t")]))
-		return refuse(error, "the GUID is not followed by one name in double quotes");
+		return conf_refuse(error, "the GUID is not followed by one name in double quotes");
 	if (end == name || end - name > MAX_NAME)
-		return refuse(error, "the name is empty, or longer than 128 bytes");
+		return conf_refuse(error, "the name is empty, or longer than 128 bytes");
 
 	snprintf(key, sizeof(key), "0x%016llx", guid);
 	value = json_object_new_string(printable(name, end - name));
 	if (field(map, key) && !json_object_equal(field(map, key), value))
-		return refuse(error, "an earlier line gives this GUID another name");
+		return conf_refuse(error, "an earlier line gives this GUID another name");
 	json_object_object_add(map, key, value);
 	return true;
 }

@@ -59,10 +59,8 @@ static bool parse_rule(char *line, void *data, struct conf_error *error)
 
 	if (!trouble && rules->nr == MAX_RULES)
 		trouble = format("there are more than %d rules", MAX_RULES);
-	if (trouble) {
-		snprintf(error->text, sizeof(error->text), "%s", trouble);
-		return false;
-	}
+	if (trouble)
+		return conf_refuse(error, "%s", trouble);
 	rules->rule = grow(rules->rule, rules->nr, sizeof(rule));
 	rules->rule[rules->nr++] = rule;
 	return true;
