@@ -158,7 +158,6 @@ static void report_timeout(json_object *group, const struct plan *plan, long tim
 {
 	const struct endpoint *endpoint;
 	bool logged_in = false;
-	json_object *note;
 
 	complain("no disk appeared within %ld s", timeout_s);
 	for_each_endpoint(endpoint, plan)
@@ -167,10 +166,7 @@ static void report_timeout(json_object *group, const struct plan *plan, long tim
 		advise("The login worked. Check that the target maps a disk to this initiator.");
 		return;
 	}
-	for_each(note, field(group, "notes")) {
-		advise("%s: %s", text_of(note, "code"), text_of(note, "reason"));
-		advise("  %s", text_of(note, "remedy"));
-	}
+	advise_notes(group);
 	advise("With --no-wait the group stays, and connects when it can.");
 }
 

@@ -9,7 +9,6 @@
 #include "address.h"
 #include "boot.h"
 
-#define MAX_WORD	223
 #define MAX_PORTS	255
 #define MAX_ADAPTER	63
 
@@ -75,9 +74,9 @@ bool boot_check_name(struct boot_entry *entry, struct conf_error *error)
 {
 	const char *name = entry->value;
 
-	return (is_plain(name, MAX_WORD) && *name != '.' && !strpbrk(name, "/=")) ||
+	return (is_plain(name, MAX_NAME) && *name != '.' && !strpbrk(name, "/=")) ||
 	       conf_refuse(error, "%s takes one word of up to %d ASCII characters, %s", entry->key,
-			   MAX_WORD, "without any of , / =");
+			   MAX_NAME, "without any of , / =");
 }
 
 bool boot_check_path(struct boot_entry *entry, struct conf_error *error)
@@ -98,7 +97,7 @@ bool boot_check_portal(struct boot_entry *entry, struct conf_error *error)
 {
 	struct portal portal;
 
-	return (is_plain(entry->value, MAX_WORD) &&
+	return (is_plain(entry->value, MAX_NAME) &&
 		portal_parse(without_scope(entry->value), &portal)) ||
 	       conf_refuse(error, "portal takes one HOST[:PORT], A.B.C.D[:PORT] or [IPV6][:PORT]");
 }
@@ -224,7 +223,7 @@ static const char *spell_address(const char *text, bool has_port)
 {
 	struct address address;
 
-	return is_plain(text, MAX_WORD) && address_parse(without_scope(text), &address) &&
+	return is_plain(text, MAX_NAME) && address_parse(without_scope(text), &address) &&
 	       !address.port == !has_port ? text : NULL;
 }
 

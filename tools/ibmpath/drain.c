@@ -43,14 +43,7 @@ static void change(const char *file, const char *name)
 
 static bool is_drained(const char *name)
 {
-	json_object *drain;
-
-	if (access(CLASS_DIR, F_OK))
-		return false;
-	for_each(drain, field(gather_status(), "drains"))
-		if (text_is(drain, "name", name))
-			return true;
-	return false;
+	return find_item(field(gather_if_loaded(), "drains"), "name", name);
 }
 
 static bool is_configured(const char *name)

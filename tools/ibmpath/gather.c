@@ -104,7 +104,7 @@ static json_object *parse_path(char *text)
 		else
 			add_text(path, key, word(&line));
 	}
-	add(path, "traced", json_object_new_boolean(!!field(path, "age_ms")));
+	add_flag(path, "traced", field(path, "age_ms"));
 	add(path, "switches", switches);
 	add(path, "there", there);
 	add(path, "back", back);
@@ -224,8 +224,7 @@ static json_object *parse_endpoints(char *text)
 		for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
 			const char *value = word(&line);
 
-			add(endpoint, keys[i],
-			    *value && strcmp(value, "-") ? json_object_new_string(value) : NULL);
+			add_text(endpoint, keys[i], *value && strcmp(value, "-") ? value : NULL);
 		}
 	}
 	return endpoints;
@@ -256,7 +255,7 @@ static void read_group(struct reader *r)
 	add_text(group, "name", read_file(r, "name"));
 	add_text(group, "protocol", read_file(r, "protocol"));
 	add(group, "disks", read_disks(r->dir));
-	add(group, "readonly", json_object_new_boolean(readonly));
+	add_flag(group, "readonly", readonly);
 	add(group, "endpoints", parse_endpoints(try_read(r, "endpoints")));
 	add_text(group, "redundancy", read_file(r, "redundancy"));
 	add_text(group, "fence_proof", read_file(r, "fence_proof"));
@@ -266,7 +265,7 @@ static void read_group(struct reader *r)
 	add(group, "settings", read_values(r, setting_names));
 	add(group, "lanes", read_each(r->dir, "lane[0-9]*", read_lane));
 	settled &= !strcmp(read_file(r, "settled"), "1");
-	add(group, "settled", json_object_new_boolean(settled));
+	add_flag(group, "settled", settled);
 }
 
 /* The status of the groups whose IDs match a pattern. */

@@ -32,7 +32,7 @@ static const char *node(const char *id, const char *label, const char *attribute
 {
 	if (field(drawn, id))
 		return id;
-	json_object_object_add(drawn, id, json_object_new_boolean(true));
+	add_flag(drawn, id, true);
 	putchar('\t');
 	put_quoted(id);
 	printf(" [label=");

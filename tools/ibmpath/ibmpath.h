@@ -11,6 +11,7 @@
 
 #define CLASS_DIR "/sys/class/ib_mpath"
 #define MAX_SYSFS_WRITE 4095
+#define MAX_NAME	223	/* of a target, an initiator or a group */
 
 #define EXIT_TROUBLE	1
 #define EXIT_USAGE	2
@@ -115,6 +116,7 @@ const char *remedy_for(const char *code, const char *reason);
 /* render.c: a status, for a person or for a program. */
 void render_status(json_object *status);
 void render_path(const char *role, json_object *path);
+void advise_notes(json_object *group);
 void render_drains(json_object *status);
 void render_heading(json_object *group);
 void render_json(json_object *status);

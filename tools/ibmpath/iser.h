@@ -7,7 +7,6 @@
 #include "conf.h"
 #include "ibmpath.h"
 
-#define MAX_NAME	223	/* of a target, an initiator or a group */
 #define MAX_ENDPOINTS	16
 #define MAX_TIMEOUT	86400
 

@@ -90,15 +90,12 @@ static void put_states(json_object *groups)
 /* A series may appear only once. */
 static void put_notes(json_object *group)
 {
-	json_object *notes = field(group, "notes");
+	json_object *notes = field(group, "notes"), *note;
 
-	for (size_t i = 0; i < length(notes); i++) {
-		const char *code = text_of(at(notes, i), "code");
-		size_t first = 0;
+	for_each(note, notes) {
+		const char *code = text_of(note, "code");
 
-		while (!text_is(at(notes, first), "code", code))
-			first++;
-		if (first == i)
+		if (find_item(notes, "code", code) == note)
 			group_sample("notes", count(notes, "code", code), group, "code", code);
 	}
 }

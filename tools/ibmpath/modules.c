@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Loading the modules; and why they are missing for a kernel, or why it refuses them. */
-#include <glob.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -81,12 +80,11 @@ static bool blame_build(struct verdict *v, const char *path)
 
 static void blame_absence(struct verdict *v)
 {
-	glob_t logs;
+	struct words logs = find_files(DKMS_DIR "/*/build/make.log");
 
-	if (!glob(DKMS_DIR "/*/build/make.log", 0, NULL, &logs))
-		for (size_t i = 0; i < logs.gl_pathc; i++)
-			if (blame_build(v, logs.gl_pathv[i]))
-				return;
+	for (size_t i = 0; i < logs.nr; i++)
+		if (blame_build(v, logs.word[i]))
+			return;
 	if (access(format("/lib/modules/%s/build/Makefile", v->release), F_OK))
 		blame(v, "no-headers", "they are not built, and that kernel's headers are missing",
 		      format("Install linux-headers-%s, or kernel-devel, and build them.",

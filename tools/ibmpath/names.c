@@ -7,7 +7,7 @@
 #include "ibmpath.h"
 
 #define DEFAULT_MAP	"/etc/rdma/ib-node-name-map"
-#define MAX_NAME	128
+#define MAX_LABEL	128
 
 static json_object *names;		/* by GUID, as the kernel spells it */
 
@@ -25,7 +25,7 @@ static bool parse_name(char *line, void *map, struct conf_error *error)
 	end = *name++ == '"' ? strchr(name, '"') : NULL;
 	if (!end || !strchr("#", end[1 + strspn(end + 1, " \t")]))
 		return conf_refuse(error, "the GUID is not followed by one name in double quotes");
-	if (end == name || end - name > MAX_NAME)
+	if (end == name || end - name > MAX_LABEL)
 		return conf_refuse(error, "the name is empty, or longer than 128 bytes");
 
 	snprintf(key, sizeof(key), "0x%016llx", guid);

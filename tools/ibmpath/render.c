@@ -111,21 +111,21 @@ void render_heading(json_object *group)
 static void render_group(json_object *group)
 {
 	json_object *points = field(group, "single_points"), *counters = field(group, "counters");
-	json_object *lanes = field(group, "lanes"), *notes = field(group, "notes"), *endpoint;
 	const char *separator = "  ";
+	json_object *item;
 
 	render_heading(group);
-	for_each(endpoint, field(group, "endpoints"))
-		render_endpoint(endpoint);
-	for (size_t i = 0; i < length(lanes); i++)
-		render_lane(at(lanes, i));
+	for_each(item, field(group, "endpoints"))
+		render_endpoint(item);
+	for_each(item, field(group, "lanes"))
+		render_lane(item);
 	if (length(points))
 		puts("  single points of failure");
-	for (size_t i = 0; i < length(points); i++)
-		render_single_point(at(points, i));
-	for (size_t i = 0; i < length(notes); i++)
-		printf("  %s: %s\n    %s\n", text_of(at(notes, i), "code"),
-		       text_of(at(notes, i), "reason"), text_of(at(notes, i), "remedy"));
+	for_each(item, points)
+		render_single_point(item);
+	for_each(item, field(group, "notes"))
+		printf("  %s: %s\n    %s\n", text_of(item, "code"), text_of(item, "reason"),
+		       text_of(item, "remedy"));
 
 	printf("  writes in doubt wait for %s\n", fence_wait(text_of(group, "fence_proof")));
 	json_object_object_foreach(counters, name, value) {
@@ -133,6 +133,17 @@ static void render_group(json_object *group)
 		separator = ", ";
 	}
 	putchar('\n');
+}
+
+/* As further lines of a complaint. */
+void advise_notes(json_object *group)
+{
+	json_object *note;
+
+	for_each(note, field(group, "notes")) {
+		advise("%s: %s", text_of(note, "code"), text_of(note, "reason"));
+		advise("  %s", text_of(note, "remedy"));
+	}
 }
 
 void render_drains(json_object *status)

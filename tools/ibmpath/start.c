@@ -126,14 +126,9 @@ static bool has_disk(json_object *group)
 
 static void report_late(json_object *group, long seconds)
 {
-	json_object *note;
-
 	complain("%s has no disk after %ld s; it stays, and connects when it can",
 		 text_of(group, "name"), seconds);
-	for_each(note, field(group, "notes")) {
-		advise("%s: %s", text_of(note, "code"), text_of(note, "reason"));
-		advise("  %s", text_of(note, "remedy"));
-	}
+	advise_notes(group);
 }
 
 static bool await_disks(const struct boot_conf *conf)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ibmpath stop and prepare-shutdown. Neither ever takes away a disk that is in use. */
-#include <glob.h>
 #include <unistd.h>
 
 #include "boot.h"
@@ -16,35 +15,25 @@ static long shutdown_seconds(void)
 
 static bool is_multipath(const char *holder)
 {
-	FILE *file = fopen(format("%s/dm/uuid", holder), "re");
-	char uuid[sizeof("mpath-")] = "";
-
-	if (file && !fgets(uuid, sizeof(uuid), file))
-		*uuid = '\0';
-	if (file)
-		fclose(file);
-	return !strcmp(uuid, "mpath-");
+	return !strncmp(read_line(format("%s/dm/uuid", holder)) ?: "", "mpath-", strlen("mpath-"));
 }
 
 /* A map on top would keep for ever what we have given up. */
 static bool stop_queueing(const char *disk)
 {
+	struct words holders = find_files(format("/sys/block/%s/holders/*", basename(disk)));
 	bool done = true;
-	glob_t found;
 
-	if (glob(format("/sys/block/%s/holders/*", basename(disk)), 0, NULL, &found))
-		return true;
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		const char *map = basename(found.gl_pathv[i]);
+	for (size_t i = 0; i < holders.nr; i++) {
+		const char *map = basename(holders.word[i]);
 		char *said;
 
-		if (is_multipath(found.gl_pathv[i]) &&
+		if (is_multipath(holders.word[i]) &&
 		    program(&said, "multipathd", "disablequeueing", "map", map)) {
 			complain("multipathd goes on queueing for %s: %s", map, said);
 			done = false;
 		}
 	}
-	globfree(&found);
 	return done;
 }
 
@@ -127,8 +116,7 @@ static bool remove_unused(json_object *group)
 
 static bool stop_one(const char *started)
 {
-	json_object *groups = access(CLASS_DIR, F_OK) ? NULL : field(gather_status(), "groups");
-	json_object *group;
+	json_object *groups = field(gather_if_loaded(), "groups"), *group;
 
 	for_each(group, groups) {
 		char *label = format("%s:%s", text_of(group, "protocol"), text_of(group, "name"));

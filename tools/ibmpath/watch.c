@@ -7,8 +7,7 @@
 
 static void add_rate(json_object *object, double rate)
 {
-	json_object_object_add(object, "bytes_per_second",
-			       json_object_new_int64(number_of(object, "bytes_per_second") + rate));
+	add_integer(object, "bytes_per_second", number_of(object, "bytes_per_second") + rate);
 }
 
 static void add_to_switch(json_object *switches, json_object *path, const char *guid, double rate)
@@ -18,10 +17,9 @@ static void add_to_switch(json_object *switches, json_object *path, const char *
 	if (!entry) {
 		hop = find_item(field(path, "there"), "guid", guid) ?:
 		      find_item(field(path, "back"), "guid", guid);
-		entry = json_object_new_object();
-		json_object_object_add(entry, "guid", json_object_get(field(hop, "guid")));
-		json_object_object_add(entry, "label", json_object_get(field(hop, "label")));
-		json_object_array_add(switches, entry);
+		entry = append_object(switches);
+		add(entry, "guid", json_object_get(field(hop, "guid")));
+		add(entry, "label", json_object_get(field(hop, "label")));
 	}
 	add_rate(entry, rate);
 }
@@ -47,7 +45,7 @@ static void add_rates(json_object *status, json_object *before, double seconds)
 				add_to_switch(switches, path, json_object_get_string(guid), rate);
 		}
 	}
-	json_object_object_add(status, "switches", switches);
+	add(status, "switches", switches);
 }
 
 static void render_rates(json_object *status)
