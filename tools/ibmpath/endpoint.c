@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What tells one iSER endpoint from another: its target, initiator, dest and src. */
+/* An endpoint's name, and what tells one of iSER from another: target, initiator, dest and src. */
 #include "iser.h"
 
 /* As remove_target takes it, and as an add_target string begins. */

@@ -73,7 +73,7 @@ char *disk_use(const char *disk);
 char *group_use(json_object *group);
 struct words block_holders(const char *name);
 
-/* gather.c: the status, as --json prints it. These exit if the modules are not loaded. */
+/* gather.c: the status, as --json prints it. The first two exit without the modules. */
 json_object *gather_status(void);
 json_object *gather_groups(const char *pattern);
 json_object *gather_if_loaded(void);
@@ -126,7 +126,7 @@ void put_wrapped(const char *margin, const char *text);
 /* stock.c: the sessions and LUNs of ib_srp and ib_iser. */
 json_object *gather_stock(void);
 
-/* sysfs.c: local ports, and the files in a directory of CLASS_DIR. */
+/* sysfs.c: files in general, local ports, and the files in a directory of CLASS_DIR. */
 struct words find_files(const char *pattern);
 char *read_line(const char *path);
 bool is_local_port(const char *name);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The endpoints that connect writes. Bad input ends the command, before any write. */
+/* The endpoints that connect writes, for SRP too. Bad input ends the command, before any write. */
 #ifndef ISER_H
 #define ISER_H
 

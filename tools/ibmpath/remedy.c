@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
+/* What to do about a note or a single point of failure. */
 #include "ibmpath.h"
 
 struct remedy {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Finding and reading small files, naming local ports, and writing to the modules. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
