@@ -39,7 +39,7 @@ static const struct remedy remedies[] = {
 	{ "no-route", "Check src and dest, the routing table, and that the target's link is up." },
 	{ "by-ip", "Lanes fail over by replay. Check by hand that the links share no switch." },
 	{ "timed-hold", "Writes in doubt wait for fence_timeout. Consider fence=range." },
-	{ "limited", "A LUN has another identity on that lane: see the kernel log." },
+	{ "limited", "A LUN is missing, on standby or another disk there: see its lun_lanes." },
 	{ "slow", "It gets less work, and moves if a path is free. Look for a busy or bad link." },
 	{ "undrained", "Wait before taking that down. If this lasts, no other way is known." },
 	/* doctor's, on stock sessions. */
