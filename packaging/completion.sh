@@ -23,7 +23,7 @@ _ibmpath_operands() {
 	case $1:$2 in
 	connect:2) printf '%s\n' iser srp ;;
 	connect:*) ls /etc/iscsi/nodes; ls /var/lib/iscsi/nodes; _ibmpath_settings ;;
-	set:2 | disconnect:2 | doctor:2 | graph:2 | exercise:2) _ibmpath_groups ;;
+	set:2 | disconnect:* | doctor:* | graph:* | exercise:*) _ibmpath_groups ;;
 	set:*) _ibmpath_settings ;;
 	drain:*)
 		ls /sys/class/infiniband
@@ -47,6 +47,10 @@ _ibmpath() {
 		mapfile -t words < <("$1" --help | sed -n 's/^\(usage:\)\? *ibmpath \([a-z-]*\).*/\2/p')
 	elif [[ $word == -* ]]; then
 		mapfile -t words < <(_ibmpath_usage "$1" "$command" | grep -o -- '--[a-z][a-z-]*')
+		[[ $command != @(status|graph|metrics|doctor|exercise|drain|undrain) ]] ||
+			words+=(--node-name-map)
+	elif [[ $3 == --multipathd ]]; then
+		words=(off on-top)
 	elif [[ $3 == --@(credentials|node-name-map|rules) || $command == @(check|start) ]]; then
 		compopt -o default 2>/dev/null
 		return 0
