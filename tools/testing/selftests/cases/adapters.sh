@@ -29,9 +29,10 @@ configure fence_timeout=3600
 await_spread 2 1 2
 fabric rate sw0 50
 fabric rate sw1 50
-load_start "$disk" "${verified[@]}" --size=1m --bs=32k --rw=randwrite --iodepth=4 \
+# Each lane has six requests, and at most four of all twelve are reads.
+load_start "$disk" "${verified[@]}" --size=1m --bs=32k --rw=randwrite --iodepth=2 \
 	--name=first --name=second --offset=4m \
-	--name=unread --offset=8m --do_verify=0
+	--name=unread --offset=8m --do_verify=0 --iodepth=8
 
 echo "an adapter appears, and later its port"
 fabric cut initiator1

@@ -27,6 +27,13 @@ weights_are() {
 	distinct '(.+)' "${lanes[@]/%//weight}" && [[ ${found[*]} =~ ^$1$ ]]
 }
 
+# Each direction has its own rate, so a lane with reads and writes would seem twice as fast.
+read_load_start() {
+	prefill "$disk" --offset=4m --size=512k --bs=32k
+	load_start "$disk" "${verified[@]}" --offset=4m --size=512k --bs=32k --rw=randread \
+		--name=deep --iodepth=8 --name=shallow --iodepth=4
+}
+
 lab target "$protocol" 16
 disk=$(lab connect "$protocol" "${slow_links[@]}" lanes=2)
 for spine in spine{0,1,2}; do
@@ -34,7 +41,7 @@ for spine in spine{0,1,2}; do
 done
 read_spines
 first=${found[0]} second=${found[1]}
-light_load_start "$disk"
+read_load_start
 assert 'weights_are 100'
 
 fabric rate "$first" 3
@@ -49,7 +56,7 @@ load_stop
 # Idle time is free here, and the first spine cools meanwhile.
 fabric rate "$first" 12
 nap 30
-light_load_start "$disk"
+read_load_start
 fabric rate "$second" 3
 await_group "primaries_avoid $second"
 await_traffic "$first"

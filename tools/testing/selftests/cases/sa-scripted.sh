@@ -86,14 +86,14 @@ assert 'sa_counts checks "> 0" && sa_counts changes "> 0" && is redundancy parti
 play damage=0
 healthy
 
+# A survey may be under way. After this, each ends at its first query.
 complains 'stale.*redirections loop' qp1=to-own own=to-qp1
+complains 'stale.*redirections loop'
 assert_match "${log[*]}" "^((qp1|own):${tids[0]} ?){5,10}\$" 'a loop ends'
 complains 'stale.*cannot be followed' qp1=to-multicast
 assert 'sa_port_is "* sm"'
-play qp1=serve own=serve
-healthy
 
-complains 'stale.*does not answer' qp1=silent
+complains 'stale.*does not answer' qp1=silent own=serve
 first=${tids[0]}
 assert "[[ '${log[*]}' == *$first*$first*$first*$first* ]]" 'four tries'
 assert 'three_spines' 'the routes keep serving'
@@ -117,6 +117,9 @@ assert '((${#tids[@]} <= 5))' 'four in flight, and one in the place of the first
 for n in {1..8}; do
 	echo 1 >"${group%0}$n/delete"
 done
+play qp1=serve
+healthy
+complains 'stale.*cannot be followed' qp1=to-multicast
 play qp1=serve
 healthy
 
