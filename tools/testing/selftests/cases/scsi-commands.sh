@@ -58,3 +58,10 @@ umount /mnt/disk
 e2fsck -fn "$disk" &>/dev/null
 debugfs -R 'cat data' "$backing" 2>/dev/null | cmp - /tmp/data
 counters_are "$any" 0 0 0
+
+# The midlayer passes on SG_SCSI_RESET even for a disk that it has removed.
+perl -MFcntl -e 'sysopen DISK, $ARGV[0], O_RDWR | O_NONBLOCK or die $!;
+	open DELETE, ">", $ARGV[1] and syswrite DELETE, 1 or die $!;
+	ioctl DISK, 0x2284, $how = pack "i", 0x101 and die "it was reset";
+	$!{EIO} or die $!' "$disk" "/sys/block/${disk#/dev/}/device/delete"
+assert_eq "$(<"$resets")" 1 "LUN resets at the target"
