@@ -213,18 +213,25 @@ static void follow_login(struct mpath_lane *lane)
 	}
 }
 
-/* A lane that stays late may be on a path that loses its data, and acknowledges its probes. */
+/*
+ * A lane that stays late, or does not drain, may be on a path that loses its data and
+ * acknowledges its probes.
+ */
 static void doubt_width(struct mpath_lane *lane)
 {
+	enum mpath_lane_state state = READ_ONCE(lane->state);
 	struct mpath_pair *pair = lane->primary->pair;
 	bool was_late = lane->late;
 
-	lane->late = READ_ONCE(lane->state) == MPATH_SUSPECT;
+	lane->late = state == MPATH_SUSPECT || state == MPATH_DRAINING;
 	if (!lane->late)
 		return;
-	if (!was_late)
+	if (!was_late) {
+		lane->late_since = jiffies;
 		lane->next_doubt = jiffies + HZ;
-	if (pair->narrow && ib_mpath_stripe_set(lane->group)) {
+	}
+	if (pair->narrow && ib_mpath_stripe_set(lane->group) &&
+	    (state == MPATH_SUSPECT || mpath_due(lane->group, lane->late_since + HZ))) {
 		mpath_lane_kill(lane, MPATH_BLAME_PATH, "only small packets get through");
 	} else if (mpath_due(lane->group, lane->next_doubt)) {
 		pair->survey_wanted = true;

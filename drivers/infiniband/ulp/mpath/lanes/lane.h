@@ -117,6 +117,7 @@ struct mpath_lane {
 	unsigned long connected_at;
 	unsigned long died_at;
 	bool late;
+	unsigned long late_since;
 	unsigned long next_doubt;
 	unsigned long needed_until;	/* as a carrier; the watchdog reads it */
 	u64 scouted_host;		/* if it is a scout */
