@@ -17,6 +17,7 @@ backing=/run/lab/disk
 slow_links=(stall_ms=100 replay_ms=500 failback_ms=100 fence_timeout=1)
 
 # prefill DISK FIO-OPTION...: writes what a load's reads will verify, once in a case.
+# fio gives such a reader one pass. After that, the reads are those of writers that verify.
 prefill() {
 	[[ -z ${prefilled-} ]] || return 0
 	"${fio[@]}" --filename="$1" --name=reads "${@:2}" --rw=write --verify=xxhash \

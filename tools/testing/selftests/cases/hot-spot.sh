@@ -27,11 +27,9 @@ weights_are() {
 	distinct '(.+)' "${lanes[@]/%//weight}" && [[ ${found[*]} =~ ^$1$ ]]
 }
 
-# Each direction has its own rate, so a lane with reads and writes would seem twice as fast.
-read_load_start() {
-	prefill "$disk" --offset=4m --size=512k --bs=32k
-	load_start "$disk" "${verified[@]}" --offset=4m --size=512k --bs=32k --rw=randread \
-		--name=deep --iodepth=8 --name=shallow --iodepth=4
+# Each direction has its own rate, so a lane with reads and writes at once would seem twice as fast.
+one_way_load_start() {
+	load_start "$disk" "${verified[@]}" --name=load --size=512k --bs=32k --rw=randwrite --iodepth=4
 }
 
 lab target "$protocol" 16
@@ -41,7 +39,7 @@ for spine in spine{0,1,2}; do
 done
 read_spines
 first=${found[0]} second=${found[1]}
-read_load_start
+one_way_load_start
 assert 'weights_are 100'
 
 fabric rate "$first" 3
@@ -56,7 +54,7 @@ load_stop
 # Idle time is free here, and the first spine cools meanwhile.
 fabric rate "$first" 12
 nap 30
-read_load_start
+one_way_load_start
 fabric rate "$second" 3
 await_group "primaries_avoid $second"
 await_traffic "$first"
