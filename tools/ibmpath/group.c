@@ -8,12 +8,21 @@ bool group_is_called(json_object *group, const char *name)
 	return text_is(group, "id", name) || text_is(group, "name", name);
 }
 
+/* An ioc_guid may be written in any way that connect takes. */
+static bool same_target(const char *a, const char *b)
+{
+	uint64_t guid_a, guid_b;
+
+	return !strcasecmp(a, b) ||
+	       (parse_hex(a, 16, &guid_a) && parse_hex(b, 16, &guid_b) && guid_a == guid_b);
+}
+
 bool group_has_target(json_object *group, const char *target)
 {
 	json_object *endpoint;
 
 	for_each(endpoint, field(group, "endpoints"))
-		if (field(endpoint, "target") && !strcasecmp(text_of(endpoint, "target"), target))
+		if (field(endpoint, "target") && same_target(text_of(endpoint, "target"), target))
 			return true;
 	return false;
 }

@@ -32,7 +32,7 @@ nap 2
 export_srp_target 16
 wait $!
 assert "[[ -b $(</tmp/disk) ]] && is name $id && is readonly on"
-answers 0 '"groups": \[[[:space:]]*\]' disconnect $id --json
+answers 0 '"groups": \[[[:space:]]*\]' disconnect 0X2C90300000040 --json
 
 mapfile -t endpoints < <(lab endpoints srp)
 answers 0 "^$id  Linux SRP target" discover
