@@ -26,6 +26,8 @@ has_two_stock_paths() {
 connect_stock() {
 	local endpoint port=0
 
+	printf '%s\n' 'defaults {' 'find_multipaths yes' 'user_friendly_names yes' '}' >/etc/multipath.conf
+	systemctl restart multipathd
 	modprobe ib_srp
 	for endpoint in $(lab endpoints srp); do
 		echo "$endpoint" >/sys/class/infiniband_srp/srp-ini0-$((++port))/add_target
@@ -35,7 +37,7 @@ connect_stock() {
 }
 
 try_it() {
-	local ioc
+	local ioc trial
 
 	ioc=$(cat /sys/class/scsi_host/*/ioc_guid | uniq)
 	# The software fabric sends no trap when a port's capabilities change.
@@ -44,7 +46,9 @@ try_it() {
 	ibmpath doctor "${ours[@]}"
 	ibmpath modules load
 	wait_for '[[ $(ibmpath discover "${ours[@]}") == *${ioc#0x}* ]]'
-	ibmpath connect srp "$ioc" --readonly ports=ini0
+	trial=$(ibmpath connect srp "$ioc" --readonly ports=ini0)
+	udevadm settle
+	assert_fails grep -E 'ID_FS_|DEVLINKS' < <(udevadm info "$trial")
 	wait_for '[[ $(ibmpath status) == *"redundancy full"* ]]'
 	ibmpath disconnect "$ioc"
 }
