@@ -3,18 +3,19 @@
 #include "address.h"
 #include "ibmpath.h"
 
-bool group_is_called(json_object *group, const char *name)
+/* An SRP group is named by its ioc_guid, which may be written in any way that connect takes. */
+static bool has_guid_for_name(json_object *group, const char *text)
 {
-	return text_is(group, "id", name) || text_is(group, "name", name);
+	uint64_t guid;
+
+	return text_is(group, "protocol", "srp") && parse_hex(text, 16, &guid) &&
+	       text_is(group, "name", format("%016llx", (unsigned long long)guid));
 }
 
-/* An ioc_guid may be written in any way that connect takes. */
-static bool same_target(const char *a, const char *b)
+bool group_is_called(json_object *group, const char *name)
 {
-	uint64_t guid_a, guid_b;
-
-	return !strcasecmp(a, b) ||
-	       (parse_hex(a, 16, &guid_a) && parse_hex(b, 16, &guid_b) && guid_a == guid_b);
+	return text_is(group, "id", name) || text_is(group, "name", name) ||
+	       has_guid_for_name(group, name);
 }
 
 bool group_has_target(json_object *group, const char *target)
@@ -22,7 +23,7 @@ bool group_has_target(json_object *group, const char *target)
 	json_object *endpoint;
 
 	for_each(endpoint, field(group, "endpoints"))
-		if (field(endpoint, "target") && same_target(text_of(endpoint, "target"), target))
+		if (field(endpoint, "target") && !strcasecmp(text_of(endpoint, "target"), target))
 			return true;
 	return false;
 }
