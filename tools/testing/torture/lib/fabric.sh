@@ -7,6 +7,8 @@ switches=() switch_guids=() links=() ports=() initiator_ports=() initiators=() t
 # The places that have a fault, and the adapters that are removed.
 declare -A broken=() removed=()
 target_stopped='' sm_stopped=''
+# Some adapter has come back before the repair, and has no IPoIB address.
+returned=''
 
 # softib's own file saves starting a program, so faults can come milliseconds apart.
 apply() {
@@ -52,6 +54,15 @@ needs_absent_sa() {
 	[[ $sm_stopped${broken[*]} ]] && grep -Eqs "^no-path .*($causes)" "$group/notes"
 }
 
+# iSER finds a portal through IPoIB, and the target takes no login on an interface without a
+# carrier. One that has just come up gets its carrier from the SA.
+needs_ipoib() {
+	[[ $protocol == iser ]] || return 1
+	[[ $returned ]] && grep -qs '^no-route' "$group/notes" && return
+	[[ $sm_stopped${broken[*]} ]] && grep -qs '^no-login .*portal is disabled' "$group/notes" &&
+		grep -qsx 0 /sys/class/net/ib*/carrier
+}
+
 # On InfiniBand that depends on what the subnet manager has made of the faults.
 path_exists() {
 	local from=ini status=0 n
@@ -64,7 +75,7 @@ path_exists() {
 		done
 		return 1
 	fi
-	! needs_absent_sa || return 1
+	! needs_absent_sa && ! needs_ipoib || return 1
 	torture-reach "$from" $((patience_ms / 4)) || status=$?
 	((status < 2)) || die "torture-reach failed"
 	return $status
@@ -82,7 +93,7 @@ ports_active() {
 # The target's ACLs can name only ports that are up, so it comes last. An adapter
 # at either end takes its IPoIB addresses with it.
 repair() {
-	local place export=$target_stopped drained
+	local place export=$target_stopped$returned drained
 
 	log repair
 	mapfile -t drained <$drains/list
@@ -103,5 +114,5 @@ repair() {
 		poll ports_active || die "the ports did not come back"
 		lab target "$protocol"
 	fi
-	broken=() removed=() target_stopped='' sm_stopped=''
+	broken=() removed=() target_stopped='' sm_stopped='' returned=''
 }

@@ -119,6 +119,7 @@ make_nameable() {
 	done
 	apply add "$adapter"
 	unset "removed[$adapter]"
+	returned=1
 }
 
 fault_retune() {

@@ -4,6 +4,7 @@
 
 # The disk holds ext4, then the region for direct I/O, and then nothing.
 backing=/dev/slowdisk
+export SLOW_DISK=1
 ext4_mib=10
 counters=(migrations lanes_lost replays holds proofs failures)
 declare -A past=()
