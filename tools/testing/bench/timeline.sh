@@ -30,8 +30,10 @@ follow() {
 	death=${EPOCHREALTIME/./}
 	strike blackhole "$victim"
 	nap 8
-	finish
+	[[ $1 == stock ]] || finish
 	fabric restore "$victim"
+	# One path may well have failed its I/O.
+	[[ $1 != stock ]] || { : >/tmp/load.stop; wait "$load_pid" || true; }
 	print_bins "$1" $((death / 1000))
 }
 
