@@ -9,7 +9,7 @@
 . "$SELFTESTS/distro.sh"
 
 boot1() {
-	local source=(/usr/src/ib-mpath-*) tree=/usr/src/ofa_kernel/x86_64/$release
+	local tree=/usr/src/ofa_kernel/x86_64/$release
 
 	booted
 	install_packages

@@ -9,7 +9,6 @@
 . "$SELFTESTS/mpath.sh"
 
 events=/sys/kernel/tracing
-mount -t tracefs none $events 2>/dev/null || assert "[[ -d $events/events ]]"
 echo 1 >$events/events/ib_mpath/enable
 echo 0 >$events/events/ib_mpath/mpath_lane_probe/enable
 
