@@ -171,13 +171,12 @@ static int post_one_send(struct softib_qp *qp, const struct ib_send_wr *wr)
 	return err;
 }
 
-/* The count needs no lock: losing a step does no harm. */
 bool softib_spoils(struct ib_device *device)
 {
 	struct softib_node *node = to_dev(device)->node;
 	u32 spoil = READ_ONCE(node->spoil);
 
-	/* A lost count only puts a failure off. */
+	/* The count needs no lock: a lost step only puts a failure off. */
 	return unlikely(spoil) && data_race(++node->unspoiled) % spoil == 0;
 }
 

@@ -2,7 +2,7 @@
 /*
  * softib: a software InfiniBand fabric, for tests.
  *
- * A packet is never stored. It points into its sender's memory, crosses the
+ * Unless it is detained, a packet points into its sender's memory, crosses the
  * fabric in one call, and is copied once, into its receiver's memory. A
  * receiver never answers from inside that call: it notes what it owes and
  * waits for its turn in the engine.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# description: every setting changes live, under verified I/O, and no command is repeated
+# description: lanes, ports, APM, timers, policy and stripe size change live, under verified I/O, and no command is repeated
 # vm: --topology dual-leaf --cpus 2
 # kernels: 6.12
 # protocols: iser (srp)
