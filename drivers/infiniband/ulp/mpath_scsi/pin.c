@@ -51,6 +51,23 @@ unsigned long mpath_pinned_out(struct mpath_scsi_host *host, const struct mpath_
 	return pin->reg.old_key || pin->moving ? ~0UL : ~mpath_lanes_of(host, &pin->nexus, true);
 }
 
+static bool stays_registered(const struct mpath_lun *lun)
+{
+	return lun->pin.reg.key && !lun->pin.moving;
+}
+
+/* The lanes that other LUNs are pinned to. */
+static unsigned long pinned_by_others(struct mpath_scsi_host *host, const struct mpath_lun *lun)
+{
+	const struct mpath_lun *other;
+	unsigned long lanes = 0;
+
+	list_for_each_entry(other, &host->luns, entry)
+		if (other != lun && stays_registered(other))
+			lanes |= mpath_lanes_of(host, &other->pin.nexus, true);
+	return lanes;
+}
+
 /*
  * Of @lanes, the one that the LUN should be pinned to. LUNs share a realm's nexus, since
  * the realm may come down to one lane. Any fixed order will do, and makes a host tend to
@@ -60,21 +77,20 @@ static unsigned long fittest(struct mpath_scsi_host *host, const struct mpath_lu
 			     unsigned long lanes)
 {
 	const struct mpath_scsi_nexus *best = NULL, *its;
-	unsigned long index, own, realm, claimed = 0, shared = 0, chosen = 0;
+	unsigned long index, own, realm, claimed = 0, chosen = 0;
 	const struct mpath_lun *other;
 
 	list_for_each_entry(other, &host->luns, entry) {
-		if (other == lun || !other->pin.reg.key || other->pin.moving)
+		if (other == lun || !stays_registered(other))
 			continue;
 		own = mpath_lanes_of(host, &other->pin.nexus, true);
 		realm = mpath_lanes_of(host, &other->pin.nexus, false);
 		/* Otherwise no lane will bring that nexus back. */
 		if (own || realm & ~other->barred)
 			claimed |= realm;
-		shared |= own;
 	}
 	/* Moves that crossed may have left a realm with several nexuses, and any will do. */
-	lanes &= host->connected & (~claimed | shared);
+	lanes &= host->connected & (~claimed | pinned_by_others(host, lun));
 	lanes = lanes & ib_mpath_stripe_set(host->group) ?: lanes;
 	lanes = lanes & lun->on.optimised ?: lanes;
 
@@ -223,7 +239,8 @@ static enum duty duty_of(struct mpath_scsi_lane *lane, const struct mpath_lun *l
 	/* A lane that has yet to look may turn out to serve. */
 	if (own & ~lun->barred)
 		return own & bit ? (pin->moving ? MOVE : VERIFY_KEY) : NONE;
-	kin = usable & mpath_lanes_of(host, &pin->nexus, false);
+	/* Two LUNs would take one lane from each other for ever. */
+	kin = usable & mpath_lanes_of(host, &pin->nexus, false) & ~pinned_by_others(host, lun);
 	if (kin && !own && pin->reg.key && host->wire->vacancy && !pin->moving)
 		return __ffs(kin) == lane->core->index ? RENEW : NONE;
 	return fittest(host, lun, usable) == bit ? MOVE : NONE;
