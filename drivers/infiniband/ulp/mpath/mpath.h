@@ -65,6 +65,7 @@ struct ib_mpath_group {
 
 	struct task_struct *watchdog;
 	struct mutex watch_mutex;	/* held through a round of the watchdog */
+	bool quiet;			/* its last rounds saw no command; it alone writes this */
 	atomic_long_t migrations;
 	struct mpath_exercise exercise;
 

@@ -54,7 +54,7 @@ static bool can_spare(struct ib_mpath_group *group, const struct mpath_port *por
 		if (READ_ONCE(lane->state) == MPATH_ACTIVE && !mpath_lane_limited(lane) &&
 		    lane->primary->pair->port != port)
 			return true;
-	return READ_ONCE(group->watchdog_idle);
+	return READ_ONCE(group->quiet);
 }
 
 static struct mpath_path *working_path(struct mpath_pair *pair)

@@ -288,6 +288,7 @@ static int watchdog(void *data)
 		mutex_lock(&group->watch_mutex);
 		sleep = watch_lanes(&w, tick);
 		mutex_unlock(&group->watch_mutex);
+		WRITE_ONCE(group->quiet, w.t.now >= w.alert_until);
 
 		set_current_state(TASK_IDLE);
 		if (READ_ONCE(group->watchdog_called))
