@@ -54,7 +54,7 @@ boot1() {
 	fabric blackhole ini0:1
 	kill -0 $!
 	wait $!
-	assert '[[ $(fabric drops) == *[1-9]* ]]' "the fault has hit something"
+	assert '[[ $(fabric drops) == *": "[1-9]* ]]' "the fault has hit something"
 	assert '(($(moves)))' "a failover"
 	stands_alone
 

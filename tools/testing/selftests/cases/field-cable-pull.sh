@@ -31,4 +31,4 @@ await_traffic sw1
 load_stop
 counters_are "$any" "$some" "$some" 0
 assert 'logged "cannot post a send"' "a send failed"
-assert "[[ \$(</sys/block/${disk#/dev/}/inflight) =~ ^\ *0\ +0$ ]]" "each command completed once"
+assert "[[ \$(</sys/block/${disk#/dev/}/inflight) =~ ^\ *0\ +0$ ]]" "nothing is in flight"

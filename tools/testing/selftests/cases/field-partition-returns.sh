@@ -21,7 +21,7 @@ leaves() {
 	lab sm partitions "$open" "storage=0x0042 : $target=full"
 	wait_for 'no_lane_works && has_note "not in partition 0x0042"'
 	noted no-path 'not in partition 0x0042'
-	assert '! qps_have 0 ffff'
+	assert_fails grep -q '^ini.* ffff ' /proc/softib/paths
 }
 
 # returns [,FLAG]

@@ -127,7 +127,7 @@ healthy
 leaf1=$(lid_of leaf1)
 while read -r damage note; do
 	complains "$note" "damage=$damage"
-	[[ $note == stale* ]] || assert '! is redundancy full'
+	[[ $note == stale* ]] || assert 'is redundancy unverified'
 done <<END
 $path,8,0,0,0,0 stale.*malformed
 $path,0,0,8,16,1 stale.*knows no path
