@@ -34,3 +34,9 @@ lock() {
 	say "waiting for another run to finish with ${1##*/}"
 	flock "$fd"
 }
+
+# Matches the first line of a report that fails a guest's run.
+kernel_fault='WARNING: |BUG[: ]|kernel BUG|Oops|general protection|Kernel panic'
+kernel_fault+='|opensm\[[0-9]+\]: segfault|UBSAN: |INFO: (task .* blocked|trying to register)'
+kernel_fault+='|rcu: INFO: |kmemleak: .*([Ll]eak|disabled)|unreferenced object'
+kernel_fault="^\\[[ 0-9.]+\\] ($kernel_fault)"
