@@ -164,7 +164,8 @@ roce_command() {
 	'add 2' | 'remove 2') plug "$@" ;;
 	'counters 1' | 'drops 1' | 'qps 1') print_object "$1" ;;
 	'devices 1') link_devices ;;
-	'ack-floor 2' | 'apm 3' | 'mismatch 3' | 'migrate 2' | 'pause 2' | 'resume 2')
+	'ack-floor 2' | 'apm 3' | 'mismatch 3' | 'migrate 2' | 'pause 2' | 'resume 2' | \
+		'mtu 3' | 'spoil 3' | 'detain 2' | 'release 2' | 'paths 1')
 		die "RoCE links have no $1"
 		;;
 	*) usage ;;
