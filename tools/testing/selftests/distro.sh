@@ -112,12 +112,6 @@ last_shutdown_was_clean() {
 	! grep 'recovering journal' < <(journalctl -b -o cat) || fail "the filesystem needed recovery"
 }
 
-# refused REGEX COMMAND...: sets said.
-refused() {
-	! said=$("${@:2}" 2>&1) || fail "succeeded, but must not: ${*:2}"
-	assert_match "$said" "$1" "${*:2}"
-}
-
 unload() {
 	systemctl stop ibmpath
 	rmmod ib_mpath_srp ib_mpath_iser ib_mpath_scsi ib_mpath

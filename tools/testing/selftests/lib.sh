@@ -40,6 +40,12 @@ assert_fails() {
 	! "$@" || fail "succeeded, but must not: $*"
 }
 
+# assert_refused REGEX COMMAND...: it fails, and says that. Sets said.
+assert_refused() {
+	! said=$("${@:2}" 2>&1) || fail "succeeded, but must not: ${*:2}"
+	assert_match "$said" "$1" "${*:2}"
+}
+
 # wait_for CONDITION, as shell text; or wait_for COMMAND ARGUMENT...
 wait_for() {
 	local _condition=$1

@@ -8,13 +8,6 @@
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-refused() {
-	local said
-
-	said=$(! ibmpath "${@:2}" 2>&1) || fail "ibmpath ${*:2} succeeded"
-	assert_match "$said" "$1"
-}
-
 # quiet SWITCH COMMAND...: no lane sends anything across it meanwhile. IPoIB's ARP may.
 quiet() {
 	local count before
@@ -47,11 +40,11 @@ assert_match "$(ibmpath status --json | jq -c .drains)" \
 ibmpath drain spine1:1
 quiet 'spine[01]' await_traffic
 for last in spine2 leaf1 ini0 ini0:1; do
-	refused 'is the last way to group0' drain $last
+	assert_refused 'is the last way to group0' ibmpath drain $last
 done
-refused 'no local adapter or port, and no switch in use' drain spine9
-refused 'a drain is 0xGUID' drain 0xspine
-refused 'is not drained' undrain spine2
+assert_refused 'no local adapter or port, and no switch in use' ibmpath drain spine9
+assert_refused 'a drain is 0xGUID' ibmpath drain 0xspine
+assert_refused 'is not drained' ibmpath undrain spine2
 assert_eq "$(wc -l </sys/class/ib_mpath/drains/list)" 2
 load_stop
 counters_are 0 0 0 0
@@ -66,7 +59,7 @@ ibmpath drain spine1
 strike blackhole spine2
 await_traffic 'spine[01]'
 wait_for has_note undrained
-refused 'is not free yet.*still uses' drain --timeout 1 spine1
+assert_refused 'is not free yet.*still uses' ibmpath drain --timeout 1 spine1
 fabric restore spine2
 wait_for '! has_note undrained'
 

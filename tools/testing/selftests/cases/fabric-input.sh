@@ -4,26 +4,19 @@
 # vm: --no-product --topology two-switch
 # kernels: 6.12
 
-refused() {
-	local message
-
-	! message=$(fabric "${@:2}" 2>&1) || fail "accepted: ${*:2}"
-	assert_match "$message" "$1"
-}
-
 refused_file() {
 	sed "$2" $good >bad
-	refused "$1" load bad
+	assert_refused "$1" fabric load bad
 }
 
 good=/opt/test/topology
-refused 'no node "sw9"' cut sw9
-refused 'no link on port 9' blackhole sw0:9
-refused 'not a number' rate sw0 fast
-refused 'not a number' ack-floor -1
-refused 'needs a whole adapter' remove sw0
-refused 'already present' add target
-refused 'loaded already' load $good
+assert_refused 'no node "sw9"' fabric cut sw9
+assert_refused 'no link on port 9' fabric blackhole sw0:9
+assert_refused 'not a number' fabric rate sw0 fast
+assert_refused 'not a number' fabric ack-floor -1
+assert_refused 'needs a whole adapter' fabric remove sw0
+assert_refused 'already present' fabric add target
+assert_refused 'loaded already' fabric load $good
 
 # The subnet manager can move to the other switch.
 fabric cut sw0
@@ -37,7 +30,7 @@ refused_file 'bad:3: not ibnetdiscover' '3s/.*/hello/'
 refused_file 'bad:[0-9]+: port 2 of 0x[0-9a-f]+ does not lead back' '/^\[2\](2c90300000032)/d'
 refused_file 'bad:[0-9]+: the node has no port 3' 's/^Switch\t36/Switch\t2/'
 refused_file 'has no switch' d
-refused 'no adapter "nobody"' load $good --target nobody
+assert_refused 'no adapter "nobody"' fabric load $good --target nobody
 assert_eq "$(fabric devices)" '[]' "after the refusals"
 
 sed 's/"target"/"node 7: mlx5_0"/; s/"sw1"/"MF0;a:1"/' $good >odd

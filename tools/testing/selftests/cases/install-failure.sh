@@ -22,7 +22,7 @@ boot1() {
 	assert_eq "$said" '' "while all is well"
 
 	dkms remove "ib-mpath/${source[0]##*-}" -k "$release"
-	refused '"cause": *"not-built"' ibmpath modules check --json
+	assert_refused '"cause": *"not-built"' ibmpath modules check --json
 	mv "$build" /opt/headers
 	hook
 	assert_match "$said" "headers are missing.*linux-headers-.*do not boot Linux"

@@ -30,7 +30,8 @@ connect_stock() {
 	systemctl restart multipathd
 	modprobe ib_srp
 	for endpoint in $(lab endpoints srp); do
-		echo "$endpoint" >/sys/class/infiniband_srp/srp-ini0-$((++port))/add_target
+		((++port))
+		echo "$endpoint" >/sys/class/infiniband_srp/srp-ini0-$port/add_target
 	done
 	wait_for has_two_stock_paths
 	udevadm settle

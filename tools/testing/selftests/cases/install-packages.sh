@@ -14,7 +14,7 @@ boot1() {
 	assert_match "$(modinfo -n "ib_mpath_$protocol")" /updates/dkms/
 	nothing_is_active
 	ibmpath check
-	refused 'not loaded' ibmpath status
+	assert_refused 'not loaded' ibmpath status
 
 	connect_for_good 'no_path_timeout = forever' 'wait = 20'
 	vgcreate -q vg $link
@@ -22,7 +22,7 @@ boot1() {
 	make_filesystem /dev/vg/data
 	wait_for '(($(<$group/settled)))'
 	ibmpath drain ini0:2
-	refused 'array stays connected, since it is in use' ibmpath stop
+	assert_refused 'array stays connected, since it is in use' ibmpath stop
 	dirty first
 	next_boot reboot
 }

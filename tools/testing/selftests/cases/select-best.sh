@@ -10,13 +10,6 @@
 # shellcheck source=tools/testing/guest/lib/selection.sh
 . /opt/test/lib/selection.sh
 
-refuted() {
-	local message
-
-	! message=$(lab audit "${@:2}" 2>&1) || fail "the audit passed"
-	assert_match "$message" "$1"
-}
-
 lab target "$protocol" 16
 compare_engines minhop updn dfsssp
 
@@ -24,10 +17,10 @@ compare_engines minhop updn dfsssp
 list_ways
 echo "${ways[tgt0]# },ports=ini0,lanes=1" >"$add_target"
 await_group 'all_lanes armed 1'
-refuted 'too few' ini0 tgt0
+assert_refused 'too few' lab audit ini0 tgt0
 configure lanes=4 apm=off
 await_group 'all_lanes none 4'
-refuted 'the lanes score' ini0 tgt0
+assert_refused 'the lanes score' lab audit ini0 tgt0
 configure trace_routes=off
 await_group 'is redundancy unverified'
-refuted 'the way there is 0x'
+assert_refused 'the way there is 0x' lab audit
