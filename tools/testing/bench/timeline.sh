@@ -16,13 +16,25 @@ print_bins() {
 		}' /tmp/each_lat.1.log
 }
 
+# With no other path to turn to, it does best to wait for its own and not to fail I/O.
+attach_patient() {
+	case $protocol in
+	iser) attach stock node.session.timeo.replacement_timeout=120 ;;
+	srp)
+		attach stock
+		echo 15 | tee /sys/class/srp_remote_ports/*/fast_io_fail_tmo >/dev/null
+		;;
+	*) attach stock ;;
+	esac
+}
+
 # follow CONTENDER SWITCH...: kills the busiest.
 follow() {
 	local victim death
 
 	wanted "$1" || return 0
 	restart_sm "$1"
-	attach "$1"
+	if [[ $1 == stock ]]; then attach_patient; else attach "$1"; fi
 	load_start "$disk" --name=load --time_based --runtime=1h --rw=randread --bs=16k \
 		--iodepth=16 --write_lat_log=/tmp/each --log_unix_epoch=1
 	busiest "${@:2}"
@@ -30,10 +42,8 @@ follow() {
 	death=${EPOCHREALTIME/./}
 	strike blackhole "$victim"
 	nap 8
-	[[ $1 == stock ]] || finish
+	finish
 	fabric restore "$victim"
-	# One path may well have failed its I/O.
-	[[ $1 != stock ]] || { : >/tmp/load.stop; wait "$load_pid" || true; }
 	print_bins "$1" $((death / 1000))
 }
 
