@@ -151,7 +151,6 @@ holder=/sys/module/holder/parameters
 use_holder() {
 	modprobe holder
 	backing=/dev/holder
-	export SLOW_DISK=1
 	lab target "$protocol" $backing
 	# The target cannot end a session while the disk holds one of its writes.
 	trap 'echo 1 >$holder/release' EXIT

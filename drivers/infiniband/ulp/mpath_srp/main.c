@@ -5,6 +5,10 @@
 
 #include "mpath_srp.h"
 
+static bool use_imm_data = true;
+module_param(use_imm_data, bool, 0644);
+MODULE_PARM_DESC(use_imm_data, "Whether new lanes send small writes as immediate data");
+
 /* Senders hold the lane's lock and only lower the credits; the receiver adds without it. */
 struct channel {
 	atomic_t credits;
@@ -32,7 +36,7 @@ static int connected(void *state, const void *data, size_t len, size_t *receive_
 	if (err)
 		return err;
 	atomic_set(&channel->credits, credits);
-	channel->immediate_size = mpath_srp_immediate_size(data);
+	channel->immediate_size = READ_ONCE(use_imm_data) ? mpath_srp_immediate_size(data) : 0;
 	channel->immediates_left = credits - MPATH_SCSI_SLOTS - MPATH_SCSI_PROBES;
 	return 0;
 }

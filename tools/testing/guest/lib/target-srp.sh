@@ -57,7 +57,6 @@ export_port() {
 	if [[ ! -d $tpg ]]; then
 		mkdir -p "$tpg/lun/lun_0"
 		ln -s "$backstore" "$tpg/lun/lun_0/disk"
-		[[ -z $roce || -z ${SLOW_DISK-} ]] || echo 1 >"$tpg/attrib/use_srq"
 	fi
 	for acl in "${acls[@]}"; do
 		[[ ! -d $tpg/acls/$acl ]] || continue

@@ -4,7 +4,6 @@
 
 # The disk holds ext4, then the region for direct I/O, and then nothing.
 backing=/dev/slowdisk
-export SLOW_DISK=1
 ext4_mib=10
 counters=(migrations lanes_lost replays holds proofs failures)
 declare -A past=()
@@ -26,6 +25,8 @@ make_slow_disk() {
 export_disk() {
 	local devices
 
+	# On rxe, ib_srpt can crash if a write with immediate data outlives its channel.
+	[[ -z $roce ]] || echo N >/sys/module/ib_mpath_srp/parameters/use_imm_data
 	lab target "$protocol"
 	mapfile -t endpoints < <(lab endpoints "$protocol" ${ipv6:+--ipv6})
 	((${#endpoints[@]})) || die "the target has no endpoint"
