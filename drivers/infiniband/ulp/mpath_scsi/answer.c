@@ -45,16 +45,16 @@ static bool may_be_another_disk(u16 code)
 	return code == MPATH_LUNS_CHANGED || code == MPATH_INQUIRY_CHANGED;
 }
 
-/* A target may announce a change to one LUN on the others alone. */
-static void suspect_others(struct mpath_scsi_host *host, const struct mpath_lun *messenger)
+/*
+ * LIO greets a nexus with that attention on every LUN, and a round for each would make a
+ * scan quadratic. So those of the LUNs that it is still finding count at its end.
+ */
+static void luns_changed(struct mpath_scsi_host *host, const struct mpath_lun *messenger)
 {
-	struct mpath_lun *lun;
-
-	list_for_each_entry(lun, &host->luns, entry) {
-		lun->stale_with_all = true;
-		if (lun != messenger)
-			mpath_lun_suspect(host, lun, host->connected);
-	}
+	if (host->scan.running && !messenger->sdev->is_visible)
+		host->scan.saw_change = true;
+	else
+		mpath_luns_suspect(host, messenger);
 }
 
 /*
@@ -83,7 +83,7 @@ bool mpath_attention_seen(struct mpath_scsi_lane *lane, struct mpath_lun *lun, c
 	/* Every LUN has that attention, and one round of suspicion serves them all. */
 	if (code == MPATH_LUNS_CHANGED &&
 	    (lun->lanes.reachable & (err ? bit : ~0UL) || (news && !lun->stale_with_all)))
-		suspect_others(host, lun);
+		luns_changed(host, lun);
 	if (may_be_another_disk(code))
 		lun->on.stale |= (sweep | bit) & lun->on.matched;
 	lun->resized |= code == MPATH_CAPACITY_CHANGED;

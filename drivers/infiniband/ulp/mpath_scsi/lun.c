@@ -67,6 +67,18 @@ void mpath_lun_suspect(struct mpath_scsi_host *host, struct mpath_lun *lun, unsi
 	mpath_lun_update(host, lun);
 }
 
+/* A target may announce a change to one LUN on the others alone. @messenger may be NULL. */
+void mpath_luns_suspect(struct mpath_scsi_host *host, const struct mpath_lun *messenger)
+{
+	struct mpath_lun *lun;
+
+	list_for_each_entry(lun, &host->luns, entry) {
+		lun->stale_with_all = true;
+		if (lun != messenger)
+			mpath_lun_suspect(host, lun, host->connected);
+	}
+}
+
 int mpath_lun_add(struct scsi_device *sdev)
 {
 	struct mpath_scsi_host *host = shost_priv(sdev->host);

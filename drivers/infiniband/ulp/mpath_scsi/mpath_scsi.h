@@ -236,8 +236,10 @@ struct mpath_scsi_lane {
 
 struct mpath_scan {
 	struct delayed_work work;
-	bool asked;			/* these three under host->lock */
+	bool asked;			/* these five under host->lock */
 	bool soon;
+	bool running;
+	bool saw_change;		/* a LUN that it found said that LUNs have changed */
 	unsigned long lanes_listed;
 	bool begun;			/* these two are the work's own */
 	struct mpath_listing *listing;
@@ -466,6 +468,7 @@ enum mpath_answer mpath_query(struct mpath_scsi_host *host, unsigned int index,
 void mpath_lun_update(struct mpath_scsi_host *host, struct mpath_lun *lun);
 void mpath_lun_look(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long lanes);
 void mpath_lun_suspect(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long lanes);
+void mpath_luns_suspect(struct mpath_scsi_host *host, const struct mpath_lun *messenger);
 int mpath_lun_add(struct scsi_device *sdev);
 void mpath_lun_remove(struct scsi_device *sdev);
 void mpath_luns_join(struct mpath_scsi_lane *lane);

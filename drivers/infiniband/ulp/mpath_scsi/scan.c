@@ -220,6 +220,7 @@ void mpath_scan(struct work_struct *work)
 	asked = request_ripe(host);
 	host->scan.asked &= !asked;
 	host->scan.soon = false;
+	host->scan.running = true;
 	host->scan.lanes_listed |= lanes;
 	spin_unlock_irq(&host->lock);
 
@@ -230,6 +231,10 @@ void mpath_scan(struct work_struct *work)
 	}
 
 	spin_lock_irq(&host->lock);
+	if (host->scan.saw_change)
+		mpath_luns_suspect(host, NULL);
+	host->scan.saw_change = false;
+	host->scan.running = false;
 	host->scan.asked |= asked && !done;
 	again = done ? (unsigned long)ib_mpath_tunable(host->group, MPATH_SCAN_INTERVAL) * HZ : HZ;
 	if (!host->closing && again)
