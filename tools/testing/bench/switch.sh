@@ -39,6 +39,7 @@ measure() {
 
 	for victim in "${victims[@]}"; do
 		start "$2"
+		await_traffic "$victim"
 		strike blackhole "$victim"
 		[[ $initiator != ib_mpath ]] || poll '! is migrations 0' || die "no lane migrated"
 		finish

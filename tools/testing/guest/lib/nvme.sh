@@ -12,6 +12,8 @@ export_nvme() {
 	list_ports
 	[[ $roce ]] || start_ipoib
 	[[ ! -d $subsystem ]] || return 0
+	# The initiator's settings come first, since the target would load that module without them.
+	modprobe --first-time nvme_core io_timeout=1 admin_timeout=1 iopolicy=round-robin
 	modprobe nvmet_rdma
 	mkdir -p "$subsystem/namespaces/1"
 	for setting in attr_allow_any_host=1 namespaces/1/{device_path=$disk_file,buffered_io=1,enable=1}; do
@@ -45,7 +47,6 @@ connect_nvme() {
 	done
 	((${#addresses[@]} > 1)) || addresses+=("$address")
 	addresses=("${addresses[@]:0:$1}")
-	modprobe nvme_core io_timeout=1 admin_timeout=1 iopolicy=round-robin
 	modprobe nvme_rdma
 	for address in "${addresses[@]}"; do
 		echo "transport=rdma,nqn=$nqn,traddr=$address,trsvcid=$nvme_port,duplicate_connect,keep_alive_tmo=1,reconnect_delay=1$suffix" \
