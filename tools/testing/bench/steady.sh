@@ -23,7 +23,7 @@ requests_done() {
 
 # A wait is the initiator's if that is the first module on its stack.
 initiator_waits() {
-	gawk '/contention_begin:/ { seen = 0 }
+	gawk '/contention_begin:|spin_wait:/ { seen = 0 }
 		!seen && /\]$/ {
 			seen = 1
 			waits += /\[(ib_mpath|ib_srp\]|ib_iser\]|libiscsi|scsi_mod|dm_|nvme_)/
@@ -41,9 +41,9 @@ contend() {
 	echo >$tracing/trace
 	requests_done
 	before=$requests began=$EPOCHREALTIME
-	echo 1 >$tracing/events/lock/contention_begin/enable
+	echo 1 >$tracing/tracing_on
 	nap 4
-	echo 0 >$tracing/events/lock/contention_begin/enable
+	echo 0 >$tracing/tracing_on
 	requests_done
 	requests=$((requests - before)) began=$((${EPOCHREALTIME/./} - ${began/./}))
 	load_stop
@@ -56,6 +56,10 @@ measure_contention() {
 
 	echo 1 | tee $tracing/options/{stacktrace,sym-offset} >/dev/null
 	echo 16384 >$tracing/buffer_size_kb
+	echo 0 >$tracing/tracing_on
+	# The tracepoint misses a spinlock's first waiter, and two CPUs have no second.
+	echo 'p:spin_wait native_queued_spin_lock_slowpath' >$tracing/kprobe_events
+	echo 1 | tee $tracing/events/{lock/contention_begin,kprobes/spin_wait}/enable >/dev/null
 	for ((round = 0; round < repeats; round++)); do
 		for contender in ib_mpath stock "$multipath"; do
 			! wanted "$contender" || contend "$contender"
