@@ -278,7 +278,7 @@ static void admit(const struct look *look, struct mpath_lun *lun)
 		mpath_lun_look(host, lun, lun->on.matched & ~bit);
 }
 
-static void look_at(struct look *look, bool first)
+static noinline_for_stack void look_at(struct look *look, bool first)
 {
 	struct mpath_scsi_lane *lane = look->lane;
 	struct mpath_lun *lun;
