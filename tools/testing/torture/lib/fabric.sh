@@ -90,6 +90,21 @@ ports_active() {
 	done
 }
 
+# OpenSM can miss a link that comes up while it is finding a switch again. An admin
+# would then ask for a sweep.
+await_ports() {
+	local next_sweep=$((SECONDS + 20))
+
+	poll 'ports_active || { sweep_if_due; false; }' || die "the ports did not come back"
+}
+
+sweep_if_due() {
+	((SECONDS >= next_sweep)) || return 0
+	next_sweep=$((SECONDS + 20))
+	log sweep
+	pkill -HUP -x opensm || true
+}
+
 # The target's ACLs can name only ports that are up, so it comes last. An adapter
 # at either end takes its IPoIB addresses with it.
 repair() {
@@ -111,7 +126,7 @@ repair() {
 	[[ -z $sm_stopped ]] || lab sm start
 	[[ ! -d $group || ${settings[ports]} == "$all_ports" ]] || tune ports "$all_ports"
 	if [[ $export ]]; then
-		poll ports_active || die "the ports did not come back"
+		await_ports
 		lab target "$protocol"
 	fi
 	broken=() removed=() target_stopped='' sm_stopped='' returned=''
