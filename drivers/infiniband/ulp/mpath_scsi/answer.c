@@ -46,7 +46,7 @@ static bool may_be_another_disk(u16 code)
 }
 
 /*
- * LIO greets a nexus with that attention on every LUN, and a round for each would make a
+ * LIO greets a nexus with "LUNs have changed" on every LUN, and a round for each would make a
  * scan quadratic. So those of the LUNs that it is still finding count at its end.
  */
 static void luns_changed(struct mpath_scsi_host *host, const struct mpath_lun *messenger)

@@ -19,7 +19,7 @@ connect_with() {
 	exported=$1
 	port_count 0
 	before=$count
-	disk=$(lab connect "$protocol" scan_interval=off | head -n 1)
+	lab connect "$protocol" scan_interval=off >/dev/null
 	wait_for has_lun "$1"
 	lab disconnect
 	port_count 0
