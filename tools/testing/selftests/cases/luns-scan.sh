@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# description: a scan checks a LUN again once, however many LUNs it finds after that one
+# description: a scan that finds LUNs checks the others again at its end, and only then
 # vm: --topology one-switch --lmc 0 --icount
 # kernels: 6.12
 # protocols: srp (iser)
@@ -29,7 +29,29 @@ connect_with() {
 # Its probes would be counted.
 udevadm control --stop-exec-queue
 lab target "$protocol" 16
-exported=0
+
+echo "a replaced LUN that only a LUN being found reports"
+file_backstore disk1 00000001 1
+export_everywhere 1 "$backstore"
+lab connect "$protocol" scan=manual scan_interval=off no_path_timeout=1 >/dev/null
+# sd's own commands would meet the attention.
+wait_for 'logged ":0: .sd.. Attached" && logged ":1: .sd.. Attached" && has_lun 1'
+disk=$found
+exec {held}<"$disk"
+wait_for '! grep -q checking "$group"/host*/target*/*/lun_lanes'
+file_backstore messenger 4b3a7d00 1
+export_everywhere 2 "$backstore"
+file_backstore usurper 3b3a7d00 1
+export_everywhere 1 "$backstore"
+assert '! lun_lanes $disk refused' "nothing has noticed yet"
+configure scan=auto
+wait_for lun_lanes "$disk" refused
+assert_fails write_block "$disk" 0 X 2>/dev/null
+cmp -n 1M /run/lab/usurper /dev/zero
+exec {held}<&-
+lab disconnect
+
+exported=2
 connect_with 2
 few=$count
 connect_with 14
