@@ -31,5 +31,5 @@ says_no() {
 # The software fabric sends no trap when a port's capabilities change, so OpenSM must look.
 export_srp_target() {
 	lab target srp "$@"
-	kill -HUP "$(</run/lab/opensm.pid)"
+	lab sm sweep
 }

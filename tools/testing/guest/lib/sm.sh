@@ -135,12 +135,18 @@ sm_failover() {
 	await_subnet
 }
 
+# It also reads its configuration again.
+sm_sweep() {
+	sm_running opensm || die "OpenSM is not running"
+	kill -HUP "$sm_pid"
+}
+
 # Each argument is a line of partitions.conf, which outlasts a restart.
 sm_partitions() {
 	(($#)) || usage
 	printf '%s;\n' "$@" >"$state/partitions.conf"
 	sm_running opensm || return 0
 	: >$sm_log
-	kill -HUP "$sm_pid"
+	sm_sweep
 	await_subnet
 }

@@ -42,7 +42,7 @@ try_it() {
 
 	ioc=$(cat /sys/class/scsi_host/*/ioc_guid | uniq)
 	# The software fabric sends no trap when a port's capabilities change.
-	kill -HUP "$(</run/lab/opensm.pid)"
+	lab sm sweep
 	modprobe ib_umad
 	ibmpath doctor "${ours[@]}"
 	ibmpath modules load

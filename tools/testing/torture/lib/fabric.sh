@@ -102,7 +102,7 @@ sweep_if_due() {
 	((SECONDS >= next_sweep)) || return 0
 	next_sweep=$((SECONDS + 20))
 	log sweep
-	pkill -HUP -x opensm || true
+	lab sm sweep
 }
 
 # The target's ACLs can name only ports that are up, so it comes last. An adapter
