@@ -46,18 +46,6 @@ static bool may_be_another_disk(u16 code)
 }
 
 /*
- * LIO greets a nexus with "LUNs have changed" on every LUN, and a round for each would make a
- * scan quadratic. So those of the LUNs that it is still finding count at its end.
- */
-static void luns_changed(struct mpath_scsi_host *host, const struct mpath_lun *messenger)
-{
-	if (host->scan.running && !messenger->sdev->is_visible)
-		host->scan.saw_change = true;
-	else
-		mpath_luns_suspect(host, messenger);
-}
-
-/*
  * The lane has been given an attention, for a command or while @looking. Says whether
  * that is dealt with.
  */
@@ -80,10 +68,8 @@ bool mpath_attention_seen(struct mpath_scsi_lane *lane, struct mpath_lun *lun, c
 	lun->unswept |= sweep | bit;
 	mpath_lun_look(host, lun, sweep);
 
-	/* Every LUN has that attention, and one round of suspicion serves them all. */
-	if (code == MPATH_LUNS_CHANGED &&
-	    (lun->lanes.reachable & (err ? bit : ~0UL) || (news && !lun->stale_with_all)))
-		luns_changed(host, lun);
+	if (code == MPATH_LUNS_CHANGED && news)
+		mpath_luns_suspect(host, lun);
 	if (may_be_another_disk(code))
 		lun->on.stale |= (sweep | bit) & lun->on.matched;
 	lun->resized |= code == MPATH_CAPACITY_CHANGED;

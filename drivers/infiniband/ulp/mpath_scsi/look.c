@@ -312,7 +312,7 @@ static struct mpath_lun *next_due(struct mpath_scsi_lane *lane)
 	do {
 		at = at->next;
 		lun = list_entry(at, struct mpath_lun, entry);
-		if (at != luns && lun->due & mpath_lane_bit(lane))
+		if (at != luns && lun->due & mpath_lane_bit(lane) && !lun->put_off)
 			return lun;
 	} while (at != last);
 	return NULL;

@@ -35,7 +35,6 @@ void mpath_lun_update(struct mpath_scsi_host *host, struct mpath_lun *lun)
 	WRITE_ONCE(lun->lanes.best, choice.best);
 	WRITE_ONCE(lun->lanes.allowed, choice.allowed);
 	WRITE_ONCE(lun->lanes.reachable, choice.reachable);
-	lun->stale_with_all &= !!on->stale;
 	lun->barred = lun->refused | (on->matched & ~on->active);
 
 	if (limited != lun->limited) {
@@ -50,6 +49,9 @@ void mpath_lun_look(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigne
 	unsigned long index;
 
 	lockdep_assert_held(&host->lock);
+	if (lun->put_off)
+		lanes |= lun->due;
+	lun->put_off = false;
 	lanes &= host->connected;
 	lun->due |= lanes;
 	host->looking |= lanes;
@@ -67,16 +69,29 @@ void mpath_lun_suspect(struct mpath_scsi_host *host, struct mpath_lun *lun, unsi
 	mpath_lun_update(host, lun);
 }
 
-/* A target may announce a change to one LUN on the others alone. @messenger may be NULL. */
+/*
+ * A target may announce a change to one LUN on the others alone. Each may repeat that on each
+ * lane, and a repeat cannot be told from a second change. LIO even greets a nexus so, and looks
+ * after every LUN that a scan finds would make it quadratic: so those wait until they are needed.
+ */
 void mpath_luns_suspect(struct mpath_scsi_host *host, const struct mpath_lun *messenger)
 {
 	struct mpath_lun *lun;
 
 	list_for_each_entry(lun, &host->luns, entry) {
-		lun->stale_with_all = true;
-		if (lun != messenger)
+		if (lun == messenger)
+			continue;
+		if (lun->lanes.reachable || host->connected & ~lun->due)
 			mpath_lun_suspect(host, lun, host->connected);
+		lun->put_off = host->scan.running;
 	}
+}
+
+/* A command waits for the LUN, or the scan has ended. */
+void mpath_lun_needed(struct mpath_scsi_host *host, struct mpath_lun *lun)
+{
+	if (lun->put_off)
+		mpath_lun_look(host, lun, 0);
 }
 
 int mpath_lun_add(struct scsi_device *sdev)

@@ -94,7 +94,7 @@ struct mpath_lun {
 	bool whole_pages;		/* it must fetch its writes; read without the lock */
 	bool phantom;			/* no lane has a LUN of this number, nor ever had */
 	bool withdrawn;			/* a lane that had it saw it go */
-	bool stale_with_all;		/* every LUN was made stale, and this one still is */
+	bool put_off;			/* its looks wait for a command, or for the scan's end */
 	bool resized;
 	u64 blocks;
 	struct mpath_pin pin;
@@ -236,10 +236,9 @@ struct mpath_scsi_lane {
 
 struct mpath_scan {
 	struct delayed_work work;
-	bool asked;			/* these five under host->lock */
+	bool asked;			/* these four under host->lock */
 	bool soon;
 	bool running;
-	bool saw_change;		/* a LUN that it found said that LUNs have changed */
 	unsigned long lanes_listed;
 	bool begun;			/* these two are the work's own */
 	struct mpath_listing *listing;
@@ -469,6 +468,7 @@ void mpath_lun_update(struct mpath_scsi_host *host, struct mpath_lun *lun);
 void mpath_lun_look(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long lanes);
 void mpath_lun_suspect(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long lanes);
 void mpath_luns_suspect(struct mpath_scsi_host *host, const struct mpath_lun *messenger);
+void mpath_lun_needed(struct mpath_scsi_host *host, struct mpath_lun *lun);
 int mpath_lun_add(struct scsi_device *sdev);
 void mpath_lun_remove(struct scsi_device *sdev);
 void mpath_luns_join(struct mpath_scsi_lane *lane);

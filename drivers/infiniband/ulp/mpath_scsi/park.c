@@ -29,7 +29,7 @@ static bool stranded(struct mpath_scsi_host *host, struct mpath_lun *lun)
 	u32 seconds = going_away(host) ? 0 : ib_mpath_tunable(host->group, MPATH_NO_PATH_TIMEOUT);
 	unsigned long patience = (unsigned long)seconds * HZ;
 
-	if (ib_mpath_stripe_set(host->group) & lun->serving) {
+	if (ib_mpath_stripe_set(host->group) & lun->serving || lun->put_off) {
 		lun->lost = false;
 		return false;
 	}
@@ -74,6 +74,7 @@ static void dispatch_parked(struct mpath_scsi_host *host, struct list_head *over
 		unsigned long lanes = mpath_lanes_for(task);
 		int err = -EBUSY;
 
+		mpath_lun_needed(host, lun);
 		/* Off the list first: on a lane it may complete at once, on another CPU. */
 		unlist(task);
 		if (mpath_attention_give(host, task)) {

@@ -214,6 +214,7 @@ void mpath_scan(struct work_struct *work)
 	struct mpath_scsi_host *host = container_of(work, struct mpath_scsi_host, scan.work.work);
 	unsigned long lanes = ib_mpath_stripe_set(host->group), again;
 	struct scsi_device *sdev;
+	struct mpath_lun *lun;
 	bool asked, done = true;
 
 	spin_lock_irq(&host->lock);
@@ -231,9 +232,8 @@ void mpath_scan(struct work_struct *work)
 	}
 
 	spin_lock_irq(&host->lock);
-	if (host->scan.saw_change)
-		mpath_luns_suspect(host, NULL);
-	host->scan.saw_change = false;
+	list_for_each_entry(lun, &host->luns, entry)
+		mpath_lun_needed(host, lun);
 	host->scan.running = false;
 	host->scan.asked |= asked && !done;
 	again = done ? (unsigned long)ib_mpath_tunable(host->group, MPATH_SCAN_INTERVAL) * HZ : HZ;

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# description: a scan that finds LUNs checks the others again at its end, and only then
+# description: a scan of many LUNs is linear, and a LUN that is replaced during it, or during its checks, gets no write
 # vm: --topology one-switch --lmc 0 --icount
 # kernels: 6.12
 # protocols: srp (iser)
@@ -8,52 +8,115 @@
 # shellcheck source=tools/testing/selftests/luns.sh
 . "$SELFTESTS/luns.sh"
 
-# connect_with LAST: sets count to the commands that LUN 0 gets while LUNs 0 to LAST are found.
-connect_with() {
-	local before lun
-
-	for ((lun = exported + 1; lun <= $1; lun++)); do
-		file_backstore "disk$lun" "$(printf %08x "$lun")" 1
-		export_everywhere "$lun" "$backstore"
+export_up_to() {
+	while ((exported < $1)); do
+		exported=$((exported + 1))
+		file_backstore "disk$exported" "$(printf %08x $exported)" 1
+		export_everywhere $exported "$backstore"
 	done
-	exported=$1
-	port_count 0
-	before=$count
-	lab connect "$protocol" scan_interval=off >/dev/null
-	wait_for has_lun "$1"
-	lab disconnect
-	port_count 0
-	count=$((count - before))
 }
 
-# Its probes would be counted.
+# commands LUN: sets count to those that it has had.
+commands() {
+	local tpgs
+
+	read_tpgs
+	read -r count <"${tpgs[0]}/lun/lun_$1/statistics/scsi_tgt_port/in_cmds"
+}
+
+# at_rest LAST: sd has probed LUNs 0 to LAST, and no lane is checking one.
+at_rest() {
+	(($(dmesg -t | grep -c 'Attached SCSI disk') > $1)) &&
+		! grep -q checking "$group"/host*/target*/*/lun_lanes
+}
+
+# connect LAST: finds LUNs 0 to LAST. Sets disk to LUN 1's.
+connect() {
+	export_up_to "$1"
+	export_everywhere 1 "$lio/core/fileio_1/disk1"
+	dmesg -C
+	lab connect "$protocol" scan=manual scan_interval=off no_path_timeout=1 stall_ms=1000 \
+		replay_ms=5000 >/dev/null
+	wait_for at_rest "$1"
+	has_lun 1
+	disk=$found
+}
+
+# As wait_for, which looks too seldom to catch a scan in the middle.
+watch_for() {
+	local deadline=$((SECONDS + WAIT_LIMIT))
+
+	until eval "$1"; do
+		((SECONDS < deadline)) || fail "still not true: $1"
+		nap 0.005
+	done
+}
+
+no_write_passes() {
+	assert_fails write_block "$disk" 0 X 2>/dev/null
+	cmp -n 1M /run/lab/usurper /dev/zero
+}
+
+# Its probes would be counted, and would meet the attentions.
 udevadm control --stop-exec-queue
 lab target "$protocol" 16
-
-echo "a replaced LUN that only a LUN being found reports"
-file_backstore disk1 00000001 1
-export_everywhere 1 "$backstore"
-lab connect "$protocol" scan=manual scan_interval=off no_path_timeout=1 >/dev/null
-# sd's own commands would meet the attention.
-wait_for 'logged ":0: .sd.. Attached" && logged ":1: .sd.. Attached" && has_lun 1'
-disk=$found
-exec {held}<"$disk"
-wait_for '! grep -q checking "$group"/host*/target*/*/lun_lanes'
-file_backstore messenger 4b3a7d00 1
-export_everywhere 2 "$backstore"
 file_backstore usurper 3b3a7d00 1
-export_everywhere 1 "$backstore"
+usurper=$backstore
+exported=0
+
+echo "only a LUN that a scan finds reports the change, and the replaced one is idle"
+connect 1
+exec {held}<"$disk"
+export_up_to 2
+export_everywhere 1 "$usurper"
 assert '! lun_lanes $disk refused' "nothing has noticed yet"
 configure scan=auto
 wait_for lun_lanes "$disk" refused
-assert_fails write_block "$disk" 0 X 2>/dev/null
-cmp -n 1M /run/lab/usurper /dev/zero
+no_write_passes
 exec {held}<&-
 lab disconnect
 
-exported=2
-connect_with 2
-few=$count
-connect_with 14
-echo "LUN 0 got $few commands beside 2 others, and $count beside 14"
-assert '((count < few + 12))' "fewer than one command for each further LUN"
+echo "the same, with a write while the scan goes on"
+connect 2
+exec {held}<"$disk"
+export_up_to 12
+export_everywhere 1 "$usurper"
+fabric rate target 1
+configure scan=auto
+watch_for 'has_lun 3'
+no_write_passes &
+watch_for "lun_lanes $disk refused || ! running $!"
+assert '! has_lun 12' "the scan goes on"
+fabric rate target 1000
+wait $!
+exec {held}<&-
+lab disconnect
+
+echo "an idle LUN is not checked for each that is found"
+connect 12
+export_up_to 32
+commands 0
+before=$count
+configure scan=auto
+wait_for at_rest 32
+configure scan=manual
+commands 0
+assert "((count - before < 20))" "$((count - before)) commands to LUN 0 while 20 others were found"
+
+echo "a second change, when the checks after the first have passed that LUN"
+exec {held}<"$disk"
+export_up_to 33
+fabric rate target 1
+commands 32
+last=$count
+commands 13
+next=$count
+has_lun 0
+write_block "$found" 0 Z &
+watch_for 'commands 13; ((count > next))'
+export_everywhere 1 "$usurper"
+assert 'commands 32; ((count == last))' "the checks go on"
+fabric rate target 1000
+wait $!
+wait_for lun_lanes "$disk" refused
+no_write_passes
