@@ -218,7 +218,7 @@ void mpath_scan(struct work_struct *work)
 	bool asked, done = true;
 
 	spin_lock_irq(&host->lock);
-	asked = request_ripe(host);
+	asked = lanes && request_ripe(host);
 	host->scan.asked &= !asked;
 	host->scan.soon = false;
 	host->scan.running = true;
