@@ -74,12 +74,6 @@ static bool is_fetched(const struct mpath_scsi_request *request)
 	return request->dir == DMA_TO_DEVICE && !request->part;
 }
 
-/* A fetch needs a place in the guard's ring, for which only commands wait. */
-static enum iser_need need_of(const struct mpath_scsi_request *request)
-{
-	return request->reserved && !is_fetched(request) ? ISER_FOR_RECOVERY : ISER_FOR_COMMAND;
-}
-
 static int encode(void *state, const struct mpath_scsi_request *request, void *message)
 {
 	unsigned int slot = MPATH_SCSI_SLOT(request->tag);
@@ -90,7 +84,10 @@ static int encode(void *state, const struct mpath_scsi_request *request, void *m
 		return -EOPNOTSUPP;
 	if (request->function == MPATH_SCSI_COMMAND && !has_room(iser, request->reserved))
 		return -EBUSY;
-	if (!iser_tags_take(&iser->tags, need_of(request), jiffies))
+	if (is_fetched(request) && !iser_tags_can_fetch(&iser->tags, jiffies))
+		return -EBUSY;
+	if (!iser_tags_take(&iser->tags, request->reserved ? ISER_FOR_RECOVERY : ISER_FOR_COMMAND,
+			    jiffies))
 		return -EBUSY;
 	if (unlikely(request->function != MPATH_SCSI_COMMAND)) {
 		iser_encode(request, &iser->numbers,

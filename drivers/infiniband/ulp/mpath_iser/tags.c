@@ -30,16 +30,26 @@ static bool is_over(const struct iser_tags *tags, u32 fetch, u32 now)
 	       now - tags->fetches[fetch % ISER_FETCHES].at > FETCH_LIMIT;
 }
 
-/* Says whether another PDU may be sent, and counts it if so. */
-bool iser_tags_take(struct iser_tags *tags, enum iser_need need, u32 now)
+static u32 fetches_under_way(struct iser_tags *tags, u32 now)
 {
 	while (tags->head != tags->tail && is_over(tags, tags->head, now))
 		tags->head++;
-	if (tags->head != tags->tail &&
+	return tags->tail - tags->head;
+}
+
+/* Says whether the ring has a place for another write that the target will fetch. */
+bool iser_tags_can_fetch(struct iser_tags *tags, u32 now)
+{
+	return fetches_under_way(tags, now) < ISER_FETCHES;
+}
+EXPORT_SYMBOL_IF_KUNIT(iser_tags_can_fetch);
+
+/* Says whether another PDU may be sent, and counts it if so. */
+bool iser_tags_take(struct iser_tags *tags, enum iser_need need, u32 now)
+{
+	if (fetches_under_way(tags, now) &&
 	    (s32)(tags->sent - tags->fetches[tags->head % ISER_FETCHES].answered) >=
 	    (s32)(tags->limit + STEP * need))
-		return false;
-	if (need == ISER_FOR_COMMAND && tags->tail - tags->head == ISER_FETCHES)
 		return false;
 	tags->sent++;
 	return true;

@@ -29,6 +29,7 @@ struct iser_tags {
 };
 
 void iser_tags_init(struct iser_tags *tags, u32 window);
+bool iser_tags_can_fetch(struct iser_tags *tags, u32 now);
 bool iser_tags_take(struct iser_tags *tags, enum iser_need need, u32 now);
 u32 iser_tags_fetch(struct iser_tags *tags, u32 now);
 void iser_tags_fetch_over(struct iser_tags *tags, u32 fetch, bool fetched);

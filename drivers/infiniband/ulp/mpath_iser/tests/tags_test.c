@@ -49,11 +49,14 @@ static void begin(unsigned int window, bool guarded)
 
 static void send(struct task *task, enum iser_need need)
 {
-	if (!iser_tags_take(&tags, need, lio.now))
+	bool fetches = need != ISER_FOR_PROBE && one_in(8);
+
+	if ((fetches && !iser_tags_can_fetch(&tags, lio.now)) ||
+	    !iser_tags_take(&tags, need, lio.now))
 		return;
 	lio.in_use++;
 	lio.most = max(lio.most, lio.in_use);
-	*task = (struct task){ READY, need == ISER_FOR_COMMAND && one_in(8), one_in(4) };
+	*task = (struct task){ READY, fetches, one_in(4) };
 	if (task->fetches)
 		task->fetch = iser_tags_fetch(&tags, lio.now);
 	/* A write may fail before its fetch, or after. */
@@ -155,10 +158,27 @@ static void test_a_stuck_fetch_leaves_room_to_recover(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, take_all(ISER_FOR_COMMAND, lio.now + 10 * HZ), 1000);
 }
 
+static void test_no_fetch_takes_the_place_of_another(struct kunit *test)
+{
+	unsigned int i;
+	u32 first;
+
+	begin(MAX_WINDOW, false);
+	first = tags.tail;
+	for (i = 0; i < ISER_FETCHES; i++) {
+		KUNIT_ASSERT_TRUE(test, iser_tags_can_fetch(&tags, lio.now));
+		iser_tags_fetch(&tags, lio.now);
+	}
+	KUNIT_EXPECT_FALSE(test, iser_tags_can_fetch(&tags, lio.now));
+	iser_tags_fetch_over(&tags, first, true);
+	KUNIT_EXPECT_TRUE(test, iser_tags_can_fetch(&tags, lio.now));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_the_target_never_lacks_a_tag),
 	KUNIT_CASE(test_without_the_guard_it_does),
 	KUNIT_CASE(test_a_stuck_fetch_leaves_room_to_recover),
+	KUNIT_CASE(test_no_fetch_takes_the_place_of_another),
 	{}
 };
 
