@@ -23,6 +23,32 @@ export_everywhere() {
 	done
 }
 
+# export_up_to LAST: LUNs of 1 MiB, after those that it has exported before.
+exported=0
+export_up_to() {
+	while ((exported < $1)); do
+		exported=$((exported + 1))
+		file_backstore "disk$exported" "$(printf %08x $exported)" 1
+		export_everywhere $exported "$backstore"
+	done
+}
+
+# at_rest LAST: sd has probed LUNs 0 to LAST, and no lane is checking one.
+at_rest() {
+	(($(dmesg -t | grep -c 'Attached SCSI disk') > $1)) &&
+		! grep -q checking "$group"/host*/target*/*/lun_lanes
+}
+
+# As wait_for, which looks too seldom to catch a scan in the middle.
+watch_for() {
+	local deadline=$((SECONDS + WAIT_LIMIT))
+
+	until eval "$1"; do
+		((SECONDS < deadline)) || fail "still not true: $1"
+		nap 0.005
+	done
+}
+
 withdraw_lun() {
 	local tpgs tpg
 
@@ -82,12 +108,12 @@ attentions() {
 	echo "${BASH_REMATCH[1]}"
 }
 
-# port_count PORT: sets count to the commands for LUN 0 at that target port.
+# port_count PORT [LUN]: sets count to the commands for LUN 0, or that one, at a target port.
 port_count() {
 	local tpgs
 
 	read_tpgs
-	read -r count <"${tpgs[$1]}/lun/lun_0/statistics/scsi_tgt_port/in_cmds"
+	read -r count <"${tpgs[$1]}/lun/lun_${2-0}/statistics/scsi_tgt_port/in_cmds"
 }
 
 # Puts the lab's disk in an ALUA group of its own on each of the two ports.

@@ -43,7 +43,7 @@ enum mpath_answer mpath_look_ask(struct mpath_scsi_lane *lane, struct mpath_quer
 {
 	enum mpath_answer answer;
 	struct mpath_lun *lun;
-	unsigned int seen = 0;
+	unsigned int seen = 0, changes = 0;
 	bool kept = true;
 
 	query->data = lane->page;
@@ -53,6 +53,10 @@ enum mpath_answer mpath_look_ask(struct mpath_scsi_lane *lane, struct mpath_quer
 			break;
 		lun = mpath_look_lock(lane);
 		kept = !lun || mpath_attention_seen(lane, lun, query->sense, query->code, true);
+		/* An interlock keeps an attention. Two such LUNs would have each other checked. */
+		changes += query->code == MPATH_LUNS_CHANGED;
+		if (lun && changes == MPATH_MAX_ATTENTIONS)
+			lun->nagging |= mpath_lane_bit(lane);
 		mpath_look_unlock(lane);
 		lane->attended = true;
 	} while (kept && ++seen < MPATH_MAX_ATTENTIONS);
@@ -268,6 +272,8 @@ static void admit(const struct look *look, struct mpath_lun *lun)
 		lun->on.stale |= bit;
 	if (!(lun->due & bit))
 		lun->on.stale &= ~bit;
+	if (!look->lane->attended)
+		lun->nagging &= ~bit;
 	lun->on.matched |= bit;
 	lun->on.conflicted &= ~bit;
 	lun->refused &= ~bit;

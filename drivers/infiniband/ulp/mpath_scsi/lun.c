@@ -74,15 +74,16 @@ void mpath_lun_suspect(struct mpath_scsi_host *host, struct mpath_lun *lun, unsi
  * lane, and a repeat cannot be told from a second change. LIO even greets a nexus so, and looks
  * after every LUN that a scan finds would make it quadratic: so those wait until they are needed.
  */
-void mpath_luns_suspect(struct mpath_scsi_host *host, const struct mpath_lun *messenger)
+void mpath_luns_suspect(struct mpath_scsi_host *host, const struct mpath_lun *messenger,
+			unsigned long lanes)
 {
 	struct mpath_lun *lun;
 
 	list_for_each_entry(lun, &host->luns, entry) {
 		if (lun == messenger)
 			continue;
-		if (lun->lanes.reachable || host->connected & ~lun->due)
-			mpath_lun_suspect(host, lun, host->connected);
+		if (lanes & (lun->lanes.reachable | ~lun->due))
+			mpath_lun_suspect(host, lun, lanes);
 		lun->put_off = host->scan.running;
 	}
 }
@@ -158,6 +159,7 @@ static void forget_lanes(struct mpath_lun *lun, unsigned long lanes)
 	lun->on.conflicted &= ~lanes;
 	lun->refused &= ~lanes;
 	lun->foreign &= ~lanes;
+	lun->nagging &= ~lanes;
 	lun->due &= ~lanes;
 	lun->unswept &= ~lanes;
 }

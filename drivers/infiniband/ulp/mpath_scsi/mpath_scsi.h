@@ -84,6 +84,7 @@ struct mpath_lun {
 	struct mpath_standing on;
 	unsigned long refused;		/* its identity did not match there ... */
 	unsigned long foreign;		/* ... and not for want of an answer */
+	unsigned long nagging;		/* it says "LUNs have changed" to every command */
 	unsigned long due;		/* for a look */
 	unsigned long serving;		/* allowed, once no attention waits; read unlocked */
 	unsigned long barred;		/* waiting will not help: the target must change */
@@ -467,7 +468,8 @@ enum mpath_answer mpath_query(struct mpath_scsi_host *host, unsigned int index,
 void mpath_lun_update(struct mpath_scsi_host *host, struct mpath_lun *lun);
 void mpath_lun_look(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long lanes);
 void mpath_lun_suspect(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long lanes);
-void mpath_luns_suspect(struct mpath_scsi_host *host, const struct mpath_lun *messenger);
+void mpath_luns_suspect(struct mpath_scsi_host *host, const struct mpath_lun *messenger,
+			unsigned long lanes);
 void mpath_lun_needed(struct mpath_scsi_host *host, struct mpath_lun *lun);
 int mpath_lun_add(struct scsi_device *sdev);
 void mpath_lun_remove(struct scsi_device *sdev);

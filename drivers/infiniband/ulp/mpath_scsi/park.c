@@ -29,7 +29,7 @@ static bool stranded(struct mpath_scsi_host *host, struct mpath_lun *lun)
 	u32 seconds = going_away(host) ? 0 : ib_mpath_tunable(host->group, MPATH_NO_PATH_TIMEOUT);
 	unsigned long patience = (unsigned long)seconds * HZ;
 
-	if (ib_mpath_stripe_set(host->group) & lun->serving || lun->put_off) {
+	if (ib_mpath_stripe_set(host->group) & lun->serving || (lun->put_off && lun->on.stale)) {
 		lun->lost = false;
 		return false;
 	}

@@ -8,7 +8,8 @@
 
 #include "mpath_scsi.h"
 
-#define RESET_TIMEOUT (30 * HZ)
+#define RESET_TIMEOUT	(30 * HZ)
+#define CHECK_TIMEOUT	(2 * HZ)
 
 /* The midlayer retries DID_ERROR a bounded number of times. */
 int mpath_timeout_result(const struct mpath_task *task, bool replayable)
@@ -139,6 +140,21 @@ int mpath_eh_abort(struct scsi_cmnd *scmd)
 	return SUCCESS;
 }
 
+/* Says whether the LUN has no lane only until one has looked at it, and asks for that. */
+static bool awaits_check(struct mpath_scsi_host *host, struct scsi_device *sdev)
+{
+	struct mpath_lun *lun;
+	bool awaits;
+
+	spin_lock_irq(&host->lock);
+	lun = sdev->hostdata;
+	awaits = lun && lun->on.stale && !lun->lanes.reachable;
+	if (awaits)
+		mpath_lun_needed(host, lun);
+	spin_unlock_irq(&host->lock);
+	return awaits;
+}
+
 int mpath_eh_reset_lun(struct scsi_cmnd *scmd)
 {
 	struct mpath_scsi_host *host = shost_priv(scmd->device->host);
@@ -149,6 +165,7 @@ int mpath_eh_reset_lun(struct scsi_cmnd *scmd)
 			.dir = DMA_NONE,
 		},
 	};
+	unsigned long until = jiffies + CHECK_TIMEOUT;
 	struct ib_mpath_lane *core = NULL;
 	const struct mpath_lun *lun;
 	int err = -ENODEV;
@@ -156,6 +173,8 @@ int mpath_eh_reset_lun(struct scsi_cmnd *scmd)
 	/* It would abort other hosts' commands. */
 	if (host->readonly)
 		return FAILED;
+	while (awaits_check(host, scmd->device) && time_before(jiffies, until))
+		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
 	rcu_read_lock();
 	/* SG_SCSI_RESET comes even for a disk that has been removed. The lock keeps the LUN. */
 	spin_lock_irq(&host->lock);

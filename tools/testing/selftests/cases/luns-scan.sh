@@ -8,28 +8,6 @@
 # shellcheck source=tools/testing/selftests/luns.sh
 . "$SELFTESTS/luns.sh"
 
-export_up_to() {
-	while ((exported < $1)); do
-		exported=$((exported + 1))
-		file_backstore "disk$exported" "$(printf %08x $exported)" 1
-		export_everywhere $exported "$backstore"
-	done
-}
-
-# commands LUN: sets count to those that it has had.
-commands() {
-	local tpgs
-
-	read_tpgs
-	read -r count <"${tpgs[0]}/lun/lun_$1/statistics/scsi_tgt_port/in_cmds"
-}
-
-# at_rest LAST: sd has probed LUNs 0 to LAST, and no lane is checking one.
-at_rest() {
-	(($(dmesg -t | grep -c 'Attached SCSI disk') > $1)) &&
-		! grep -q checking "$group"/host*/target*/*/lun_lanes
-}
-
 # connect LAST: finds LUNs 0 to LAST. Sets disk to LUN 1's.
 connect() {
 	export_up_to "$1"
@@ -42,16 +20,6 @@ connect() {
 	disk=$found
 }
 
-# As wait_for, which looks too seldom to catch a scan in the middle.
-watch_for() {
-	local deadline=$((SECONDS + WAIT_LIMIT))
-
-	until eval "$1"; do
-		((SECONDS < deadline)) || fail "still not true: $1"
-		nap 0.005
-	done
-}
-
 no_write_passes() {
 	assert_fails write_block "$disk" 0 X 2>/dev/null
 	cmp -n 1M /run/lab/usurper /dev/zero
@@ -62,7 +30,6 @@ udevadm control --stop-exec-queue
 lab target "$protocol" 16
 file_backstore usurper 3b3a7d00 1
 usurper=$backstore
-exported=0
 
 echo "only a LUN that a scan finds reports the change, and the replaced one is idle"
 connect 1
@@ -86,7 +53,9 @@ configure scan=auto
 watch_for 'has_lun 3'
 no_write_passes &
 watch_for "lun_lanes $disk refused || ! running $!"
-assert '! has_lun 12' "the scan goes on"
+has_lun 2
+sg_reset --device --no-esc "$found"
+assert '! exists $group/host*/target*/*:12' "the scan goes on"
 fabric rate target 1000
 wait $!
 exec {held}<&-
@@ -95,27 +64,27 @@ lab disconnect
 echo "an idle LUN is not checked for each that is found"
 connect 12
 export_up_to 32
-commands 0
+port_count 0
 before=$count
 configure scan=auto
 wait_for at_rest 32
 configure scan=manual
-commands 0
+port_count 0
 assert "((count - before < 20))" "$((count - before)) commands to LUN 0 while 20 others were found"
 
 echo "a second change, when the checks after the first have passed that LUN"
 exec {held}<"$disk"
 export_up_to 33
 fabric rate target 1
-commands 32
+port_count 0 32
 last=$count
-commands 13
+port_count 0 13
 next=$count
 has_lun 0
 write_block "$found" 0 Z &
-watch_for 'commands 13; ((count > next))'
+watch_for 'port_count 0 13; ((count > next))'
 export_everywhere 1 "$usurper"
-assert 'commands 32; ((count == last))' "the checks go on"
+assert 'port_count 0 32; ((count == last))' "the checks go on"
 fabric rate target 1000
 wait $!
 wait_for lun_lanes "$disk" refused

@@ -1,15 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A disk in RAM, with just the commands that sd needs. */
+/* A disk in RAM, with just the commands that sd needs. Every LUN has the same blocks. */
 #include "scripted.h"
 
-#define BLOCK 512
+#define BLOCK		512
+#define MAX_LUNS	8
 
 u8 *disk;
 
+static unsigned int luns = 1;
+module_param(luns, uint, 0644);
+MODULE_PARM_DESC(luns, "how many it lists, up to 8");
+
+static unsigned int interlocked;
+module_param(interlocked, uint, 0644);
+MODULE_PARM_DESC(interlocked, "a bit for each LUN that keeps saying that LUNs have changed");
+
+static unsigned int attentions[MAX_LUNS];
+module_param_array(attentions, uint, NULL, 0444);
+MODULE_PARM_DESC(attentions, "how often each has said so");
+
 static u8 standard[36] = "\0\0\4\2\37\0\0\2ib_mpathscripted        1   ";
 static u8 pages[] = { 0, 0, 0, 2, 0, 0x83 };
-static u8 identity[] = { 0, 0x83, 0, 12, 1, 3, 0, 8, 0x30, 's', 'c', 'r', 'i', 'p', 't', 0 };
-static u8 luns[16] = { 0, 0, 0, 8 };
+static u8 identities[MAX_LUNS][16];
+static u8 list[1 + MAX_LUNS][8];
 static __be32 capacity[] = { cpu_to_be32(DISK_SIZE / BLOCK - 1), cpu_to_be32(BLOCK) };
 
 static void set_residual(struct message *response, u32 residual)
@@ -30,15 +43,45 @@ static void give(struct connection *conn, const struct pdu *pdu, void *data, u32
 	end_command(conn, response);
 }
 
-static void refuse(struct connection *conn, const struct pdu *pdu, u8 code,
-		   struct message *response)
+static void check_condition(struct connection *conn, const struct pdu *pdu, u8 key, u16 code,
+			    struct message *response)
 {
-	const u8 sense[] = { 0, 18, 0x70, 0, ILLEGAL_REQUEST, [9] = 10, [14] = code, [19] = 0 };
+	const u8 sense[20] = { 0, 18, 0x70, 0, key, [9] = 10, [14] = code >> 8, code };
 
 	memcpy(response->data, sense, sizeof(sense));
 	set_data_len(response, sizeof(sense));
 	response->pdu.response.cmd_status = SAM_STAT_CHECK_CONDITION;
 	give(conn, pdu, NULL, 0, response);
+}
+
+static void refuse(struct connection *conn, const struct pdu *pdu, u8 code,
+		   struct message *response)
+{
+	check_condition(conn, pdu, ILLEGAL_REQUEST, code << 8, response);
+}
+
+static void list_luns(struct connection *conn, const struct pdu *pdu, struct message *response)
+{
+	unsigned int lun, count = min_t(unsigned int, luns, MAX_LUNS);
+
+	list[0][3] = count * sizeof(list[0]);
+	for (lun = 0; lun < count; lun++)
+		list[1 + lun][1] = lun;
+	give(conn, pdu, list, (1 + count) * sizeof(list[0]), response);
+}
+
+static void identify(struct connection *conn, const struct pdu *pdu, u8 lun,
+		     struct message *response)
+{
+	const u8 page[] = { 0, 0x83, 0, 12, 1, 3, 0, 8, 0x30, 's', 'c', 'r', 'i', 'p', 't', lun };
+
+	give(conn, pdu, memcpy(identities[lun], page, sizeof(page)), sizeof(page), response);
+}
+
+static void nag(struct connection *conn, const struct pdu *pdu, u8 lun, struct message *response)
+{
+	attentions[lun]++;
+	check_condition(conn, pdu, UNIT_ATTENTION, 0x3f0e, response);
 }
 
 static void transfer(struct connection *conn, const struct pdu *pdu, struct message *response)
@@ -58,15 +101,18 @@ static void transfer(struct connection *conn, const struct pdu *pdu, struct mess
 void run_command(struct connection *conn, const struct pdu *pdu, struct message *response)
 {
 	const u8 *cdb = pdu->command.cdb;
+	u8 lun = pdu->command.lun.scsi_lun[1] % MAX_LUNS;
 
-	if (cdb[0] == READ_10 || cdb[0] == WRITE_10)
+	if (interlocked & BIT(lun) && cdb[0] != INQUIRY && cdb[0] != REPORT_LUNS)
+		nag(conn, pdu, lun, response);
+	else if (cdb[0] == READ_10 || cdb[0] == WRITE_10)
 		transfer(conn, pdu, response);
 	else if (cdb[0] == TEST_UNIT_READY)
 		end_command(conn, response);
 	else if (cdb[0] == READ_CAPACITY)
 		give(conn, pdu, capacity, sizeof(capacity), response);
 	else if (cdb[0] == REPORT_LUNS)
-		give(conn, pdu, luns, sizeof(luns), response);
+		list_luns(conn, pdu, response);
 	else if (cdb[0] != INQUIRY)
 		refuse(conn, pdu, 0x20, response);
 	else if (!cdb[1])
@@ -74,7 +120,7 @@ void run_command(struct connection *conn, const struct pdu *pdu, struct message 
 	else if (!cdb[2])
 		give(conn, pdu, pages, sizeof(pages), response);
 	else if (cdb[2] == 0x83)
-		give(conn, pdu, identity, sizeof(identity), response);
+		identify(conn, pdu, lun, response);
 	else
 		refuse(conn, pdu, 0x24, response);
 }

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# description: two LUNs that say "LUNs have changed" to every command do not keep the others from working
+# vm: --topology one-switch --icount --module tools/testing/selftests/scripted
+# kernels: 6.12
+# protocols: iser
+
+# shellcheck source=tools/testing/selftests/luns.sh
+. "$SELFTESTS/luns.sh"
+
+script=/sys/module/scripted/parameters
+
+# Each of the two lanes has given up on each of LUNs 1 and 2.
+nagged() {
+	local said
+
+	IFS=, read -ra said <$script/attentions
+	((said[1] >= 16 && said[2] >= 16))
+}
+
+# Its probes would meet the attentions.
+udevadm control --stop-exec-queue
+lab target iser 16
+endpoint=$(lab endpoints iser)
+portal=${endpoint##*dest=}
+modprobe scripted "address=${portal%:*}" luns=3
+echo "${endpoint%:*}:3261,ports=ini0,lanes=2,apm=off,scan=manual,scan_interval=off" >"$add_target"
+await_spread 2 1 1
+wait_for at_rest 2
+
+echo $((1 << 1 | 1 << 2)) >$script/interlocked
+has_lun 1
+assert_fails sg_raw --timeout=1 "$found" 0 0 0 0 0 0 2>/dev/null
+wait_for nagged
+
+# A scan waits for the lanes to end their checks.
+echo 4 >$script/luns
+echo 1 >"$group/scan_luns"
+wait_for has_lun 3
+has_lun 0
+head -c 64K /dev/urandom >/tmp/written
+dd if=/tmp/written of="$found" bs=64K oflag=direct conv=nocreat status=none
+dd if="$found" bs=64K count=1 iflag=direct status=none | cmp - /tmp/written
+echo 0 >$script/interlocked
