@@ -10,12 +10,12 @@
 
 script=/sys/module/scripted/parameters
 
-# Each of the two lanes has given up on each of LUNs 1 and 2.
+# nagged TIMES: LUNs 1 and 2 have each said it that often.
 nagged() {
 	local said
 
 	IFS=, read -ra said <$script/attentions
-	((said[1] >= 16 && said[2] >= 16))
+	((said[1] >= $1 && said[2] >= $1))
 }
 
 # Its probes would meet the attentions.
@@ -31,12 +31,14 @@ wait_for at_rest 2
 echo $((1 << 1 | 1 << 2)) >$script/interlocked
 has_lun 1
 assert_fails sg_raw --timeout=1 "$found" 0 0 0 0 0 0 2>/dev/null
-wait_for nagged
+# Eight times to each lane.
+wait_for nagged 16
 
 # A scan waits for the lanes to end their checks.
 echo 4 >$script/luns
 echo 1 >"$group/scan_luns"
-wait_for has_lun 3
+wait_for 'has_lun 3 || nagged 1000'
+assert 'has_lun 3' "the checks end"
 has_lun 0
 head -c 64K /dev/urandom >/tmp/written
 dd if=/tmp/written of="$found" bs=64K oflag=direct conv=nocreat status=none
