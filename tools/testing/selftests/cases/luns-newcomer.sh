@@ -15,7 +15,8 @@ separate_ports
 file_backstore usurper 3b3a7d00 1
 usurper=$backstore
 mapfile -t endpoints < <(lab endpoints "$protocol")
-echo "${endpoints[0]},ports=ini0,scan_interval=off,stall_ms=1000,replay_ms=5000" >"$add_target"
+echo "${endpoints[0]},ports=ini0:1,apm=off,scan_interval=off,stall_ms=1000,replay_ms=5000" \
+	>"$add_target"
 wait_for 'exists /sys/class/ib_mpath/group*/host*/target*/*/block/*'
 # Found like this, they are checked in order.
 export_up_to 24
