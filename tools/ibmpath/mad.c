@@ -18,6 +18,7 @@
 #define PATH_DGID	0x0004
 #define PATH_SGID	0x0008
 #define PATH_DLID	0x0010
+#define PATH_SLID	0x0020
 #define PATH_NUMBER	0x1000
 #define PATH_PKEY	0x2000
 
@@ -273,6 +274,21 @@ const char *sa_get_path(struct local_port *port, struct path_record *path)
 	else
 		path->dlid = 0;
 	return trouble;
+}
+
+/* Says whether the SA denies that there is a path from that switch to this port. */
+bool sa_lacks_routes(struct local_port *port, uint16_t switch_lid)
+{
+	struct path_record path = {
+		.slid = htobe16(switch_lid),
+		.dlid = htobe16(port->info.base_lid),
+	};
+	struct sa_query query = {
+		UMAD_SA_ATTR_PATH_REC, 0, PATH_SLID | PATH_DLID, &path, sizeof(path)
+	};
+	struct answer answer;
+
+	return !ask_sa(port, UMAD_METHOD_GET, &query, &answer) && answer.status;
 }
 
 const char *dm_get(struct local_port *port, const struct path_record *path, uint16_t attribute,

@@ -88,7 +88,12 @@ static unsigned int forward(struct subnet *subnet, const struct node *node, unsi
 	table = wanted.block ? &r->blocks[lid / BLOCK_SIZE] : &r->first_blocks[node->lid];
 	if (!*table) {
 		*table = zeroed(sizeof(**table));
-		get_table(r, &query, *table);
+		if (wanted.block || !sa_lacks_routes(r->port, node->lid))
+			get_table(r, &query, *table);
+		else
+			append_once(fabric_troubles(),
+				    format("%s: the subnet manager has no routes yet for %s",
+					   r->port->name, node->description));
 	}
 	for_each_record(record, *table)
 		if (be16toh(record->lid) == node->lid && record->block == wanted.block)

@@ -33,3 +33,16 @@ add_group() {
 	esac
 	echo "$endpoint,group=other$1,ports=ini0" >"$add_target"
 }
+
+# Sets lid to where it listens. OpenSM's next full sweep undoes this.
+use_scripted_sa() {
+	lid=$(($(</sys/class/infiniband/tgt0/ports/1/lid)))
+	ibportstate -C sm0 $(($(<$ini_port/lid))) 1 smlid $lid >/dev/null
+	wait_for '(($(<$ini_port/sm_lid) == lid))'
+}
+
+# lid_of DESCRIPTION: in $switches, which is what ibswitches says.
+lid_of() {
+	[[ $switches =~ \"$1\"[^$'\n']*\ lid\ ([0-9]+) ]] || fail "no $1 in $switches"
+	echo "${BASH_REMATCH[1]}"
+}

@@ -21,9 +21,7 @@ count_requests() {
 
 lab target srp 16
 modprobe scripted_sa
-lid=$(($(</sys/class/infiniband/tgt0/ports/1/lid)))
-ibportstate -C sm0 $(($(<$ini_port/lid))) 1 smlid $lid >/dev/null
-wait_for '(($(<$ini_port/sm_lid) == lid))'
+use_scripted_sa
 echo 10 >$script/one_in
 echo 500 >$script/delay_ms
 

@@ -34,17 +34,25 @@ echo mono >$tracing/trace_clock
 echo 1 | tee $arrivals/enable >$tracing/events/ib_mpath/mpath_lane_probe/enable
 nap 230
 echo 0 >$tracing/events/enable
-# The acknowledgments of an answer's segments have its query's ID.
+# The acknowledgments of an answer's segments have its query's ID. A preface and its query
+# come together, and must be followed by a pause for each.
 read -r lanes probe_gap queries query_gap < <(gawk '
-	function note(kind, who) {
-		if (who in last && (!(kind in gap) || now - last[who] < gap[kind]))
-			gap[kind] = now - last[who]
-		seen[kind] += kind == "query" || !(who in last)
+	function note(kind, who, turns,   apart) {
+		apart = who in last ? (now - last[who]) / turns : ""
+		if (apart != "" && (!(kind in gap) || apart < gap[kind]))
+			gap[kind] = apart
+		seen[kind] += kind == "probe" && !(who in last)
 		last[who] = now
 	}
 	match($0, / ([0-9]+\.[0-9]+): /, m) { now = m[1] * 1000 }
-	/mpath_lane_probe/ { note("probe", $(NF - 2) $(NF - 1)) }
-	match($0, /tid (0x[0-9a-f]+)/, m) && !tids[m[1]]++ { note("query", "port") }
+	/mpath_lane_probe/ { note("probe", $(NF - 2) $(NF - 1), 1) }
+	match($0, /tid (0x[0-9a-f]+)/, m) && !tids[m[1]]++ {
+		seen["query"]++
+		if (!prefaced)
+			note("query", "port", together)
+		together = 1 + prefaced
+		prefaced = / method 0x0*1 /
+	}
 	END { printf "%d %d %d %d\n", seen["probe"], gap["probe"], seen["query"], gap["query"] }
 	' $tracing/trace)
 echo "$lanes lanes, probes at least $probe_gap ms apart; $queries queries, $query_gap ms apart"

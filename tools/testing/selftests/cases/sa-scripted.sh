@@ -46,18 +46,11 @@ complains() {
 	read_log
 }
 
-# lid_of DESCRIPTION
-lid_of() {
-	[[ $switches =~ \"$1\"[^$'\n']*\ lid\ ([0-9]+) ]] || fail "no $1 in $switches"
-	echo "${BASH_REMATCH[1]}"
-}
-
 lab target srp 32
 modprobe scripted_sa
 switches=$(ibswitches -C sm0)
-sm_lid=$(($(<$ini_port/sm_lid))) lid=$(($(</sys/class/infiniband/tgt0/ports/1/lid)))
-ibportstate -C sm0 $(($(<$ini_port/lid))) 1 smlid $lid >/dev/null
-wait_for '(($(<$ini_port/sm_lid) == lid))'
+sm_lid=$(($(<$ini_port/sm_lid)))
+use_scripted_sa
 disk=$(lab connect srp)
 healthy
 

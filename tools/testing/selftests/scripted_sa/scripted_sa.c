@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * An SA that does on request what OpenSM never does. It listens on QP1 of one port and on
- * a QP of its own. It serves a GetTable by asking the real SA, and can damage the answer.
+ * a QP of its own. It serves ib_mpath's queries by asking the real SA, and can damage the answer.
  * Documentation/sa.md lists the parameters.
  */
 #include <linux/delay.h>
@@ -119,19 +119,23 @@ static void do_damage(void)
 
 static void serve(struct arrival *request)
 {
+	bool table = request->mad.mad_hdr.method == IB_SA_METHOD_GET_TABLE;
 	struct ib_mad_send_buf *msg;
 	int at;
 
 	if (!relay(&request->mad))
 		return;
-	do_damage();
+	if (table)
+		do_damage();
 	if (delay_ms)
 		msleep(delay_ms);
 	header.mad_hdr.tid = request->mad.mad_hdr.tid;
-	msg = make_mad(request->wc.slid, request->wc.src_qp, true, size, &header);
+	msg = make_mad(request->wc.slid, request->wc.src_qp, table, size, &header);
 	if (!msg)
 		return;
-	for (at = 0; at < size; at += IB_MGMT_SA_DATA)
+	if (!table)
+		memcpy(((struct ib_sa_mad *)msg->mad)->data, records, size);
+	for (at = 0; table && at < size; at += IB_MGMT_SA_DATA)
 		memcpy(ib_get_rmpp_segment(msg, at / IB_MGMT_SA_DATA + 1), records + at,
 		       min_t(int, size - at, IB_MGMT_SA_DATA));
 	WARN_ON(ib_post_send_mad(msg, NULL));
@@ -153,7 +157,7 @@ static void turn_away(struct arrival *request, u16 lid, u32 to_qp, u32 qkey)
 	if (!msg)
 		return;
 	mad = msg->mad;
-	mad->mad_hdr.method = IB_SA_METHOD_GET_TABLE_RESP;
+	mad->mad_hdr.method |= IB_MGMT_METHOD_RESP;
 	mad->mad_hdr.status = cpu_to_be16(to_qp ? IB_MGMT_MAD_STATUS_REDIRECT_REQD :
 						  IB_MGMT_MAD_STATUS_BUSY);
 	if (to_qp) {
@@ -195,9 +199,17 @@ static void handle(struct work_struct *work)
 	kfree(request);
 }
 
+/* The kernel's other clients of the SA would disturb the log. */
+static bool is_wanted(const struct ib_sa_mad *mad)
+{
+	return mad->mad_hdr.method == IB_SA_METHOD_GET_TABLE ||
+	       (mad->mad_hdr.method == IB_MGMT_METHOD_GET &&
+		mad->sa_hdr.comp_mask == (IB_SA_PATH_REC_SLID | IB_SA_PATH_REC_DLID));
+}
+
 static void arrive(const void *mad, const struct ib_wc *wc, bool at_own)
 {
-	struct arrival *request = kzalloc(sizeof(*request), GFP_KERNEL);
+	struct arrival *request = is_wanted(mad) ? kzalloc(sizeof(*request), GFP_KERNEL) : NULL;
 
 	if (!request)
 		return;
@@ -244,8 +256,7 @@ static void received_at_own(struct ib_cq *unused, struct ib_wc *wc)
 
 	if (wc->status != IB_WC_SUCCESS)
 		return;
-	if (buffer->mad.mad_hdr.method == IB_SA_METHOD_GET_TABLE)
-		arrive(&buffer->mad, wc, true);
+	arrive(&buffer->mad, wc, true);
 	post_receive(buffer);
 }
 
@@ -298,6 +309,7 @@ static int add_device(struct ib_device *device)
 
 	if (strcmp(dev_name(&device->dev), device_name) || ib_query_port(device, PORT, &attr))
 		return -ENODEV;
+	set_bit(IB_MGMT_METHOD_GET, methods.method_mask);
 	set_bit(IB_SA_METHOD_GET_TABLE, methods.method_mask);
 	agent = ib_register_mad_agent(device, PORT, IB_QPT_GSI, &methods, IB_MGMT_RMPP_VERSION,
 				      sent, received, NULL, 0);

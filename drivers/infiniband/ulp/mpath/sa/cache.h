@@ -10,9 +10,10 @@
 struct mpath_sa_query {
 	u64 scope;			/* who gets the same answer: one port, or a subnet */
 	ib_sa_comp_mask mask;
-	u32 attribute;
-	u32 size;			/* the least that a record of the answer may have */
+	u16 attribute;
+	u16 size;			/* the least that a record of the answer may have */
 	u8 record[64];
+	u32 if_routed;			/* a switch's LID: ask only while the SM has routes for it */
 };
 
 struct mpath_sa_table {

@@ -201,11 +201,9 @@ static int forward(struct mpath_atlas *atlas, u16 switch_lid, u16 dlid, u8 *port
 	};
 	const struct lft_record *record;
 
-	/*
-	 * OpenSM crashes if asked for block 0 of a switch that it has found and not yet
-	 * routed. So ask only about one that its routes lead to.
-	 */
+	/* OpenSM crashes if asked for block 0 of a switch that it has found and not yet routed. */
 	if (!block) {
+		query.if_routed = switch_lid;
 		query.mask |= LFT_LID;
 		put_unaligned_be16(switch_lid, query.record);
 	}

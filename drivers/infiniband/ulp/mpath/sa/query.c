@@ -9,6 +9,7 @@ struct transaction {
 	struct ib_mad_send_buf *msg;	/* of the try in flight */
 	struct ib_mad_recv_wc *reply;	/* these two come from the MAD layer, without the mutex */
 	bool over;
+	bool preface;			/* the try is at its first step: see write_preface() */
 };
 
 #define for_each_transaction(t, agent) \
@@ -99,22 +100,6 @@ static void end_try(struct transaction *t)
 	t->over = false;
 }
 
-void mpath_sa_collect(struct mpath_sa_agent *agent)
-{
-	struct transaction *t;
-
-	for_each_transaction(t, agent) {
-		/* Pairs with mpath_sa_sent(). */
-		if (!smp_load_acquire(&t->over))
-			continue;
-		if (t->reply)
-			take_reply(agent, &t->request, t->reply);
-		else
-			mpath_client_silence(&agent->client, &t->request, mpath_sa_now());
-		end_try(t);
-	}
-}
-
 /* Where the SA is: at the SM's port, unless it has sent us elsewhere. */
 int mpath_sa_address(struct mpath_sa_agent *agent, struct rdma_ah_attr *to, u32 *qpn, u16 *pkey)
 {
@@ -150,9 +135,35 @@ int mpath_sa_address(struct mpath_sa_agent *agent, struct rdma_ah_attr *to, u32 
 	return 0;
 }
 
-static int send_try(struct mpath_sa_agent *agent, struct transaction *t)
+static void write_query(struct ib_sa_mad *mad, const struct mpath_sa_query *query)
 {
-	const struct mpath_sa_query *query = &t->request.query;
+	mad->mad_hdr.method = IB_SA_METHOD_GET_TABLE;
+	mad->mad_hdr.attr_id = cpu_to_be16(query->attribute);
+	mad->sa_hdr.comp_mask = query->mask;
+	memcpy(mad->data, query->record, sizeof(query->record));
+}
+
+/*
+ * Only a switch that is routed has a path to us. Nothing older can vouch for that, so each try
+ * asks. A Get's reply is no RMPP transfer, and so may be repeated under one ID.
+ */
+static void write_preface(struct ib_sa_mad *mad, u16 switch_lid, u16 own_lid)
+{
+	struct sa_path_rec path = {
+		.ib.slid = cpu_to_be16(switch_lid),
+		.ib.dlid = cpu_to_be16(own_lid),
+	};
+
+	mad->mad_hdr.method = IB_MGMT_METHOD_GET;
+	mad->mad_hdr.tid ^= cpu_to_be64(BIT_ULL(31));
+	mad->mad_hdr.attr_id = cpu_to_be16(IB_SA_ATTR_PATH_REC);
+	mad->sa_hdr.comp_mask = IB_SA_PATH_REC_SLID | IB_SA_PATH_REC_DLID;
+	ib_sa_pack_path(&path, mad->data);
+	mpath_sa_counters[MPATH_SA_QUERIES]++;
+}
+
+static int send_try(struct mpath_sa_agent *agent, struct transaction *t, bool preface)
+{
 	struct mpath_port *port = agent->port;
 	struct ib_mad_send_buf *msg;
 	struct rdma_ah_attr to;
@@ -170,19 +181,59 @@ static int send_try(struct mpath_sa_agent *agent, struct transaction *t)
 
 	mad = msg->mad;
 	mad->mad_hdr.class_version = IB_SA_CLASS_VERSION;
-	mad->mad_hdr.method = IB_SA_METHOD_GET_TABLE;
 	mad->mad_hdr.tid = cpu_to_be64((u64)port->sa_agent->hi_tid << 32 | t->request.tid);
-	mad->mad_hdr.attr_id = cpu_to_be16(query->attribute);
-	mad->sa_hdr.comp_mask = query->mask;
-	memcpy(mad->data, query->record, sizeof(query->record));
+	if (preface)
+		write_preface(mad, t->request.query.if_routed, agent->attr.lid);
+	else
+		write_query(mad, &t->request.query);
 	msg->context[0] = t;
 	msg->timeout_ms = t->request.timeout / USEC_PER_MSEC;
 
 	t->msg = msg;
+	t->preface = preface;
 	err = ib_post_send_mad(msg, NULL);
 	if (err)
 		end_try(t);
 	return err;
+}
+
+static void follow_preface(struct mpath_sa_agent *agent, struct transaction *t)
+{
+	u64 now = mpath_sa_now();
+	int err;
+
+	mpath_sa_counters[MPATH_SA_ANSWERS]++;
+	mpath_sa_counters[MPATH_SA_BYTES] += max(t->reply->mad_len, 0);
+	end_try(t);
+	/* It was the former SA that vouched, or the agent is closing. */
+	if (t->request.obsolete) {
+		mpath_client_silence(&agent->client, &t->request, now);
+		return;
+	}
+	t->request.sent = now;
+	err = send_try(agent, t, false);
+	if (err)
+		mpath_client_fail(&agent->client, &t->request, err, now);
+}
+
+void mpath_sa_collect(struct mpath_sa_agent *agent)
+{
+	struct transaction *t;
+
+	for_each_transaction(t, agent) {
+		/* Pairs with mpath_sa_sent(). */
+		if (!smp_load_acquire(&t->over))
+			continue;
+		if (t->preface && t->reply && mpath_sa_may_go_on((void *)t->reply->recv_buf.mad)) {
+			follow_preface(agent, t);
+			continue;
+		}
+		if (t->reply)
+			take_reply(agent, &t->request, t->reply);
+		else
+			mpath_client_silence(&agent->client, &t->request, mpath_sa_now());
+		end_try(t);
+	}
 }
 
 /* Returns when to call again. */
@@ -194,7 +245,8 @@ u64 mpath_sa_send(struct mpath_sa_agent *agent)
 	int err;
 
 	while ((request = mpath_client_next(client, now, &wake))) {
-		err = send_try(agent, container_of(request, struct transaction, request));
+		err = send_try(agent, container_of(request, struct transaction, request),
+			       request->query.if_routed);
 		/* Sent to a partition that we are not in. */
 		if (err == -ENOKEY && client->redirect.qpn)
 			mpath_client_redirected(client, request, NULL, now);

@@ -35,6 +35,7 @@ extern wait_queue_head_t mpath_sa_wait;
 const char *mpath_sa_trouble(int err);
 int mpath_sa_check_answer(const struct ib_sa_mad *mad, int mad_len,
 			  const struct mpath_sa_query *query, struct mpath_sa_table *table);
+bool mpath_sa_may_go_on(const struct ib_sa_mad *mad);
 bool mpath_sa_read_redirect(const struct ib_sa_mad *mad, int mad_len, struct mpath_sa_address *to);
 
 /* query.c */

@@ -76,13 +76,18 @@ const struct mpath_sa_query *mpath_vigil_check(struct mpath_vigil *vigil,
 	if (now < vigil->check_due)
 		return NULL;
 	plan_check(vigil, now, mpath_client_random(client));
-	/* The look will do. A cached query may name a switch that is coming back: see forward(). */
+	/* The look will do. */
 	if (vigil->looks)
 		return NULL;
 	if (!client->trouble || vigil->retried)
 		query = mpath_cache_next_check(cache, port, subnet, turn, now);
 	vigil->checks += !!query;
 	vigil->retried = !query;
-	return query ?: client->trouble ? &client->unanswered : NULL;
+	if (!query && client->trouble)
+		query = &client->unanswered;
+	/* Its preface takes the next turn's place. */
+	if (query && query->if_routed)
+		vigil->check_due += MPATH_CHECK_US;
+	return query;
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_vigil_check);

@@ -71,6 +71,15 @@ int mpath_sa_check_answer(const struct ib_sa_mad *mad, int mad_len,
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_sa_check_answer);
 
+/* After a preface. Any other reply says of the query itself: not now, not here, or no record. */
+bool mpath_sa_may_go_on(const struct ib_sa_mad *mad)
+{
+	u16 status = be16_to_cpu(mad->mad_hdr.status);
+
+	return !(status & (IB_MGMT_MAD_STATUS_BUSY | IB_MGMT_MAD_STATUS_REDIRECT_REQD)) &&
+	       status != STATUS_NO_RESOURCES && status != STATUS_NO_RECORDS;
+}
+
 /* Says whether we can send there. The MAD layer has one Q_Key, and a GID alone is no address. */
 bool mpath_sa_read_redirect(const struct ib_sa_mad *mad, int mad_len, struct mpath_sa_address *to)
 {
