@@ -55,8 +55,10 @@ enum mpath_answer mpath_look_ask(struct mpath_scsi_lane *lane, struct mpath_quer
 		kept = !lun || mpath_attention_seen(lane, lun, query->sense, query->code, true);
 		/* An interlock keeps an attention. Two such LUNs would have each other checked. */
 		changes += query->code == MPATH_LUNS_CHANGED;
-		if (lun && changes == MPATH_MAX_ATTENTIONS)
+		if (lun && changes == MPATH_MAX_ATTENTIONS) {
 			lun->nagging |= mpath_lane_bit(lane);
+			lane->nagged = true;
+		}
 		mpath_look_unlock(lane);
 		lane->attended = true;
 	} while (kept && ++seen < MPATH_MAX_ATTENTIONS);
@@ -272,8 +274,11 @@ static void admit(const struct look *look, struct mpath_lun *lun)
 		lun->on.stale |= bit;
 	if (!(lun->due & bit))
 		lun->on.stale &= ~bit;
-	if (!look->lane->attended)
+	/* What it has said meanwhile may have been news. */
+	if (lun->nagging & bit && !look->lane->nagged) {
 		lun->nagging &= ~bit;
+		mpath_luns_suspect(host, lun, host->connected);
+	}
 	lun->on.matched |= bit;
 	lun->on.conflicted &= ~bit;
 	lun->refused &= ~bit;
@@ -292,6 +297,7 @@ static noinline_for_stack void look_at(struct look *look, bool first)
 	if (!recognise(look, first))
 		return;
 	lane->attended = false;
+	lane->nagged = false;
 	if (look->absent)
 		look->access = MPATH_OPTIMISED;
 	else

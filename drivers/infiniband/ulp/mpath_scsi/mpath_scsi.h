@@ -230,7 +230,8 @@ struct mpath_scsi_lane {
 	bool wants_more;		/* some LUN needs another look ... */
 	unsigned long more_at;		/* ... then */
 	u8 *page;			/* these three are the work's own */
-	bool attended;			/* it has been given an attention */
+	bool attended;			/* it has been given an attention ... */
+	bool nagged;			/* ... or "LUNs have changed" without end */
 	bool provable;
 	u64 state[];			/* the wire's */
 };

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# description: two LUNs that say "LUNs have changed" to every command do not keep the others from working
+# description: two LUNs that say "LUNs have changed" to every command neither stop the others nor hide a change
 # vm: --topology one-switch --icount --module tools/testing/selftests/scripted
 # kernels: 6.12
 # protocols: iser
@@ -43,4 +43,15 @@ has_lun 0
 head -c 64K /dev/urandom >/tmp/written
 dd if=/tmp/written of="$found" bs=64K oflag=direct conv=nocreat status=none
 dd if="$found" bs=64K count=1 iflag=direct status=none | cmp - /tmp/written
+
+echo "the interlock ends unseen, and then LUN 1 alone tells that LUN 0 has been replaced"
+disk=$found
 echo 0 >$script/interlocked
+echo $((1 << 0)) >$script/replaced
+echo $((1 << 1)) >$script/telling
+assert '! lun_lanes $disk refused' "nothing has noticed yet"
+has_lun 1
+attentions "$found" >/dev/null
+assert_eq "$(<$script/telling)" 0 "LUNs that have yet to tell"
+wait_for lun_lanes "$disk" refused
+echo 0 >$script/replaced

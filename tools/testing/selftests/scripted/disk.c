@@ -15,6 +15,14 @@ static unsigned int interlocked;
 module_param(interlocked, uint, 0644);
 MODULE_PARM_DESC(interlocked, "a bit for each LUN that keeps saying that LUNs have changed");
 
+static unsigned int telling;
+module_param(telling, uint, 0644);
+MODULE_PARM_DESC(telling, "a bit for each that will say so once");
+
+static unsigned int replaced;
+module_param(replaced, uint, 0644);
+MODULE_PARM_DESC(replaced, "a bit for each that has another identity");
+
 static unsigned int attentions[MAX_LUNS];
 module_param_array(attentions, uint, NULL, 0444);
 MODULE_PARM_DESC(attentions, "how often each has said so");
@@ -73,7 +81,8 @@ static void list_luns(struct connection *conn, const struct pdu *pdu, struct mes
 static void identify(struct connection *conn, const struct pdu *pdu, u8 lun,
 		     struct message *response)
 {
-	const u8 page[] = { 0, 0x83, 0, 12, 1, 3, 0, 8, 0x30, 's', 'c', 'r', 'i', 'p', 't', lun };
+	u8 id = replaced & BIT(lun) ? MAX_LUNS + lun : lun;
+	const u8 page[] = { 0, 0x83, 0, 12, 1, 3, 0, 8, 0x30, 's', 'c', 'r', 'i', 'p', 't', id };
 
 	give(conn, pdu, memcpy(identities[lun], page, sizeof(page)), sizeof(page), response);
 }
@@ -81,6 +90,7 @@ static void identify(struct connection *conn, const struct pdu *pdu, u8 lun,
 static void nag(struct connection *conn, const struct pdu *pdu, u8 lun, struct message *response)
 {
 	attentions[lun]++;
+	telling &= ~BIT(lun);
 	check_condition(conn, pdu, UNIT_ATTENTION, 0x3f0e, response);
 }
 
@@ -103,7 +113,7 @@ void run_command(struct connection *conn, const struct pdu *pdu, struct message 
 	const u8 *cdb = pdu->command.cdb;
 	u8 lun = pdu->command.lun.scsi_lun[1] % MAX_LUNS;
 
-	if (interlocked & BIT(lun) && cdb[0] != INQUIRY && cdb[0] != REPORT_LUNS)
+	if ((interlocked | telling) & BIT(lun) && cdb[0] != INQUIRY && cdb[0] != REPORT_LUNS)
 		nag(conn, pdu, lun, response);
 	else if (cdb[0] == READ_10 || cdb[0] == WRITE_10)
 		transfer(conn, pdu, response);
