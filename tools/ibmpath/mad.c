@@ -276,8 +276,8 @@ const char *sa_get_path(struct local_port *port, struct path_record *path)
 	return trouble;
 }
 
-/* Says whether the SA denies that there is a path from that switch to this port. */
-bool sa_lacks_routes(struct local_port *port, uint16_t switch_lid)
+/* Only a switch that is routed has a path to this port. A refusal denies nothing. */
+const char *sa_check_routed(struct local_port *port, uint16_t switch_lid)
 {
 	struct path_record path = {
 		.slid = htobe16(switch_lid),
@@ -286,9 +286,16 @@ bool sa_lacks_routes(struct local_port *port, uint16_t switch_lid)
 	struct sa_query query = {
 		UMAD_SA_ATTR_PATH_REC, 0, PATH_SLID | PATH_DLID, &path, sizeof(path)
 	};
-	struct answer answer;
+	struct answer answer = {};
+	const char *trouble = ask_sa(port, UMAD_METHOD_GET, &query, &answer);
 
-	return !ask_sa(port, UMAD_METHOD_GET, &query, &answer) && answer.status;
+	if (answer.status == UMAD_SA_STATUS_NO_RECORDS << 8)
+		return format("the subnet manager has no path yet from the switch with LID %u",
+			      switch_lid);
+	if (answer.status && !(answer.status & (UMAD_STATUS_BUSY | UMAD_STATUS_REDIRECT)) &&
+	    answer.status != UMAD_SA_STATUS_NO_RESOURCES << 8)
+		return NULL;
+	return trouble;
 }
 
 const char *dm_get(struct local_port *port, const struct path_record *path, uint16_t attribute,

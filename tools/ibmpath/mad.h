@@ -77,7 +77,7 @@ const char *sa_get_table(struct local_port *port, const struct sa_query *query,
 			 struct sa_table *table);
 const char *sa_get_capabilities(struct local_port *port, uint16_t *mask);
 const char *sa_get_path(struct local_port *port, struct path_record *path);
-bool sa_lacks_routes(struct local_port *port, uint16_t switch_lid);
+const char *sa_check_routed(struct local_port *port, uint16_t switch_lid);
 const char *dm_get(struct local_port *port, const struct path_record *path, uint16_t attribute,
 		   uint32_t modifier, void *data, size_t size);
 

@@ -81,6 +81,7 @@ static unsigned int forward(struct subnet *subnet, const struct node *node, unsi
 	struct reading *r = (struct reading *)subnet;
 	const struct block_record *record;
 	struct sa_table **table;
+	const char *trouble;
 
 	if (lid > MAX_LID || !node->lid)
 		return 0;
@@ -88,12 +89,11 @@ static unsigned int forward(struct subnet *subnet, const struct node *node, unsi
 	table = wanted.block ? &r->blocks[lid / BLOCK_SIZE] : &r->first_blocks[node->lid];
 	if (!*table) {
 		*table = zeroed(sizeof(**table));
-		if (wanted.block || !sa_lacks_routes(r->port, node->lid))
-			get_table(r, &query, *table);
+		trouble = wanted.block ? NULL : sa_check_routed(r->port, node->lid);
+		if (trouble)
+			append_once(fabric_troubles(), format("%s: %s", r->port->name, trouble));
 		else
-			append_once(fabric_troubles(),
-				    format("%s: the subnet manager has no routes yet for %s",
-					   r->port->name, node->description));
+			get_table(r, &query, *table);
 	}
 	for_each_record(record, *table)
 		if (be16toh(record->lid) == node->lid && record->block == wanted.block)

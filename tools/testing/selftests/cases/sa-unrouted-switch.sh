@@ -15,8 +15,8 @@ modprobe scripted_sa
 lab connect srp failback_ms=100 >/dev/null
 await_group three_spines
 switches=$(ibswitches -C sm0)
-[[ $(cat "$group"/lane[0-9]*/primary) =~ \ ([0-9]+)\ leaf0$'\n'there\ [^$'\n']*\ spine2 ]] ||
-	fail "no lane crosses spine2"
+hop=$' ([0-9]+) leaf0\nthere [^\n]* spine2'
+[[ $(cat "$group"/lane[0-9]*/primary) =~ $hop ]] || fail "no lane crosses spine2"
 up=${BASH_REMATCH[1]}
 fabric cut spine2
 await_group 'armed_without spine2 && ! has_note .'

@@ -136,6 +136,9 @@ static void take_findings(struct mpath_pair *pair, struct mpath_findings *found)
 	bool rerouted = false;
 	unsigned int i;
 
+	/* The SM may be between dropping a link and rerouting. */
+	if (found->trace_error == -ENODATA && !pair->trace_error)
+		mpath_surveys_hasten(pair->group);
 	for (i = 0; !found->mtus_checked && i < found->nr; i++)
 		keep_mtu(pair, &found->paths[i].record);
 	list_for_each_entry(path, &pair->paths, entry)

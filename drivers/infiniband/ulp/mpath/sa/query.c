@@ -228,6 +228,9 @@ void mpath_sa_collect(struct mpath_sa_agent *agent)
 			follow_preface(agent, t);
 			continue;
 		}
+		/* If the table comes during the next preface, Linux may drop its repeats. */
+		if (!t->reply && !t->preface && t->request.query.if_routed)
+			t->request.tid = agent->client.next_tid++;
 		if (t->reply)
 			take_reply(agent, &t->request, t->reply);
 		else
