@@ -13,7 +13,7 @@ struct mpath_sa_query {
 	u16 attribute;
 	u16 size;			/* the least that a record of the answer may have */
 	u8 record[64];
-	u32 if_routed;			/* a switch's LID: ask only while the SM has routes for it */
+	u32 if_routed;			/* a switch's LID: ask only while it is routed */
 };
 
 struct mpath_sa_table {
