@@ -37,6 +37,11 @@ survives() {
 	light_load_start "$disk"
 	await_traffic "link$side"
 	note_counters
+	# A cut kills the lane at once, and could find it empty. So first let commands get stuck.
+	if [[ $1 == cut ]]; then
+		strike blackhole "$2"
+		wait_for 'grep -qsx suspect "$group"/lane[0-9]*/state || rose lanes_lost'
+	fi
 	if [[ $1 == @(blackhole|mute) ]]; then strike "$@"; else fabric "$@"; fi
 	wait_for rose lanes_lost
 	# A removal takes its time, in which the lane may run empty.
