@@ -41,19 +41,22 @@ read -r lanes probe_gap queries query_gap < <(gawk '
 		apart = who in last ? (now - last[who]) / turns : ""
 		if (apart != "" && (!(kind in gap) || apart < gap[kind]))
 			gap[kind] = apart
-		seen[kind] += kind == "probe" && !(who in last)
 		last[who] = now
 	}
 	match($0, / ([0-9]+\.[0-9]+): /, m) { now = m[1] * 1000 }
-	/mpath_lane_probe/ { note("probe", $(NF - 2) $(NF - 1), 1) }
+	/mpath_lane_probe/ {
+		lane = $(NF - 2) $(NF - 1)
+		lanes += !(lane in last)
+		note("probe", lane, 1)
+	}
 	match($0, /tid (0x[0-9a-f]+)/, m) && !tids[m[1]]++ {
-		seen["query"]++
+		queries++
 		if (!prefaced)
 			note("query", "port", together)
 		together = 1 + prefaced
 		prefaced = / method 0x0*1 /
 	}
-	END { printf "%d %d %d %d\n", seen["probe"], gap["probe"], seen["query"], gap["query"] }
+	END { printf "%d %d %d %d\n", lanes, gap["probe"], queries, gap["query"] }
 	' $tracing/trace)
 echo "$lanes lanes, probes at least $probe_gap ms apart; $queries queries, $query_gap ms apart"
 assert_eq "$lanes" 9 'lanes that were probed'
