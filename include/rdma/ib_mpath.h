@@ -82,6 +82,13 @@ enum {
 	IB_MPATH_CORE_TUNABLES
 };
 
+/* The values of IB_MPATH_APM. */
+enum {
+	IB_MPATH_APM_OFF,
+	IB_MPATH_APM_ON,
+	IB_MPATH_APM_FORCE,
+};
+
 /**
  * struct ib_mpath_config - all the settings of a group
  * @value: by tunable number

@@ -20,7 +20,7 @@ static const struct range {
 } ranges[] = {
 	{ "lanes", 1, 16, { "auto" } },
 	{ "policy", 0, 0, { "adaptive", "round-robin", "failover" } },
-	{ "apm", 0, 1, { "on", "off" } },
+	{ "apm", 0, 1, { "on", "off", "force" } },
 	{ "probe_ms", 1, 1000, {} },
 	{ "stall_ms", 1, 10000, {} },
 	{ "replay_ms", 10, 60000, {} },
@@ -33,6 +33,7 @@ static const struct range {
 	{ "no_path_timeout", 0, 86400, { "forever" } },
 	{ "scan", 0, 0, { "auto", "manual" } },
 	{ "scan_interval", 1, 86400, { "off" } },
+	{ "duplicates", 0, 0, { "refuse", "allow" } },
 };
 
 static bool check_range(struct boot_entry *entry, const struct range *range,

@@ -20,7 +20,7 @@ struct reader {
 const char *const setting_names[] = {
 	"lanes", "policy", "apm", "probe_ms", "stall_ms", "replay_ms", "failback_ms", "stripe_kb",
 	"trace_routes", "prove", "ports", "fence", "fence_timeout", "no_path_timeout", "scan",
-	"scan_interval", NULL
+	"scan_interval", "duplicates", NULL
 };
 
 static const char *const counters[] = {

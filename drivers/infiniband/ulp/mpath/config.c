@@ -12,6 +12,13 @@
 static const struct ib_mpath_word automatic[] = { { "auto", 0 }, {} };
 static const struct ib_mpath_word off[] = { { "off", 0 }, {} };
 static const struct ib_mpath_word on_off[] = { { "on", 1 }, { "off", 0 }, {} };
+static const struct ib_mpath_word apm_modes[] = {
+	{ "on", IB_MPATH_APM_ON },
+	{ "off", IB_MPATH_APM_OFF },
+	{ "force", IB_MPATH_APM_FORCE },
+	{}
+};
+
 static const struct ib_mpath_word policies[] = {
 	{ "adaptive", MPATH_ADAPTIVE },
 	{ "round-robin", MPATH_ROUND_ROBIN },
@@ -22,7 +29,7 @@ static const struct ib_mpath_word policies[] = {
 static struct ib_mpath_tunable tunables[IB_MPATH_CORE_TUNABLES] = {
 	[IB_MPATH_LANES] = { "lanes", 0, 1, IB_MPATH_MAX_LANES, .words = automatic },
 	[IB_MPATH_POLICY] = { "policy", MPATH_ADAPTIVE, .words = policies },
-	[IB_MPATH_APM] = { "apm", 1, 0, 1, .words = on_off },
+	[IB_MPATH_APM] = { "apm", IB_MPATH_APM_ON, 0, 1, .words = apm_modes },
 	[IB_MPATH_PROBE_MS] = { "probe_ms", 5, 1, 1000 },
 	[IB_MPATH_STALL_MS] = { "stall_ms", 10, 1, 10000 },
 	[IB_MPATH_REPLAY_MS] = { "replay_ms", 150, 10, 60000 },
@@ -303,7 +310,7 @@ MODULE_PARM_DESC(lanes, "Lanes in a group: auto, or 1 to 16");
 module_param_cb(policy, &ib_mpath_tunable_ops, &tunables[IB_MPATH_POLICY], 0644);
 MODULE_PARM_DESC(policy, "How requests are spread: adaptive, round-robin or failover");
 module_param_cb(apm, &ib_mpath_tunable_ops, &tunables[IB_MPATH_APM], 0644);
-MODULE_PARM_DESC(apm, "Load an alternate path into each lane: on or off");
+MODULE_PARM_DESC(apm, "Load an alternate path into each lane: where the target bears it (on), off or force");
 module_param_cb(probe_ms, &ib_mpath_tunable_ops, &tunables[IB_MPATH_PROBE_MS], 0644);
 MODULE_PARM_DESC(probe_ms, "Silence after which a busy lane is probed");
 module_param_cb(stall_ms, &ib_mpath_tunable_ops, &tunables[IB_MPATH_STALL_MS], 0644);

@@ -208,6 +208,7 @@ static void remove_host(void *context)
 int mpath_scsi_register(struct mpath_scsi_wire *wire)
 {
 	mpath_host_describe(wire);
+	mpath_ops_describe(wire);
 	wire->ops.remove = remove_host;
 	wire->front_end = ib_mpath_add_front_end(wire->name, front_end_groups, wire);
 	return PTR_ERR_OR_ZERO(wire->front_end);

@@ -88,17 +88,7 @@ static void name_by_address(struct look *look)
 
 static void read_identity(struct look *look, const u8 *page, size_t len)
 {
-	struct mpath_scsi_lane *lane = look->lane;
-	const struct mpath_scsi_wire *wire = lane->host->wire;
-	char name[MPATH_PORT_NAME_SIZE];
-	u8 protocol;
-
-	if (!lane->provable && wire->provable &&
-	    mpath_port_name_parse(page, len, &protocol, name) &&
-	    wire->provable(lane->core->endpoint, protocol, name)) {
-		lane->provable = true;
-		ib_mpath_lane_provable(lane->core);
-	}
+	mpath_recognise_target(look->lane, look->number, page, len);
 	look->absent = len && page[0] >> 5;
 	look->is_disk = len && page[0] == TYPE_DISK;
 	look->port_group = mpath_port_group_parse(page, len);

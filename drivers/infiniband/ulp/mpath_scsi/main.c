@@ -21,14 +21,16 @@ static const struct ib_mpath_word scans[] = {
 };
 
 static const struct ib_mpath_word off[] = { { "off", 0 }, {} };
+static const struct ib_mpath_word refuse_allow[] = { { "refuse", 0 }, { "allow", 1 }, {} };
 static const struct ib_mpath_word forever[] = { { "forever", MPATH_FOREVER }, {} };
 
 struct ib_mpath_tunable mpath_scsi_tunables[] = {
 	{ "fence", MPATH_FENCE_STRICT, .words = fences },
 	{ "fence_timeout", 30, 1, 3600 },
-	{ "no_path_timeout", 120, 0, 86400, .words = forever },
+	{ "no_path_timeout", 600, 0, 86400, .words = forever },
 	{ "scan", MPATH_SCAN_AUTO, .words = scans },
 	{ "scan_interval", 30, 1, 86400, .words = off },
+	{ "duplicates", 0, .words = refuse_allow },
 };
 
 module_param_cb(fence, &ib_mpath_tunable_ops, TUNABLE(MPATH_FENCE), 0644);
@@ -41,6 +43,8 @@ module_param_cb(scan, &ib_mpath_tunable_ops, TUNABLE(MPATH_SCAN), 0644);
 MODULE_PARM_DESC(scan, "Disks are added, removed and resized as LUNs are (auto), or on request (manual)");
 module_param_cb(scan_interval, &ib_mpath_tunable_ops, TUNABLE(MPATH_SCAN_INTERVAL), 0644);
 MODULE_PARM_DESC(scan_interval, "Seconds between looks for changes that the target has not announced, or off");
+module_param_cb(duplicates, &ib_mpath_tunable_ops, TUNABLE(MPATH_DUPLICATES), 0644);
+MODULE_PARM_DESC(duplicates, "Whether a LUN that this host reaches another way gets a disk (allow), or not (refuse)");
 
 static int __init mpath_scsi_init(void)
 {

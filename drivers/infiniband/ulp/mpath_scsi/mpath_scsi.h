@@ -16,6 +16,7 @@
 #include "access.h"
 #include "effect.h"
 #include "identity.h"
+#include "recognise.h"
 #include "registration.h"
 #include "sense.h"
 
@@ -34,6 +35,7 @@ enum {
 	MPATH_NO_PATH_TIMEOUT,
 	MPATH_SCAN,
 	MPATH_SCAN_INTERVAL,
+	MPATH_DUPLICATES,
 	MPATH_TUNABLES_END
 };
 
@@ -232,7 +234,7 @@ struct mpath_scsi_lane {
 	u8 *page;			/* these three are the work's own */
 	bool attended;			/* it has been given an attention ... */
 	bool nagged;			/* ... or "LUNs have changed" without end */
-	bool provable;
+	struct mpath_recognition recognition;
 	u64 state[];			/* the wire's */
 };
 
@@ -366,6 +368,9 @@ struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char 
 				       const struct ib_mpath_config *config, bool readonly);
 void mpath_host_remove(struct mpath_scsi_host *host);
 void mpath_host_changed(void *context);
+
+/* ops.c */
+void mpath_ops_describe(struct mpath_scsi_wire *wire);
 
 /* io.c */
 int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd);
