@@ -219,6 +219,8 @@ struct ib_mpath_login {
  *	all that it had outstanding, and free what hangs on its PD
  * @changed: the stripe set or a setting has changed, or a proof has been given
  * @remove: the admin deleted the group: finish up and call ib_mpath_destroy()
+ * @may_remove: before @remove, unless the admin forces it: return false, and say why, if
+ *	something would be lost. Optional
  * @leave: a lane that still works is about to be closed, and nobody else posts to
  *	it: take leave of the target, within a bounded time. Optional
  * @envoy_due: in how many jiffies the consumer wants a short extra lane to the peer
@@ -245,6 +247,7 @@ struct ib_mpath_ops {
 	void (*dead)(struct ib_mpath_lane *lane);
 	void (*changed)(void *context);
 	void (*remove)(void *context);
+	bool (*may_remove)(void *context, struct ib_mpath_why *why);
 	void (*leave)(struct ib_mpath_lane *lane);
 	unsigned long (*envoy_due)(struct ib_mpath_lane *carrier);
 };

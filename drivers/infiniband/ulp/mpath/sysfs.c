@@ -161,14 +161,31 @@ static ssize_t exercise_store(struct device *dev, struct device_attribute *attr,
 	return err ?: len;
 }
 
+static bool may_delete(struct ib_mpath_group *group)
+{
+	struct ib_mpath_why why;
+
+	if (!group->ops->may_remove || group->ops->may_remove(group->context, &why))
+		return true;
+	dev_err(&group->dev, "%s\n", why.text);
+	mutex_lock(&group->mutex);
+	group->last_error = why;
+	mutex_unlock(&group->mutex);
+	return false;
+}
+
 static ssize_t delete_store(struct device *dev, struct device_attribute *attr, const char *text,
 			    size_t len)
 {
 	const struct ib_mpath_ops *ops = to_group(dev)->ops;
 	void *context = to_group(dev)->context;
 
-	if (!triggered(dev, attr, text))
-		return -EINVAL;
+	if (!sysfs_streq(text, "force")) {
+		if (!triggered(dev, attr, text))
+			return -EINVAL;
+		if (!may_delete(to_group(dev)))
+			return -EBUSY;
+	}
 	/* A consumer that is unloading removes its groups itself. */
 	if (!try_module_get(ops->owner))
 		return -ENODEV;
