@@ -107,6 +107,44 @@ static bool refused(json_object *group, const struct plan *plan, json_object *st
 	return false;
 }
 
+static bool had_conflict(json_object *before, json_object *conflict)
+{
+	json_object *old;
+
+	for_each(old, field(before, "conflicts"))
+		if (conflict_is_of_volumes(old) && text_is(old, "lun", text_of(conflict, "lun")))
+			return true;
+	return false;
+}
+
+static bool adds_any(const struct plan *plan)
+{
+	const struct endpoint *endpoint;
+
+	for_each_endpoint(endpoint, plan)
+		if (endpoint->written && !endpoint->known)
+			return true;
+	return false;
+}
+
+/* Have the new endpoints brought a second volume, or is all that there is withheld? */
+static bool conflicted(json_object *group, const struct plan *plan, json_object *before)
+{
+	bool barren = !length(field(group, "disks")) && !flag_of(group, "scanning") &&
+		      !text_is(field(group, "settings"), "duplicates", "allow");
+	json_object *conflict;
+
+	for_each(conflict, field(group, "conflicts")) {
+		if (conflict_is_of_volumes(conflict) ?
+		    adds_any(plan) && !had_conflict(before, conflict) :
+		    barren && conflict_has_other(conflict)) {
+			complain_of_conflicts(field(group, "conflicts"));
+			return true;
+		}
+	}
+	return false;
+}
+
 static size_t count_disks(json_object *group)
 {
 	json_object *disk;
@@ -162,6 +200,10 @@ static void report_timeout(json_object *group, const struct plan *plan, long tim
 	complain("no disk appeared within %ld s", timeout_s);
 	for_each_endpoint(endpoint, plan)
 		logged_in |= group_has_lane(group, &endpoint->dest, "active");
+	if (length(field(group, "conflicts"))) {
+		complain_of_conflicts(field(group, "conflicts"));
+		return;
+	}
 	if (logged_in) {
 		advise("The login worked. Check that the target maps a disk to this initiator.");
 		return;
@@ -187,9 +229,10 @@ bool await_logins(const char *id, const struct plan *plan, json_object *before, 
 			complain("%s was disconnected meanwhile", id);
 			return false;
 		}
-		if (refused(group, plan, now - start < GRACE_MS ? before : NULL))
+		if (refused(group, plan, now - start < GRACE_MS ? before : NULL) ||
+		    conflicted(group, plan, before))
 			return false;
-		if (count_disks(group) != disks) {
+		if (count_disks(group) != disks || flag_of(group, "scanning")) {
 			disks = count_disks(group);
 			changed = now;
 		}
@@ -200,6 +243,10 @@ bool await_logins(const char *id, const struct plan *plan, json_object *before, 
 		if (!disks && now - start >= timeout_s * 1000) {
 			report_timeout(group, plan, timeout_s);
 			return false;
+		}
+		if (flag_of(group, "scanning") && now - start >= timeout_s * 1000) {
+			complain("the scan goes on after %ld s, so more disks may come", timeout_s);
+			return true;
 		}
 		json_object_put(status);
 	}

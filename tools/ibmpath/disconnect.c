@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ibmpath disconnect: a whole group, or some of its portals. */
+#include <errno.h>
+
 #include "iser.h"
 
 static void require_unused(json_object *group, const char *also)
@@ -13,17 +15,64 @@ static void require_unused(json_object *group, const char *also)
 	exit(EXIT_TROUBLE);
 }
 
+/* Files in the directories of a group's SCSI devices. */
+static struct words find_in_luns(const char *id, const char *lun, const char *pattern)
+{
+	return find_files(format(CLASS_DIR "/%s/host*/target*/*:%s/%s", id, lun, pattern));
+}
+
+static void report_registrations(const char *id)
+{
+	json_object *group = at(field(gather_groups(id), "groups"), 0), *item;
+
+	complain("cannot disconnect %s: %s", id, sysfs_read(id, "last_error") ?: strerror(EBUSY));
+	for_each(item, field(group, "registrations")) {
+		struct words disks = find_in_luns(id, text_of(item, "lun"), "block/*");
+
+		advise("Release LUN %s with: sg_persist --out --register --param-rk=%s %s",
+		       text_of(item, "lun"), text_of(item, "key"),
+		       disks.nr ? format("/dev/%s", basename(disks.word[0])) : "DEVICE");
+	}
+	advise("With --force the key stays at the target, and another host may have to preempt it.");
+	exit(EXIT_TROUBLE);
+}
+
+/* A LUN whose WWID cannot be read has an empty one, which might be any. */
+static struct words wwids_of(const char *id)
+{
+	struct words wwids = find_in_luns(id, "*", "wwid");
+
+	for (size_t i = 0; i < wwids.nr; i++)
+		wwids.word[i] = read_line(wwids.word[i]) ?: "";
+	return wwids;
+}
+
+static void report_holds(const char *id, const struct words *wwids)
+{
+	json_object *holds = holds_on(wwids);
+
+	if (!length(holds))
+		return;
+	complain("%s is disconnected, and leaves holds on writes in doubt", id);
+	advise_holds(holds);
+	advise("ibmpath holds --wait returns when they have.");
+}
+
 static void remove_group(json_object *group, bool force)
 {
 	const char *id = text_of(group, "id");
+	struct words wwids = wwids_of(id);
 	int err;
 
 	sysfs_need(id, "delete");
 	if (!force)
 		require_unused(group, "");
-	err = sysfs_write(id, "delete", "1");
+	err = sysfs_write(id, "delete", force ? "force" : "1");
+	if (err == EBUSY)
+		report_registrations(id);
 	if (err)
 		die("cannot disconnect %s: %s", id, strerror(err));
+	report_holds(id, &wwids);
 }
 
 /* Marks the endpoints at a portal: those of one target, or with NULL of all. */

@@ -51,6 +51,19 @@ static struct part part_of(json_object *point)
 	return part;
 }
 
+/* What the admin has allowed is shown, and not held against the disk. */
+static enum verdict judge_conflict(json_object *conflict)
+{
+	if (text_is(conflict, "kind", "shared"))
+		return CRITICAL;
+	return text_is(conflict, "kind", "allowed") ? OK : WARNING;
+}
+
+static enum verdict graver(enum verdict a, enum verdict b)
+{
+	return gravity[a] > gravity[b] ? a : b;
+}
+
 static enum verdict examine(struct storage *storage, const char *ports)
 {
 	json_object *report = storage->report, *points;
@@ -105,6 +118,7 @@ static void render_storage(json_object *report)
 	       joined(field(report, "disks"), " ") : "no disks", text_of(report, "driver"),
 	       flag_of(report, "dm_multipath") ? " and dm-multipath" : "",
 	       text_of(report, "redundancy"));
+	render_conflicts(field(report, "conflicts"));
 	for_each(item, field(report, "paths"))
 		if (!text_is(item, "role", "alternate"))
 			render_path(text_of(item, "id"), item);
@@ -120,7 +134,7 @@ static void render_storage(json_object *report)
 	}
 }
 
-static const char *summarise(json_object *reports)
+static const char *summarise_redundancy(json_object *reports)
 {
 	static const char *const levels[] = { "none", "partial", "unverified", "full" };
 	json_object *phrases = json_object_new_array(), *report;
@@ -136,6 +150,21 @@ static const char *summarise(json_object *reports)
 	}
 	return length(phrases) ? format("redundancy is %s", joined(phrases, "; ")) :
 				 "no disk is connected by ib_mpath, ib_srp or ib_iser";
+}
+
+/* The gravest conflict leads. */
+static const char *summarise(json_object *reports)
+{
+	const char *summary = summarise_redundancy(reports);
+	json_object *report, *conflict;
+
+	for (enum verdict verdict = CRITICAL; verdict > OK; verdict--)
+		for_each(report, reports)
+			for_each(conflict, field(report, "conflicts"))
+				if (judge_conflict(conflict) == verdict)
+					return format("%s; %s", text_of(conflict, "reason"),
+						      summary);
+	return summary;
 }
 
 static bool is_called(const struct storage *storage, const char *name)
@@ -171,9 +200,11 @@ int doctor_command(const struct arguments *args)
 		if (name && !is_called(storage, name))
 			continue;
 		verdict = examine(storage, args->ports);
+		for_each(item, field(storage->report, "conflicts"))
+			verdict = graver(verdict, judge_conflict(item));
 		add_text(storage->report, "verdict", verdicts[verdict]);
 		json_object_array_add(reports, storage->report);
-		worst = gravity[verdict] > gravity[worst] ? verdict : worst;
+		worst = graver(verdict, worst);
 	}
 	if (name && !length(reports))
 		die("no RDMA disk or group is called '%s'; without a name, all are examined", name);
@@ -183,6 +214,7 @@ int doctor_command(const struct arguments *args)
 	add_text(result, "summary", summarise(reports));
 	add(result, "storage", reports);
 	add(result, "drains", field(status, "drains"));
+	add(result, "holds", field(status, "holds"));
 	add(result, "troubles", fabric_troubles());
 	if (args->json) {
 		render_json(result);
@@ -192,6 +224,7 @@ int doctor_command(const struct arguments *args)
 	for_each(item, fabric_troubles())
 		printf("The fabric cannot be read from %s.\n", json_object_get_string(item));
 	render_drains(status);
+	render_holds(field(status, "holds"));
 	for_each(item, reports)
 		render_storage(item);
 	return worst;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From sysfs to JSON. Groups and lanes come and go meanwhile; one that goes is left out. */
+#include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -8,6 +9,9 @@
 #include <unistd.h>
 
 #include "ibmpath.h"
+
+/* Of the list of holds, whose WWID may be 255 bytes in hex. */
+#define LONGEST_LINE 600
 
 /* A group's or a lane's directory, on its way to being an object. */
 struct reader {
@@ -24,7 +28,8 @@ const char *const setting_names[] = {
 };
 
 static const char *const counters[] = {
-	"migrations", "lanes_lost", "replays", "holds", "proofs", "lasting_holds", "failures", NULL
+	"migrations", "lanes_lost", "replays", "holds", "proofs", "open_holds", "lasting_holds",
+	"failures", NULL
 };
 
 /* Returns the file's text without its last newline, or NULL. The next call overwrites it. */
@@ -211,6 +216,36 @@ static json_object *parse_notes(char *text)
 	return notes;
 }
 
+static json_object *parse_conflicts(char *text, const char *id)
+{
+	json_object *conflicts = json_object_new_array();
+	char *line;
+
+	while ((line = next_line(&text))) {
+		json_object *conflict = append_object(conflicts);
+
+		add_number(conflict, "lun", word(&line));
+		add_text(conflict, "kind", word(&line));
+		add_text(conflict, "other", line && strcmp(line, "-") ? line : NULL);
+		explain_conflict(conflict, id);
+	}
+	return conflicts;
+}
+
+static json_object *parse_registrations(char *text)
+{
+	json_object *registrations = json_object_new_array();
+	char *line;
+
+	while ((line = next_line(&text))) {
+		json_object *registration = append_object(registrations);
+
+		add_number(registration, "lun", word(&line));
+		add_text(registration, "key", word(&line));
+	}
+	return registrations;
+}
+
 /* The kernel writes - for what an endpoint lacks. */
 static json_object *parse_endpoints(char *text)
 {
@@ -250,12 +285,17 @@ static void read_group(struct reader *r)
 {
 	bool settled = !strcmp(read_file(r, "settled"), "1");
 	bool readonly = !strcmp(try_read(r, "readonly") ?: "", "on");
+	/* First, so that the disks and conflicts of a scan that has ended are all there. */
+	bool scanning = !strcmp(try_read(r, "scanning") ?: "", "1");
 	json_object *group = r->object;
 
 	add_text(group, "name", read_file(r, "name"));
 	add_text(group, "protocol", read_file(r, "protocol"));
 	add(group, "disks", read_disks(r->dir));
 	add_flag(group, "readonly", readonly);
+	add_flag(group, "scanning", scanning);
+	add(group, "conflicts", parse_conflicts(try_read(r, "conflicts"), text_of(group, "id")));
+	add(group, "registrations", parse_registrations(try_read(r, "registrations")));
 	add(group, "endpoints", parse_endpoints(try_read(r, "endpoints")));
 	add_text(group, "redundancy", read_file(r, "redundancy"));
 	add_text(group, "fence_proof", read_file(r, "fence_proof"));
@@ -293,17 +333,41 @@ static json_object *read_drains(void)
 	return drains;
 }
 
+/* There are none without ib_mpath_scsi. A list that fills its page may not be whole. */
+json_object *gather_holds(bool *whole)
+{
+	struct reader r = { .dir = HOLDS_DIR };
+	json_object *holds = json_object_new_array();
+	char *line, *text = try_read(&r, "list");
+
+	if (!text && errno != ENOENT && errno != ENODEV)
+		die("cannot read " HOLDS_DIR "/list: %m");
+	*whole = !text || strlen(text) + LONGEST_LINE < (size_t)getpagesize();
+	while ((line = next_line(&text))) {
+		json_object *hold = append_object(holds);
+
+		add_text(hold, "wwid", word(&line));
+		add_number(hold, "open", word(&line));
+		add_number(hold, "lasting", word(&line));
+		add_number(hold, "seconds", word(&line));
+	}
+	return holds;
+}
+
 json_object *gather_status(void)
 {
 	json_object *status = gather_groups("group[0-9]*");
+	bool whole;
 
 	add(status, "drains", read_drains());
+	add(status, "holds", gather_holds(&whole));
 	return status;
 }
 
 /* For the commands that also serve a host with only stock initiators. */
 json_object *gather_if_loaded(void)
 {
-	return access(CLASS_DIR, F_OK) ? json_tokener_parse("{\"groups\": [], \"drains\": []}") :
-					 gather_status();
+	if (access(CLASS_DIR, F_OK))
+		return json_tokener_parse("{\"groups\": [], \"drains\": [], \"holds\": []}");
+	return gather_status();
 }

@@ -10,6 +10,7 @@
 #include <sys/param.h>
 
 #define CLASS_DIR "/sys/class/ib_mpath"
+#define HOLDS_DIR CLASS_DIR "/holds"
 #define MAX_SYSFS_WRITE 4095
 #define MAX_NAME	223	/* of a target, an initiator or a group */
 
@@ -44,6 +45,7 @@ struct arguments {
 	bool force;
 	bool json;
 	bool undo;
+	bool wait;
 	bool watch;
 	bool partial;			/* start's: go on without a portal that cannot be used */
 };
@@ -55,6 +57,7 @@ int disconnect_command(const struct arguments *args);
 int set_command(const struct arguments *args);
 int graph_command(const struct arguments *args);
 int metrics_command(const struct arguments *args);
+int holds_command(const struct arguments *args);
 int watch_status(const struct arguments *args);
 int doctor_command(const struct arguments *args);
 int adopt_command(const struct arguments *args);
@@ -73,10 +76,18 @@ char *disk_use(const char *disk);
 char *group_use(json_object *group);
 struct words block_holders(const char *name);
 
+/* conflict.c: a group's conflicts. */
+void explain_conflict(json_object *conflict, const char *id);
+bool conflict_is_of_volumes(json_object *conflict);
+bool conflict_has_other(json_object *conflict);
+void render_conflicts(json_object *conflicts);
+void complain_of_conflicts(json_object *conflicts);
+
 /* gather.c: the status, as --json prints it. The first two exit without the modules. */
 json_object *gather_status(void);
 json_object *gather_groups(const char *pattern);
 json_object *gather_if_loaded(void);
+json_object *gather_holds(bool *whole);
 extern const char *const setting_names[];
 
 /* group.c: questions about a status. */
@@ -89,6 +100,11 @@ json_object *group_trouble(json_object *group, const struct address *dest);
 bool note_is_about(json_object *note, const struct address *dest);
 bool note_is_refusal(json_object *note);
 bool returns_the_same_way(json_object *path);
+
+/* holds.c */
+json_object *holds_on(const struct words *wwids);
+void render_holds(json_object *holds);
+void advise_holds(json_object *holds);
 
 /* json.c */
 json_object *add(json_object *object, const char *key, json_object *value);

@@ -31,7 +31,10 @@ static const char usage[] =
 	"         Make one group from a target's allowed ports, or from the endpoints given.\n"
 	"           --rules, --group, --readonly, --timeout, --no-wait and --json, as above\n"
 	"       ibmpath disconnect NAME|groupN|IQN [--portal ADDRESS[:PORT]]... [--force] [--json]\n"
-	"         Remove a group, or some of its portals. --force: even if it is in use.\n"
+	"         Remove a group, or some of its portals. --force: even if it is in use\n"
+	"         or has a registration.\n"
+	"       ibmpath holds [WWID]... [--wait] [--json]\n"
+	"         List the holds on writes in doubt; or wait until another initiator may write.\n"
 	"       ibmpath doctor [DISK|NAME|groupN|IQN] [--ports LIST] [--json]\n"
 	"         Name each single point of failure and its remedy, for stock initiators too.\n"
 	"         Exits with 0 for full redundancy, 1 for partial, 2 for none, 3 if unknown.\n"
@@ -77,6 +80,7 @@ static const struct option options[] = {
 	{ "rules", required_argument, NULL, 'R' },
 	{ "timeout", required_argument, NULL, 't' },
 	{ "undo", no_argument, NULL, 'u' },
+	{ "wait", no_argument, NULL, 'W' },
 	{ "watch", no_argument, NULL, 'w' },
 	{}
 };
@@ -117,6 +121,7 @@ static const struct command {
 	{ "discover", "jPR", false, discover_command },
 	{ "connect", "cgijnprRt", true, connect_command },
 	{ "disconnect", "fjp", true, disconnect_command },
+	{ "holds", "jW", true, holds_command },
 	{ "doctor", "jmP", true, doctor_command },
 	{ "adopt", "jkMPu", true, adopt_command },
 	{ "exercise", "fjmt", true, exercise_command },
@@ -159,6 +164,9 @@ static void take_option(struct arguments *args, const struct option *option)
 		break;
 	case 'w':
 		args->watch = true;
+		break;
+	case 'W':
+		args->wait = true;
 		break;
 	case 'j':
 		args->json = true;

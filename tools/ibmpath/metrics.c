@@ -15,6 +15,7 @@ static const struct {
 	{ "holds", "holds_total", "Writes that were in doubt." },
 	{ "proofs", "proofs_total", "Dead lanes that the target was proved to be done with." },
 	{ "failures", "failures_total", "Commands that failed for want of a safe way." },
+	{ "open_holds", "open_holds", "Holds that have yet to end." },
 	{ "lasting_holds", "lasting_holds", "Holds that do not expire." },
 };
 
@@ -87,6 +88,29 @@ static void put_states(json_object *groups)
 		group_sample("armed_lanes", count(field(group, "lanes"), "apm", "armed"), group);
 }
 
+static void put_conflicts(json_object *groups)
+{
+	static const char *const kinds[] = {
+		"shared", "allowed", "withheld", "ambiguous", "differs"
+	};
+	json_object *group;
+
+	heading("conflicts", "LUNs that this host reaches twice, or that are two volumes.");
+	for_each(group, groups)
+		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+			group_sample("conflicts",
+				     count(field(group, "conflicts"), "kind", kinds[i]), group,
+				     "kind", kinds[i]);
+}
+
+static void put_holds(json_object *holds, const char *name, const char *key)
+{
+	json_object *hold;
+
+	for_each(hold, holds)
+		sample(name, number_of(hold, key), "wwid", text_of(hold, "wwid"));
+}
+
 /* A series may appear only once. */
 static void put_notes(json_object *group)
 {
@@ -122,6 +146,7 @@ int metrics_command(const struct arguments *args)
 	}
 	put_identities(groups);
 	put_states(groups);
+	put_conflicts(groups);
 	heading("notes", "Things that cost redundancy or time, by code.");
 	for_each(item, groups)
 		put_notes(item);
@@ -137,6 +162,10 @@ int metrics_command(const struct arguments *args)
 	put_lanes(groups, "lane_bytes_total", "bytes", 1);
 	heading("lane_weight", "A lane's measured service, against the best lane's.");
 	put_lanes(groups, "lane_weight", "weight", 100);
+	heading("lun_open_holds", "A LUN's holds that have yet to end, with or without its group.");
+	put_holds(field(status, "holds"), "lun_open_holds", "open");
+	heading("lun_lasting_holds", "Those of them that do not expire.");
+	put_holds(field(status, "holds"), "lun_lasting_holds", "lasting");
 	heading("drained", "What lanes keep away from.");
 	for_each(item, field(status, "drains"))
 		sample("drained", 1, "name", text_of(item, "name"), "label",

@@ -115,6 +115,7 @@ static void render_group(json_object *group)
 	json_object *item;
 
 	render_heading(group);
+	render_conflicts(field(group, "conflicts"));
 	for_each(item, field(group, "endpoints"))
 		render_endpoint(item);
 	for_each(item, field(group, "lanes"))
@@ -159,6 +160,7 @@ void render_status(json_object *status)
 	json_object *groups = field(status, "groups");
 
 	render_drains(status);
+	render_holds(field(status, "holds"));
 	if (!length(groups))
 		puts("No groups. Run ibmpath connect iser IQN, or ibmpath discover for SRP.");
 	for (size_t i = 0; i < length(groups); i++) {

@@ -20,6 +20,7 @@ static struct storage *add_storage(struct storages *all, const char *id, const c
 	add(storage->report, "disks", json_object_new_array());
 	add(storage->report, "paths", json_object_new_array());
 	add(storage->report, "notes", json_object_new_array());
+	add(storage->report, "conflicts", json_object_new_array());
 	return storage;
 }
 
@@ -90,6 +91,7 @@ static void add_group(struct storages *all, json_object *group)
 	storage->group = group;
 	add(storage->report, "disks", json_object_get(field(group, "disks")));
 	add(storage->report, "notes", json_object_get(field(group, "notes")));
+	add(storage->report, "conflicts", json_object_get(field(group, "conflicts")));
 	for_each(lane, field(group, "lanes")) {
 		add_lane_path(storage, lane, "primary");
 		add_lane_path(storage, lane, "alternate");
@@ -241,6 +243,22 @@ static void note_twin(struct storage *storage, json_object *luns, json_object *l
 	}
 }
 
+/* A LUN with two writers is the stock disk's trouble too. */
+static void note_sharing(struct storage *storage, json_object *groups, json_object *lun)
+{
+	json_object *path, *group, *conflict;
+
+	for_each(path, field(lun, "paths")) {
+		for_each(group, groups) {
+			conflict = find_item(field(group, "conflicts"), "other",
+					     basename(text_of(path, "disk")));
+			if (text_is(conflict, "kind", "shared"))
+				json_object_array_add(field(storage->report, "conflicts"),
+						      json_object_get(conflict));
+		}
+	}
+}
+
 /* The groups in the status, and then the stock initiators' disks. */
 struct storages list_storage(json_object *status)
 {
@@ -260,6 +278,7 @@ struct storages list_storage(json_object *status)
 		storage = &all.storage[(size_t)number_of(indexes, key)];
 		append_text(field(storage->report, "disks"), text_of(item, "device"));
 		note_twin(storage, field(stock, "luns"), item);
+		note_sharing(storage, field(status, "groups"), item);
 	}
 	return all;
 }

@@ -7,7 +7,7 @@
 
 /* One of our groups, or the stock LUNs that have the same sessions. */
 struct storage {
-	json_object *report;		/* id, driver, disks, paths and notes */
+	json_object *report;		/* id, driver, disks, paths, notes and conflicts */
 	json_object *group;		/* NULL if it is not ours */
 	struct way *way;		/* one for each of the paths */
 	size_t nr;

@@ -57,6 +57,7 @@ static void render_rates(json_object *status)
 		fputs("\033[H\033[J", stdout);
 	for_each(group, field(status, "groups")) {
 		render_heading(group);
+		render_conflicts(field(group, "conflicts"));
 		for_each(item, field(group, "lanes"))
 			printf("  %-8s %10.1f MB/s  %-10s %-8s weight %3s%%  %s to %s\n",
 			       text_of(item, "id"), number_of(item, "bytes_per_second") / 1e6,
