@@ -34,12 +34,7 @@ static bool nap(void)
 
 static bool has_refusal(json_object *group, const struct address *dest)
 {
-	json_object *note;
-
-	for_each(note, field(group, "notes"))
-		if (note_is_refusal(note) && note_is_about(note, dest))
-			return true;
-	return false;
+	return group_note(group, "login-refused", dest);
 }
 
 /* After a redirect, a note names an address that is no endpoint's. */
@@ -92,7 +87,8 @@ static bool report_refusal(json_object *group, json_object *note, const struct p
 	if (ours)
 		advise("%s", text_of(note, "remedy"));
 	if (known)
-		advise("The group had this portal already, and retries it with these settings.");
+		advise("The group had this portal already, and keeps its earlier settings. %s",
+		       "It tries these again if the target refuses those.");
 	return ours;
 }
 
@@ -180,15 +176,25 @@ static bool refusal_may_come(json_object *group, const struct plan *plan)
 		if (!endpoint->written)
 			continue;
 		if (!target_has_answered(group, plan, endpoint->target) ||
-		    has_refusal(group, &endpoint->dest))
+		    has_refusal(group, &endpoint->dest) ||
+		    group_note(group, "untried", &endpoint->dest))
 			return true;
 		if (group_has_lane(group, &endpoint->dest, "connecting") &&
 		    !group_trouble(group, &endpoint->dest))
 			return true;
-		/* With new secrets, the lanes that it has are the old ones. */
-		if (endpoint->known && !flag_of(group, "settled"))
-			return true;
 	}
+	return false;
+}
+
+/* A portal that has lanes with the old secret is there to say what it makes of the new. */
+static bool verdict_is_due(json_object *group, const struct plan *plan)
+{
+	const struct endpoint *endpoint;
+
+	for_each_endpoint(endpoint, plan)
+		if (endpoint->written && group_note(group, "untried", &endpoint->dest) &&
+		    group_has_lane(group, &endpoint->dest, "active"))
+			return true;
 	return false;
 }
 
@@ -224,6 +230,7 @@ bool await_logins(const char *id, const struct plan *plan, json_object *before, 
 	while (nap()) {
 		json_object *status = gather_groups(id), *group = at(field(status, "groups"), 0);
 		long now = now_ms();
+		bool late = now - start >= timeout_s * 1000;
 
 		if (!group) {
 			complain("%s was disconnected meanwhile", id);
@@ -238,13 +245,14 @@ bool await_logins(const char *id, const struct plan *plan, json_object *before, 
 		}
 		if (changed == now || refusal_may_come(group, plan))
 			unsure = now;
-		if (disks && (now - unsure >= QUIET_MS || now - changed >= GRACE_MS))
+		if (disks && (now - unsure >= QUIET_MS || now - changed >= GRACE_MS) &&
+		    (late || !verdict_is_due(group, plan)))
 			return true;
-		if (!disks && now - start >= timeout_s * 1000) {
+		if (!disks && late) {
 			report_timeout(group, plan, timeout_s);
 			return false;
 		}
-		if (flag_of(group, "scanning") && now - start >= timeout_s * 1000) {
+		if (flag_of(group, "scanning") && late) {
 			complain("the scan goes on after %ld s, so more disks may come", timeout_s);
 			return true;
 		}

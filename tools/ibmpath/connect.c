@@ -266,8 +266,8 @@ static bool await(const struct job *job)
 }
 
 /*
- * The kernel never gives a secret back, so a known endpoint's cannot be restored. If
- * there is a disk to lose, the new endpoints have their answer first.
+ * The kernel never gives a secret back, so a known endpoint's new one cannot be withdrawn.
+ * If the group has a disk, the new endpoints have their answer first.
  */
 static bool apply(struct job *job)
 {
@@ -335,6 +335,9 @@ static void report(const struct job *job)
 		item = job->args->no_wait ? NULL : group_trouble(group, &endpoint->dest);
 		if (item)
 			complain("no lane yet, and it is retried: %s", text_of(item, "reason"));
+		item = job->args->no_wait ? NULL : group_note(group, "untried", &endpoint->dest);
+		if (item)
+			complain("%s", text_of(item, "reason"));
 	}
 	complain_of_conflicts(field(group, "conflicts"));
 	if (job->args->json) {

@@ -77,6 +77,17 @@ bool note_is_about(json_object *note, const struct address *dest)
 	return about;
 }
 
+/* The first with this code about dest, or NULL. */
+json_object *group_note(json_object *group, const char *code, const struct address *dest)
+{
+	json_object *note;
+
+	for_each(note, field(group, "notes"))
+		if (text_is(note, "code", code) && note_is_about(note, dest))
+			return note;
+	return NULL;
+}
+
 bool note_is_refusal(json_object *note)
 {
 	return text_is(note, "code", "login-refused");

@@ -97,6 +97,7 @@ bool group_is_called(json_object *group, const char *name);
 bool group_has_target(json_object *group, const char *target);
 bool group_has_lane(json_object *group, const struct address *dest, const char *state);
 json_object *group_trouble(json_object *group, const struct address *dest);
+json_object *group_note(json_object *group, const char *code, const struct address *dest);
 bool note_is_about(json_object *note, const struct address *dest);
 bool note_is_refusal(json_object *note);
 bool returns_the_same_way(json_object *path);

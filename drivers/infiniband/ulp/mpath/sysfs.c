@@ -42,6 +42,11 @@ static int show_redundancy(struct ib_mpath_group *group, char *page)
 	return sysfs_emit(page, "%s\n", mpath_redundancy_name(mpath_redundancy(group)));
 }
 
+static int show_notes(struct ib_mpath_group *group, char *page)
+{
+	return mpath_emit_candidate_notes(group, page, mpath_show_notes(group, page));
+}
+
 static int show_settled(struct ib_mpath_group *group, char *page)
 {
 	/* The watchdog may know of trouble that the worker has yet to see. */
@@ -207,7 +212,7 @@ static struct group_file group_files[] = {
 	{ __ATTR(endpoints, 0444, group_file_show, NULL), mpath_show_endpoints },
 	{ __ATTR(redundancy, 0444, group_file_show, NULL), show_redundancy },
 	{ __ATTR(single_points, 0444, group_file_show, NULL), mpath_show_single_points },
-	{ __ATTR(notes, 0444, group_file_show, NULL), mpath_show_notes },
+	{ __ATTR(notes, 0444, group_file_show, NULL), show_notes },
 	{ __ATTR(settled, 0444, group_file_show, NULL), show_settled },
 	{ __ATTR(migrations, 0444, group_file_show, NULL), show_migrations },
 	{ __ATTR(lanes_lost, 0444, group_file_show, NULL), show_lanes_lost },

@@ -1,14 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A group's endpoints: the consumer adds and removes them, and a target may redirect one. */
+/*
+ * A group's endpoints: the consumer adds and removes them, and a target may redirect one.
+ *
+ * Other data under a known label, such as a new secret, is a candidate. It logs in beside
+ * the endpoint in force, and replaces that when its first lane is ready. If the target
+ * refuses it, it is kept without lanes, and tried again whenever the target refuses the other.
+ */
 #include "mpath.h"
 
 #define MAX_REDIRECTS		4
 /* After this long without a lane, the given address is asked again. */
 #define REDIRECT_PATIENCE	(3 * HZ)
+/* A refusal is out of date if the login that was to follow it has not been refused by then. */
+#define REFUSAL_LIFE		(10 * HZ)
 
 static bool same_data(const struct ib_mpath_endpoint *a, const struct ib_mpath_endpoint *b)
 {
 	return a->data_len == b->data_len && !memcmp(a->data, b->data, a->data_len);
+}
+
+static bool in_force(const struct mpath_endpoint *endpoint)
+{
+	return !endpoint->removed && !endpoint->replaces;
 }
 
 static struct mpath_endpoint *find(struct ib_mpath_group *group, const struct ib_mpath_endpoint *b)
@@ -18,7 +31,7 @@ static struct mpath_endpoint *find(struct ib_mpath_group *group, const struct ib
 	mpath_for_each_endpoint(endpoint, group) {
 		const struct ib_mpath_endpoint *a = &endpoint->given;
 
-		if (!endpoint->removed && !memcmp(&a->gid, &b->gid, sizeof(a->gid)) &&
+		if (in_force(endpoint) && !memcmp(&a->gid, &b->gid, sizeof(a->gid)) &&
 		    a->service_id == b->service_id && a->pkey == b->pkey &&
 		    mpath_same_address(&a->dest, &b->dest) &&
 		    mpath_same_address(&a->source, &b->source) && !strcmp(a->label, b->label) &&
@@ -34,8 +47,35 @@ static unsigned int count(struct ib_mpath_group *group)
 	unsigned int nr = 0;
 
 	mpath_for_each_endpoint(endpoint, group)
-		nr += !endpoint->removed;
+		nr += in_force(endpoint);
 	return nr;
+}
+
+static struct mpath_endpoint *candidate_for(struct ib_mpath_group *group,
+					    const struct mpath_endpoint *old)
+{
+	struct mpath_endpoint *endpoint;
+
+	mpath_for_each_endpoint(endpoint, group)
+		if (old && endpoint->replaces == old)
+			return endpoint;
+	return NULL;
+}
+
+static void set_removed(struct ib_mpath_group *group, struct mpath_endpoint *endpoint, bool removed)
+{
+	endpoint->removed = removed;
+	group->settled = false;
+	mpath_wake(group);
+}
+
+/* @endpoint may be NULL. */
+static void discard(struct ib_mpath_group *group, struct mpath_endpoint *endpoint)
+{
+	if (!endpoint)
+		return;
+	endpoint->replaces = NULL;
+	set_removed(group, endpoint, true);
 }
 
 /**
@@ -60,8 +100,13 @@ static int add(struct ib_mpath_group *group, const struct ib_mpath_endpoint *giv
 	       struct ib_mpath_why *why)
 {
 	struct mpath_endpoint *endpoint, *old = find(group, given);
+	struct mpath_endpoint *candidate = candidate_for(group, old);
 
-	if (old && same_data(&old->given, given))
+	if (old && same_data(&old->given, given)) {
+		discard(group, candidate);
+		return 0;
+	}
+	if (candidate && !candidate->removed && same_data(&candidate->given, given))
 		return 0;
 	if (!old && count(group) == IB_MPATH_MAX_ENDPOINTS)
 		return ib_mpath_refuse(why, "a group has at most %d endpoints",
@@ -74,9 +119,10 @@ static int add(struct ib_mpath_group *group, const struct ib_mpath_endpoint *giv
 	endpoint->given = *given;
 	endpoint->given.data = memcpy(endpoint->data, given->data, given->data_len);
 	endpoint->dest = given->dest;
+	endpoint->replaces = old;
+	endpoint->needed_at = jiffies;
 	list_add_tail(&endpoint->entry, &group->endpoints);
-	if (old)
-		old->removed = true;
+	discard(group, candidate);
 	group->settled = false;
 	mpath_wake(group);
 	return 0;
@@ -86,7 +132,8 @@ static int add(struct ib_mpath_group *group, const struct ib_mpath_endpoint *giv
  * ib_mpath_add_endpoint() - give a group another way into its target
  * @group: which
  * @endpoint: the way. Adding it twice changes nothing, except that it may bring other
- *	data under the same label; its lanes are then replaced
+ *	data under the same label. That takes over once a lane with it is ready, unless
+ *	yet other data, or the old again, is added first
  * @why: the cause, if it is refused
  *
  * Lanes connect in the background.
@@ -129,9 +176,8 @@ int ib_mpath_remove_endpoint(struct ib_mpath_group *group, const struct ib_mpath
 		err = ib_mpath_refuse(why, "that is the last endpoint of %s: delete the group",
 				      dev_name(&group->dev));
 	} else {
-		found->removed = true;
-		group->settled = false;
-		mpath_wake(group);
+		discard(group, candidate_for(group, found));
+		discard(group, found);
 	}
 	mutex_unlock(&group->mutex);
 	return err;
@@ -188,6 +234,61 @@ static bool has_pair(struct ib_mpath_group *group, const struct mpath_endpoint *
 	return false;
 }
 
+static bool accepted(struct ib_mpath_group *group, const struct mpath_endpoint *endpoint)
+{
+	struct mpath_lane *lane;
+
+	mpath_for_each_lane(lane, group)
+		if (lane->primary->pair->endpoint == endpoint &&
+		    test_bit(MPATH_FACT_READY, &lane->facts))
+			return true;
+	return false;
+}
+
+static unsigned long began(const struct mpath_backoff *pause)
+{
+	return pause->until - msecs_to_jiffies(pause->ms);
+}
+
+/* The pause that follows the endpoint's latest refusal, if that still stands; or NULL. */
+static const struct mpath_backoff *refusal(struct ib_mpath_group *group,
+					   const struct mpath_endpoint *endpoint)
+{
+	const struct mpath_backoff *latest = NULL;
+	struct mpath_pair *pair;
+
+	mpath_for_each_pair(pair, group)
+		if (pair->endpoint == endpoint && pair->wanted && pair->failing && pair->refused &&
+		    time_before(jiffies, pair->login.until + REFUSAL_LIFE) &&
+		    (!latest || time_after(began(&pair->login), began(latest))))
+			latest = &pair->login;
+	return latest;
+}
+
+static void follow_candidate(struct ib_mpath_group *group, struct mpath_endpoint *candidate)
+{
+	const struct mpath_backoff *pause = refusal(group, candidate);
+	struct mpath_endpoint *old = candidate->replaces;
+
+	if (pause)
+		candidate->refusal = pause->why;
+
+	if (accepted(group, candidate)) {
+		mpath_info(group, "%s has accepted its new login settings\n", old->given.label);
+		candidate->replaces = NULL;
+		set_removed(group, candidate, false);
+		discard(group, old);
+	} else if (refusal(group, old)) {
+		candidate->needed_at = jiffies;
+		/* New pairs, which have no failures to go by, log in at once. */
+		if (candidate->removed && !has_pair(group, candidate))
+			set_removed(group, candidate, false);
+	} else if (pause && time_after_eq(began(pause), candidate->needed_at)) {
+		/* A refusal that both had at once, as from a target that starts, does not count. */
+		set_removed(group, candidate, true);
+	}
+}
+
 static void free_endpoint(struct mpath_endpoint *endpoint)
 {
 	list_del(&endpoint->entry);
@@ -199,7 +300,9 @@ void mpath_endpoints_update(struct ib_mpath_group *group)
 	struct mpath_endpoint *endpoint, *next;
 
 	list_for_each_entry_safe(endpoint, next, &group->endpoints, entry) {
-		if (endpoint->removed && !has_pair(group, endpoint))
+		if (endpoint->replaces)
+			follow_candidate(group, endpoint);
+		if (endpoint->removed && !endpoint->replaces && !has_pair(group, endpoint))
 			free_endpoint(endpoint);
 		else if (!mpath_same_address(&endpoint->dest, &endpoint->given.dest))
 			follow_redirect(group, endpoint);
@@ -214,6 +317,13 @@ void mpath_endpoints_free(struct ib_mpath_group *group)
 		free_endpoint(endpoint);
 }
 
+static int emit_dest(char *page, int at, const struct ib_mpath_endpoint *given)
+{
+	if (ib_mpath_by_ip(given))
+		return sysfs_emit_at(page, at, "%pISpc", &given->dest);
+	return sysfs_emit_at(page, at, "%pI6", &given->gid);
+}
+
 int mpath_show_endpoints(struct ib_mpath_group *group, char *page)
 {
 	struct mpath_endpoint *endpoint;
@@ -222,17 +332,32 @@ int mpath_show_endpoints(struct ib_mpath_group *group, char *page)
 	mpath_for_each_endpoint(endpoint, group) {
 		const struct ib_mpath_endpoint *given = &endpoint->given;
 
-		if (endpoint->removed)
+		if (!in_force(endpoint))
 			continue;
-		if (ib_mpath_by_ip(given))
-			at += sysfs_emit_at(page, at, "%pISpc ", &given->dest);
-		else
-			at += sysfs_emit_at(page, at, "%pI6 ", &given->gid);
+		at += emit_dest(page, at, given);
 		if (given->source.sa.sa_family)
-			at += sysfs_emit_at(page, at, "%pISc ", &given->source);
+			at += sysfs_emit_at(page, at, " %pISc ", &given->source);
 		else
-			at += sysfs_emit_at(page, at, "- ");
+			at += sysfs_emit_at(page, at, " - ");
 		at += sysfs_emit_at(page, at, "%s\n", *given->label ? given->label : "-");
+	}
+	return at;
+}
+
+/* As in mpath_show_notes(). Returns the page's new length. */
+int mpath_emit_candidate_notes(struct ib_mpath_group *group, char *page, int at)
+{
+	struct mpath_endpoint *endpoint;
+
+	mpath_for_each_endpoint(endpoint, group) {
+		const char *cause = endpoint->refusal.text;
+
+		if (!endpoint->replaces)
+			continue;
+		at += sysfs_emit_at(page, at, *cause ? "login-refused " : "untried ");
+		at += emit_dest(page, at, &endpoint->given);
+		at += sysfs_emit_at(page, at, ": %s; the earlier settings stay in force\n",
+				    *cause ? cause : "no login has had its new settings yet");
 	}
 	return at;
 }
