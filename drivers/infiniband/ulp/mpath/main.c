@@ -31,10 +31,13 @@ static int __init mpath_init(void)
 {
 	int err = -ENOMEM;
 
-	mpath_wq = alloc_workqueue("ib_mpath", WQ_UNBOUND, 0);
+	/* Writeback may wait for a hold, and so for the worker, which seeks the proof. */
+	mpath_wq = alloc_workqueue("ib_mpath", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!mpath_wq)
 		return err;
-	mpath_survey_wq = alloc_workqueue("ib_mpath_survey", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	/* The worker flushes these. */
+	mpath_survey_wq = alloc_workqueue("ib_mpath_survey", WQ_UNBOUND | WQ_MEM_RECLAIM,
+					  WQ_MAX_ACTIVE);
 	if (!mpath_survey_wq)
 		goto destroy_wq;
 	mpath_reap_wq = alloc_workqueue("ib_mpath_reap", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
