@@ -38,6 +38,16 @@ static const char *given(const struct job *job, const char *key)
 	return NULL;
 }
 
+/* udev may rename an adapter before start runs, or after. */
+static const char *keep_ports(const char *setting)
+{
+	char *rest = format("%s", setting + strlen("ports=")), *kept = format("ports");
+
+	for (char before = '='; rest; before = '+')
+		kept = format("%s%c%s", kept, before, keep_name(strsep(&rest, "+")));
+	return kept;
+}
+
 /* The kernel checks the value, before it changes anything. */
 static void take_setting(struct job *job, const char *setting)
 {
@@ -54,6 +64,8 @@ static void take_setting(struct job *job, const char *setting)
 		die_usage("%s is given twice", key);
 	if (!is_plain(setting + strlen(key) + 1, MAX_SETTING))
 		die_usage("%s takes one word, without commas", key);
+	if (job->args->partial && !strcmp(key, "ports"))
+		setting = keep_ports(setting);
 	add_word(&job->settings, setting);
 }
 

@@ -25,9 +25,10 @@ static const char *listed_name(const char *text)
 /* After a reboot no lane has crossed a drained switch, so only this recalls what it is called. */
 static void save(const char *name, const char *text)
 {
-	bool is_label = strncasecmp(text, "0x", 2) && strcmp(name, text);
+	const char *word = lasting_name(name);
+	bool is_label = strncasecmp(text, "0x", 2) && strcmp(word, text);
 
-	if (!saved_change(DRAINS_FILE, is_label ? format("%s %s", name, text) : name, true))
+	if (!saved_change(DRAINS_FILE, is_label ? format("%s %s", word, text) : word, true))
 		advise("%s is drained, but only until the next reboot.", name);
 }
 
@@ -46,6 +47,12 @@ static bool is_drained(const char *name)
 	return find_item(field(gather_if_loaded(), "drains"), "name", name);
 }
 
+/* Would start take this word of a file for that drain? */
+static bool stands_for(const char *word, const char *name)
+{
+	return !strcmp(word, name) || !strcmp(recalled_name(word), lasting_name(name));
+}
+
 static bool is_configured(const char *name)
 {
 	struct boot_conf conf;
@@ -54,7 +61,7 @@ static bool is_configured(const char *name)
 		return false;
 	for (size_t i = 0; i < conf.top.nr; i++)
 		if (!strncmp(conf.top.entry[i].key, "drain", strlen("drain")) &&
-		    !strcmp(conf.top.entry[i].value, name))
+		    stands_for(conf.top.entry[i].value, name))
 			return true;
 	return false;
 }
@@ -97,15 +104,36 @@ int drain_command(const struct arguments *args)
 	return 0;
 }
 
+/* The name that something was drained by may have passed to another drained adapter. */
+static const char *undrain_name(const char *text)
+{
+	const char *saved = is_drained(text) ? NULL : saved_find(DRAINS_FILE, text);
+
+	return saved ? present_name(recalled_name(saved)) : listed_name(text);
+}
+
+/* The words that the file has for it. */
+static struct words saved_as(const char *name)
+{
+	struct words all, words = {};
+
+	saved_read(DRAINS_FILE, &all);
+	for (size_t i = 0; i < all.nr; i++)
+		if (stands_for(all.word[i], name))
+			add_word(&words, all.word[i]);
+	return words;
+}
+
 int undrain_command(const struct arguments *args)
 {
-	const char *name = saved_find(DRAINS_FILE, operand(args)) ?: listed_name(operand(args));
-	bool saved = saved_find(DRAINS_FILE, name);
+	const char *name = undrain_name(operand(args));
+	struct words saved = saved_as(name);
 
-	if (!saved || is_drained(name))
+	if (!saved.nr || is_drained(name))
 		change("remove", name);
-	if (saved && !saved_change(DRAINS_FILE, name, false))
-		die("%s will be drained again at the next start", name);
+	for (size_t i = 0; i < saved.nr; i++)
+		if (!saved_change(DRAINS_FILE, saved.word[i], false))
+			die("%s will be drained again at the next start", name);
 	if (is_configured(name))
 		complain(BOOT_FILE " lists %s, so it will be drained again at the next start",
 			 name);

@@ -71,6 +71,12 @@ int stop_command(const struct arguments *args);
 int prepare_shutdown_command(const struct arguments *args);
 int modules_command(const struct arguments *args);
 
+/* adapter.c: from one name of a local adapter or port to another. */
+const char *lasting_name(const char *port);
+const char *present_name(const char *port);
+const char *recalled_name(const char *port);
+const char *keep_name(const char *port);
+
 /* busy.c: how the disk, or some disk of the group, is in use, or NULL. */
 char *disk_use(const char *disk);
 char *group_use(json_object *group);
@@ -139,6 +145,9 @@ void render_heading(json_object *group);
 void render_json(json_object *status);
 void put_quoted(const char *text);
 void put_wrapped(const char *margin, const char *text);
+
+/* saved.c: what follows the word on its line, or NULL. */
+const char *saved_other_name(const char *path, const char *word);
 
 /* stock.c: the sessions and LUNs of ib_srp and ib_iser. */
 json_object *gather_stock(void);

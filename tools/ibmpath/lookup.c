@@ -73,10 +73,15 @@ const char *drain_name(const char *text)
 	const char *port = strrchr(text, ':') ?: "", *guid;
 	const char *name = format("%.*s", (int)(strlen(text) - strlen(port)), text);
 	json_object *status = gather_if_loaded();
+	json_object *absent = find_item(field(status, "drains"), "description", text);
 
-	if (!strncasecmp(text, "0x", 2) || find_item(field(status, "drains"), "name", text) ||
-	    is_local_port(text))
+	if (is_local_port(present_name(text)))
+		return present_name(text);
+	if (!strncasecmp(text, "0x", 2) || find_item(field(status, "drains"), "name", text))
 		return text;
+	/* The kernel describes a drained adapter that is away by the name that it had. */
+	if (absent && strncasecmp(text_of(absent, "name"), "0x", 2))
+		return text_of(absent, "name");
 	guid = find_switch(status, text);
 	if (guid)
 		return guid;

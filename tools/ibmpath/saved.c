@@ -66,6 +66,17 @@ const char *saved_find(const char *path, const char *name)
 	return NULL;
 }
 
+const char *saved_other_name(const char *path, const char *word)
+{
+	struct words lines;
+
+	read_lines(path, &lines);
+	for (size_t i = 0; i < lines.nr; i++)
+		if (!strcmp(word_of(lines.word[i]), word) && lines.word[i][strlen(word)])
+			return lines.word[i] + strlen(word) + 1;
+	return NULL;
+}
+
 static bool replace(const char *path, const struct words *lines, const char *line, bool present)
 {
 	char *next = format("%s.new", path);

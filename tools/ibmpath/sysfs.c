@@ -60,17 +60,22 @@ void check_port_list(const char *ports)
 	char *rest = format("%s", ports), *name;
 
 	while (strcmp(ports, "all") && (name = strsep(&rest, "+")))
-		if (!is_local_port(name))
+		if (!is_local_port(present_name(name)))
 			die_usage("--ports takes local adapters or ports, not '%s'", name);
 }
 
 /* As the ports setting selects them. */
 bool port_is_among(const char *port, const char *ports)
 {
-	const char *list = format("+%s+", ports);
+	char *rest = format("%s", ports), *device = format("%.*s", (int)strcspn(port, ":"), port);
 
-	return !strcmp(ports, "all") || strstr(list, format("+%s+", port)) ||
-	       strstr(list, format("+%.*s+", (int)strcspn(port, ":"), port));
+	while (rest) {
+		const char *name = present_name(strsep(&rest, "+, "));
+
+		if (!strcmp(name, port) || !strcmp(name, device))
+			return true;
+	}
+	return !strcmp(ports, "all");
 }
 
 void need_modules(void)

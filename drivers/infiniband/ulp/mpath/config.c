@@ -175,6 +175,68 @@ bool mpath_ports_match(const char *ports, const char *device, u32 port)
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_ports_match);
 
+/*
+ * Copies a list that has been through mpath_ports_parse(), with each adapter's name as
+ * @respell leaves it. Returns the copy's length, or -E2BIG.
+ */
+ssize_t mpath_ports_respell(const char *ports, void (*respell)(char *name), char *text, size_t size)
+{
+	char name[IB_DEVICE_NAME_MAX];
+	size_t name_len, step, len = 0;
+	u32 port;
+
+	for (; *ports; ports += step) {
+		step = scan_port(ports, &name_len, &port);
+		step += !!ports[step];
+		strscpy(name, ports, name_len + 1);
+		respell(name);
+		len += snprintf(text + len, size - len, "%s%.*s", name, (int)(step - name_len),
+				ports + name_len);
+		if (len >= size)
+			return -E2BIG;
+	}
+	return len;
+}
+EXPORT_SYMBOL_IF_KUNIT(mpath_ports_respell);
+
+int mpath_ports_format(const char *ports, char *page)
+{
+	ssize_t len = mpath_ports_respell(ports, mpath_to_present_name, page, PAGE_SIZE - 1);
+
+	return len < 0 ? len : len + scnprintf(page + len, PAGE_SIZE - len, "\n");
+}
+
+/* Ties a setting's names to the adapters that have them now. */
+static int bind_ports(char *ports, struct ib_mpath_why *why)
+{
+	char bound[IB_MPATH_PORTS_SIZE];
+
+	if (mpath_ports_respell(ports, mpath_to_lasting_name, bound, sizeof(bound)) < 0)
+		return ib_mpath_refuse(why, "ports has no room for the GUIDs of so many adapters");
+	strscpy(ports, bound, sizeof(bound));
+	return 0;
+}
+
+static int bind_group(struct ib_mpath_group *group, void *unused)
+{
+	struct ib_mpath_why why;
+
+	if (bind_ports(group->config.ports, &why))
+		mpath_warn(group, "%s\n", why.text);
+	return 0;
+}
+
+void mpath_ports_bind_all(void)
+{
+	struct ib_mpath_why why;
+
+	kernel_param_lock(THIS_MODULE);
+	if (bind_ports(default_ports, &why))
+		pr_warn("%s\n", why.text);
+	kernel_param_unlock(THIS_MODULE);
+	mpath_visit_groups(bind_group, NULL);
+}
+
 /* Returns NULL after the last. */
 const struct ib_mpath_tunable *mpath_tunable_of(const struct ib_mpath_ops *ops, unsigned int number)
 {
@@ -230,6 +292,8 @@ int ib_mpath_config_set(struct ib_mpath_config *config, const struct ib_mpath_op
 		return -EINVAL;
 	if (strcmp(ports, "all") && !mpath_any_port_allowed(ports))
 		return ib_mpath_refuse(why, "ports names no RDMA port of this host: %s", ports);
+	if (bind_ports(ports, why))
+		return -EINVAL;
 	strscpy(config->ports, ports, sizeof(config->ports));
 	return 0;
 }
@@ -290,17 +354,20 @@ EXPORT_SYMBOL_GPL(ib_mpath_tunable_ops);
 /* The adapters may not be there yet, so only the form is checked. */
 static int set_ports(const char *text, const struct kernel_param *param)
 {
+	char ports[IB_MPATH_PORTS_SIZE];
 	struct ib_mpath_why why;
-	int err = mpath_ports_parse(text, default_ports, &why);
+	int err = mpath_ports_parse(text, ports, &why) ?: bind_ports(ports, &why);
 
 	if (err)
 		pr_err("%s\n", why.text);
+	else
+		strscpy(default_ports, ports, sizeof(default_ports));
 	return err;
 }
 
 static int get_ports(char *page, const struct kernel_param *param)
 {
-	return scnprintf(page, PAGE_SIZE, "%s\n", default_ports);
+	return mpath_ports_format(default_ports, page);
 }
 
 static const struct kernel_param_ops ports_ops = { .set = set_ports, .get = get_ports };

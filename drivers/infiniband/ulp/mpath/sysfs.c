@@ -77,7 +77,7 @@ static int show_proofs(struct ib_mpath_group *group, char *page)
 
 static int show_ports(struct ib_mpath_group *group, char *page)
 {
-	return sysfs_emit(page, "%s\n", group->config.ports);
+	return mpath_ports_format(group->config.ports, page);
 }
 
 static int show_last_error(struct ib_mpath_group *group, char *page)

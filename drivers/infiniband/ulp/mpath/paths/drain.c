@@ -13,7 +13,7 @@
 static struct device *drains_dev;
 static DEFINE_MUTEX(change_mutex);	/* one change at a time; taken outside a group's mutex */
 static struct ib_mpath_why last_error;	/* under it */
-static DEFINE_MUTEX(list_mutex);	/* taken inside; changes hold both */
+static DEFINE_MUTEX(list_mutex);	/* inside, but outside the ports'; changes hold both */
 static struct mpath_drain drains[MAX_DRAINS];
 static unsigned int nr_drains;
 
@@ -59,6 +59,27 @@ int mpath_drain_parse(const char *text, struct mpath_drain *drain, struct ib_mpa
 	return 0;
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_drain_parse);
+
+/* @name has MPATH_DRAIN_NAME_SIZE bytes, which is room for any DEVICE:PORT. */
+static void spell(const struct mpath_drain *drain, void (*respell)(char *name), char *name)
+{
+	if (drain->guid)
+		strscpy(name, drain->name, MPATH_DRAIN_NAME_SIZE);
+	else
+		mpath_ports_respell(drain->name, respell, name, MPATH_DRAIN_NAME_SIZE);
+}
+
+/* Ties a local drain to the adapter that has its name now. */
+static void bind(struct mpath_drain *drain)
+{
+	char name[MPATH_DRAIN_NAME_SIZE];
+
+	spell(drain, mpath_to_lasting_name, name);
+	strscpy(drain->name, name, sizeof(drain->name));
+	spell(drain, mpath_to_present_name, name);
+	if (strcmp(name, drain->name))
+		strscpy(drain->last_name, name, sizeof(drain->last_name));
+}
 
 static const struct mpath_hop *hop_of_leg(const struct mpath_drain *drain,
 					  const struct mpath_leg *leg)
@@ -106,7 +127,7 @@ bool mpath_path_drained(const struct mpath_path *path, char *name)
 	for (i = 0; i < nr_drains && !drained; i++) {
 		drained = covers(&drains[i], path);
 		if (drained && name)
-			strscpy(name, drains[i].name, MPATH_DRAIN_NAME_SIZE);
+			spell(&drains[i], mpath_to_present_name, name);
 	}
 	mutex_unlock(&list_mutex);
 	return drained;
@@ -123,6 +144,12 @@ bool mpath_drains_need_routes(void)
 		need |= !!drains[i].guid;
 	mutex_unlock(&list_mutex);
 	return need;
+}
+
+/* For a drain that has just been bound. */
+static const char *shown(const struct mpath_drain *drain)
+{
+	return *drain->last_name ? drain->last_name : drain->name;
 }
 
 /* Refuses to take a group's last way, and on the way learns a switch's description. */
@@ -150,7 +177,7 @@ static int check_group(struct ib_mpath_group *group, void *data)
 	}
 	if (left || !affected)
 		return 0;
-	return ib_mpath_refuse(&last_error, "%s is the last way to %s, %s", drain->name,
+	return ib_mpath_refuse(&last_error, "%s is the last way to %s, %s", shown(drain),
 			       dev_name(&group->dev), group->name);
 }
 
@@ -162,6 +189,12 @@ static int replan(struct ib_mpath_group *group, void *unused)
 	return 0;
 }
 
+/* After a change to the list, or to what its names mean. */
+void mpath_drains_apply(void)
+{
+	mpath_visit_groups(replan, NULL);
+}
+
 static struct mpath_drain *find(const struct mpath_drain *drain)
 {
 	unsigned int i;
@@ -170,6 +203,47 @@ static struct mpath_drain *find(const struct mpath_drain *drain)
 		if (!strcmp(drains[i].name, drain->name))
 			return &drains[i];
 	return NULL;
+}
+
+/* An adapter that is away can be undrained by the name that it had. */
+static struct mpath_drain *find_absent(const struct mpath_drain *drain)
+{
+	unsigned int i;
+
+	for (i = 0; i < nr_drains; i++)
+		if (!strcmp(drains[i].last_name, shown(drain)))
+			return &drains[i];
+	return NULL;
+}
+
+static void unlist(struct mpath_drain *listed)
+{
+	lockdep_assert_held(&list_mutex);
+	nr_drains--;
+	memmove(listed, listed + 1, (drains + nr_drains - listed) * sizeof(*listed));
+}
+
+/* Two drains may turn out to be one. */
+static void bind_listed(void)
+{
+	struct mpath_drain *drain = drains;
+
+	mutex_lock(&list_mutex);
+	while (drain < drains + nr_drains) {
+		bind(drain);
+		if (find(drain) == drain)
+			drain++;
+		else
+			unlist(drain);
+	}
+	mutex_unlock(&list_mutex);
+}
+
+void mpath_drains_bind(void)
+{
+	mutex_lock(&change_mutex);
+	bind_listed();
+	mutex_unlock(&change_mutex);
 }
 
 static int add(struct mpath_drain *drain)
@@ -184,22 +258,21 @@ static int add(struct mpath_drain *drain)
 	mutex_lock(&list_mutex);
 	drains[nr_drains++] = *drain;
 	mutex_unlock(&list_mutex);
-	pr_info("draining %s\n", drain->name);
+	pr_info("draining %s\n", shown(drain));
 	return 0;
 }
 
 static int remove(struct mpath_drain *drain)
 {
-	struct mpath_drain *listed = find(drain);
+	struct mpath_drain *listed = find(drain) ?: find_absent(drain);
 
 	if (!listed)
-		return ib_mpath_refuse(&last_error, "%s is not drained", drain->name);
+		return ib_mpath_refuse(&last_error, "%s is not drained", shown(drain));
 
 	mutex_lock(&list_mutex);
-	nr_drains--;
-	memmove(listed, listed + 1, (drains + nr_drains - listed) * sizeof(*listed));
+	unlist(listed);
 	mutex_unlock(&list_mutex);
-	pr_info("%s is no longer drained\n", drain->name);
+	pr_info("%s is no longer drained\n", shown(drain));
 	return 0;
 }
 
@@ -213,11 +286,16 @@ static ssize_t change(int (*how)(struct mpath_drain *drain), const char *text, s
 	if (strlen(text) != len)
 		err = ib_mpath_refuse(&last_error, "the name of a drain holds a NUL");
 	else
-		err = mpath_drain_parse(text, &drain, &last_error) ?: how(&drain);
+		err = mpath_drain_parse(text, &drain, &last_error);
+	if (!err) {
+		bind_listed();
+		bind(&drain);
+		err = how(&drain);
+	}
 	if (err)
 		pr_err("%s\n", last_error.text);
 	else
-		mpath_visit_groups(replan, NULL);
+		mpath_drains_apply();
 	mutex_unlock(&change_mutex);
 	return err ?: len;
 }
@@ -236,13 +314,19 @@ static ssize_t remove_store(struct device *dev, struct device_attribute *attr, c
 
 static ssize_t list_show(struct device *dev, struct device_attribute *attr, char *page)
 {
-	unsigned int i;
+	char name[MPATH_DRAIN_NAME_SIZE];
+	const struct mpath_drain *drain;
 	int at = 0;
 
 	mutex_lock(&list_mutex);
-	for (i = 0; i < nr_drains; i++) {
-		at += sysfs_emit_at(page, at, "%s", drains[i].name);
-		at += mpath_emit_description(page, at, drains[i].description, SHOWN_DESCRIPTION);
+	for (drain = drains; drain < drains + nr_drains; drain++) {
+		const char *description = drain->description;
+
+		spell(drain, mpath_to_present_name, name);
+		if (!drain->guid && !strcmp(name, drain->name))
+			description = drain->last_name;
+		at += sysfs_emit_at(page, at, "%s", name);
+		at += mpath_emit_description(page, at, description, SHOWN_DESCRIPTION);
 	}
 	mutex_unlock(&list_mutex);
 	return at;

@@ -6,6 +6,7 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_sa.h>
 
+#include "drain.h"
 #include "mpath.h"
 #include "sa/sa.h"
 
@@ -23,7 +24,46 @@ void mpath_port_put(struct mpath_port *port)
 
 bool mpath_port_allowed(const struct mpath_port *port, const char *ports)
 {
-	return mpath_ports_match(ports, dev_name(&port->device->dev), port->num);
+	return mpath_ports_match(ports, port->lasting_name, port->num) ||
+	       mpath_ports_match(ports, port->name, port->num);
+}
+
+static bool has_twin(const struct mpath_port *port)
+{
+	struct mpath_port *other;
+
+	list_for_each_entry(other, &mpath_ports, entry)
+		if (other->device != port->device &&
+		    other->device->node_guid == port->device->node_guid)
+			return true;
+	return false;
+}
+
+/* A virtual function's GUID may be 0, and software adapters on one NIC share theirs. */
+static void respell(char *name, bool lasting)
+{
+	struct mpath_port *port;
+
+	mutex_lock(&mpath_ports_mutex);
+	list_for_each_entry(port, &mpath_ports, entry) {
+		if (strcmp(name, lasting ? port->name : port->lasting_name))
+			continue;
+		if (port->device->node_guid && !has_twin(port))
+			strscpy(name, lasting ? port->lasting_name : port->name, sizeof(port->name));
+		break;
+	}
+	mutex_unlock(&mpath_ports_mutex);
+}
+
+/* These two take IB_DEVICE_NAME_MAX bytes, and change only the name of an adapter that is there. */
+void mpath_to_lasting_name(char *name)
+{
+	respell(name, true);
+}
+
+void mpath_to_present_name(char *name)
+{
+	respell(name, false);
 }
 
 bool mpath_any_port_allowed(const char *ports)
@@ -220,6 +260,9 @@ static int add_port(struct ib_device *device, u32 num)
 		return -ENOMEM;
 	port->device = device;
 	port->num = num;
+	strscpy(port->name, dev_name(&device->dev), sizeof(port->name));
+	snprintf(port->lasting_name, sizeof(port->lasting_name), MPATH_LASTING_PREFIX "%016llx",
+		 be64_to_cpu(device->node_guid));
 	/* A RoCE port in a bond may have no GID, and an iWARP port's has no GUID in it. */
 	if (rdma_protocol_iwarp(device, num) || rdma_query_gid(device, num, 0, &gid))
 		port->guid = be64_to_cpu(device->node_guid) + num;
@@ -258,11 +301,32 @@ static int add_adapter(struct ib_device *device)
 	return 0;
 }
 
+/* Before an adapter loses its name: that may have been given while the adapter was away. */
+static void bind_names(void)
+{
+	mpath_ports_bind_all();
+	mpath_drains_bind();
+}
+
+static void rename_adapter(struct ib_device *device, void *unused)
+{
+	struct mpath_port *port;
+
+	bind_names();
+	mutex_lock(&mpath_ports_mutex);
+	list_for_each_entry(port, &mpath_ports, entry)
+		if (port->device == device)
+			strscpy(port->name, dev_name(&device->dev), sizeof(port->name));
+	mutex_unlock(&mpath_ports_mutex);
+	mpath_drains_apply();
+}
+
 static void remove_adapter(struct ib_device *device, void *unused)
 {
 	struct mpath_port *port, *next;
 	LIST_HEAD(leaving);
 
+	bind_names();
 	mutex_lock(&mpath_ports_mutex);
 	list_for_each_entry_safe(port, next, &mpath_ports, entry) {
 		if (port->device != device)
@@ -285,6 +349,7 @@ static struct ib_client client = {
 	.name = KBUILD_MODNAME,
 	.add = add_adapter,
 	.remove = remove_adapter,
+	.rename = rename_adapter,
 };
 
 int mpath_ports_init(void)

@@ -6,12 +6,18 @@
 #include <rdma/ib_mpath.h>
 #include <rdma/ib_sa.h>
 
+/* An adapter's lasting name is this and its node GUID. It passes wherever its name does. */
+#define MPATH_LASTING_PREFIX	"guid-"
+#define MPATH_LASTING_SIZE	(sizeof(MPATH_LASTING_PREFIX) + 16)
+
 /* A local InfiniBand, RoCE or iWARP port. Its adapter cannot leave while it has users. */
 struct mpath_port {
 	struct list_head entry;		/* in mpath_ports */
 	struct ib_device *device;
 	u32 num;
 	u64 guid;
+	char name[IB_DEVICE_NAME_MAX];	/* its adapter's; the groups are woken after a change */
+	char lasting_name[MPATH_LASTING_SIZE];
 	atomic_t users;
 	struct ib_event_handler events;
 	struct ib_mad_agent *sa_agent;	/* these three on InfiniBand only */
@@ -35,11 +41,19 @@ void mpath_ports_exit(void);
 void mpath_port_put(struct mpath_port *port);
 bool mpath_port_allowed(const struct mpath_port *port, const char *ports);
 bool mpath_any_port_allowed(const char *ports);
+void mpath_to_lasting_name(char *name);
+void mpath_to_present_name(char *name);
 struct ib_mad_send_buf *mpath_port_qp_mad(struct mpath_port *port, struct ib_mad_agent *agent,
 					  u16 pkey, struct rdma_ah_attr *to, u32 qpn, u8 class);
 struct ib_mad_send_buf *mpath_port_path_mad(struct mpath_port *port, struct ib_mad_agent *agent,
 					    struct sa_path_rec *record, u8 class);
 void mpath_port_free_mad(struct ib_mad_send_buf *msg);
+
+/* config.c: lists of DEVICE[:PORT], which are kept in lasting names and shown in present ones. */
+ssize_t mpath_ports_respell(const char *ports, void (*respell)(char *name), char *text,
+			    size_t size);
+int mpath_ports_format(const char *ports, char *page);
+void mpath_ports_bind_all(void);
 
 static inline void mpath_port_get(struct mpath_port *port)
 {

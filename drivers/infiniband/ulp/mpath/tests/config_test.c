@@ -182,6 +182,46 @@ static void test_port_matching(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, mpath_ports_match(ports, "qib0", 2));
 }
 
+static void keep_name(char *name)
+{
+}
+
+static void rename_one(char *name)
+{
+	if (!strcmp(name, "mlx5_1"))
+		strscpy(name, "ibp3s0f1", IB_DEVICE_NAME_MAX);
+}
+
+/* Only the one name changes, and a copy that lacks a byte is refused. */
+static void test_respelt_port_lists(struct kunit *test)
+{
+	char ports[IB_MPATH_PORTS_SIZE], text[IB_MPATH_PORTS_SIZE];
+	unsigned int renamed = 0;
+	struct ib_mpath_why why;
+	ssize_t len;
+	u32 port;
+
+	for_each_seed(500) {
+		if (mpath_ports_parse(mutated_text(test, "mlx5_1:2+mlx5_10,mlx5_1 a"), ports, &why))
+			continue;
+		KUNIT_ASSERT_EQ(test, mpath_ports_respell(ports, keep_name, text, sizeof(text)),
+				strlen(ports));
+		KUNIT_ASSERT_STREQ(test, text, ports);
+
+		len = mpath_ports_respell(ports, rename_one, text, sizeof(text));
+		KUNIT_ASSERT_EQ(test, len, strlen(text));
+		renamed += len != strlen(ports);
+		port = between(1, 3);
+		KUNIT_ASSERT_FALSE(test, mpath_ports_match(text, "mlx5_1", port));
+		KUNIT_ASSERT_EQ(test, mpath_ports_match(text, "ibp3s0f1", port),
+				mpath_ports_match(ports, "mlx5_1", port));
+		KUNIT_ASSERT_EQ(test, mpath_ports_match(text, "mlx5_10", port),
+				mpath_ports_match(ports, "mlx5_10", port));
+		KUNIT_ASSERT_EQ(test, mpath_ports_respell(ports, rename_one, text, len), -E2BIG);
+	}
+	KUNIT_EXPECT_GT(test, renamed, 50);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_values),
 	KUNIT_CASE(test_refusals),
@@ -189,6 +229,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(test_port_lists),
 	KUNIT_CASE(test_mutated_port_lists),
 	KUNIT_CASE(test_port_matching),
+	KUNIT_CASE(test_respelt_port_lists),
 	{}
 };
 
