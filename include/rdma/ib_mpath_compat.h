@@ -31,17 +31,33 @@ static inline struct class *mpath_class_create(const char *name)
 #endif
 }
 
-static inline int mpath_set_chunk_sectors(struct request_queue *q, unsigned int sectors)
-{
-#if KERNEL_VERSION(6, 9, 0) > LINUX_VERSION_CODE
-	blk_queue_chunk_sectors(q, sectors);
-	return 0;
+#if KERNEL_VERSION(6, 4, 0) > LINUX_VERSION_CODE
+#define MPATH_CLASS_INTERFACE_ARGS(dev) struct device *dev, struct class_interface *unused
 #else
+#define MPATH_CLASS_INTERFACE_ARGS(dev) struct device *dev
+#endif
+
+/* A queue that is @in_use is frozen meanwhile, so that no bio is split by two sets of limits. */
+static inline int mpath_set_chunk_sectors(struct request_queue *q, unsigned int sectors,
+					  bool in_use)
+{
+	int err = 0;
+#if KERNEL_VERSION(6, 9, 0) <= LINUX_VERSION_CODE
 	struct queue_limits limits = queue_limits_start_update(q);
 
 	limits.chunk_sectors = sectors;
-	return queue_limits_commit_update(q, &limits);
 #endif
+
+	if (in_use)
+		blk_mq_freeze_queue(q);
+#if KERNEL_VERSION(6, 9, 0) > LINUX_VERSION_CODE
+	blk_queue_chunk_sectors(q, sectors);
+#else
+	err = queue_limits_commit_update(q, &limits);
+#endif
+	if (in_use)
+		blk_mq_unfreeze_queue(q);
+	return err;
 }
 
 #endif /* IB_MPATH_COMPAT_H */

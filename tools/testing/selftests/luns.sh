@@ -33,6 +33,29 @@ export_up_to() {
 	done
 }
 
+# export_many LAST: LUNs 1 to LAST, of one block that says "disk N". A process for each
+# link would take most of the time.
+export_many() {
+	local tpgs
+
+	read_tpgs
+	perl -e 'my ($stores, $last, @tpgs) = @ARGV;
+		sub put { open my $file, ">", $_[0] or die "$_[0]: $!"; print $file $_[1]; close $file or die }
+		sub link_at { mkdir $_[1]; symlink $_[0], "$_[1]/disk" or die "$_[1]: $!" }
+		mkdir $stores;
+		for my $n (1 .. $last) {
+			put "/run/lab/many$n", sprintf "%-4096s", "disk $n";
+			mkdir "$stores/many$n";
+			put "$stores/many$n/control", "fd_dev_name=/run/lab/many$n,fd_dev_size=4096";
+			put "$stores/many$n/wwn/vpd_unit_serial", sprintf "%08x", $n;
+			put "$stores/many$n/enable", 1;
+			for my $tpg (@tpgs) {
+				link_at "$stores/many$n", "$tpg/lun/lun_$n";
+				link_at "$tpg/lun/lun_$n", "$_/lun_$n" for glob "$tpg/acls/*";
+			}
+		}' "$lio/core/fileio_1" "$1" "${tpgs[@]}"
+}
+
 # at_rest LAST: sd has probed LUNs 0 to LAST, and no lane is checking one.
 at_rest() {
 	(($(dmesg -t | grep -c 'Attached SCSI disk') > $1)) &&
@@ -65,6 +88,29 @@ has_lun() {
 	(($#)) && found=/dev/${1##*/} && [[ -b $found ]]
 }
 
+# conflicts_are REGEX: the group's lines, joined by commas.
+conflicts_are() {
+	local lines IFS=,
+
+	mapfile -t lines <"$group/conflicts"
+	[[ ${lines[*]} =~ ^$1$ ]]
+}
+
+# queued DISK N: at least that many requests have been made of it, done or not.
+queued() {
+	local stat
+
+	read -ra stat <"/sys/block/${1#/dev/}/stat" && ((stat[0] + stat[4] + stat[8] >= $2))
+}
+
+# timed COMMAND...: sets took to its milliseconds.
+timed() {
+	local began=${EPOCHREALTIME/./}
+
+	"$@"
+	took=$(((${EPOCHREALTIME/./} - began) / 1000))
+}
+
 # has_mib DISK MIB
 has_mib() {
 	local sectors
@@ -90,6 +136,8 @@ add_neighbour() {
 	local tpg=$lio/loopback/naa.5001405000000001/tpgt_1 disks
 
 	modprobe tcm_loop
+	# To the product that is a second way from this host to the disk.
+	echo allow >/sys/module/ib_mpath_scsi/parameters/duplicates
 	# The target takes no registration without the first.
 	mkdir -p "$(<"$lio/dbroot")/pr" $tpg/lun/lun_0
 	echo naa.5001405000000002 >$tpg/nexus

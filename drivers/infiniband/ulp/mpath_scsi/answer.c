@@ -70,8 +70,8 @@ bool mpath_attention_seen(struct mpath_scsi_lane *lane, struct mpath_lun *lun, c
 
 	/* A newcomer may have checked other LUNs already. */
 	if (code == MPATH_LUNS_CHANGED && !(lun->nagging & bit))
-		mpath_luns_suspect(host, lun, news ? host->connected :
-					      mpath_lanes_of(host, &lane->nexus, false));
+		mpath_luns_suspect(host, news ? host->connected :
+					 mpath_lanes_of(host, &lane->nexus, false));
 	if (may_be_another_disk(code))
 		lun->on.stale |= (sweep | bit) & lun->on.matched;
 	lun->resized |= code == MPATH_CAPACITY_CHANGED;

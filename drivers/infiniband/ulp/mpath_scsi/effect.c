@@ -6,6 +6,14 @@
 
 #include "effect.h"
 
+/* Opcodes that not every kernel has a name for. */
+enum {
+	OP_ORWRITE_16		= 0x8b,
+	OP_PRE_FETCH_16		= 0x90,
+	OP_WRITE_STREAM_16	= 0x9a,
+	OP_WRITE_ATOMIC_16	= 0x9c,
+};
+
 static const struct mpath_effect harmless = { .replayable = true };
 static const struct mpath_effect once_only;
 static const struct mpath_effect unknown = { .writes = true, .last = U64_MAX };
@@ -47,6 +55,8 @@ static struct mpath_effect effect_on_disk(const u8 *cdb, const u8 *data, size_t 
 	case VERIFY:
 	case VERIFY_12:
 	case VERIFY_16:
+	case PRE_FETCH:
+	case OP_PRE_FETCH_16:
 	case READ_CAPACITY:
 	case SERVICE_ACTION_IN_16:
 	case READ_DEFECT_DATA:
@@ -68,6 +78,11 @@ static struct mpath_effect effect_on_disk(const u8 *cdb, const u8 *data, size_t 
 	case WRITE_VERIFY_16:
 	case WRITE_SAME_16:
 		return writes(get_unaligned_be64(cdb + 2), get_unaligned_be32(cdb + 10), true);
+	case OP_WRITE_ATOMIC_16:
+	case OP_WRITE_STREAM_16:
+		return writes(get_unaligned_be64(cdb + 2), get_unaligned_be16(cdb + 12), true);
+	case OP_ORWRITE_16:
+		return writes(get_unaligned_be64(cdb + 2), get_unaligned_be32(cdb + 10), false);
 	case COMPARE_AND_WRITE:
 		return writes(get_unaligned_be64(cdb + 2), cdb[13], false);
 	case UNMAP:

@@ -13,14 +13,15 @@ bool mpath_on_its_lane(struct mpath_task *task,
 		       void (*act)(struct mpath_scsi_lane *lane, struct mpath_task *task))
 {
 	struct mpath_scsi_lane *lane;
+	unsigned long flags;
 
 	rcu_read_lock();
 	lane = READ_ONCE(task->lane);
 	if (lane) {
-		spin_lock_irq(&lane->lock);
+		spin_lock_irqsave(&lane->lock, flags);
 		if (task->lane == lane)
 			act(lane, task);
-		spin_unlock_irq(&lane->lock);
+		spin_unlock_irqrestore(&lane->lock, flags);
 	}
 	rcu_read_unlock();
 	return lane;
@@ -29,6 +30,14 @@ bool mpath_on_its_lane(struct mpath_task *task,
 void mpath_give_up(struct mpath_scsi_lane *lane, struct mpath_task *task)
 {
 	mpath_scsi_lane_fail(lane, "the target left a request unanswered");
+}
+
+/* A request that only reads, and hangs, must not keep its lane from closing or from resting. */
+void mpath_uncount(struct mpath_scsi_lane *lane, struct mpath_task *task)
+{
+	if (!task->uncounted)
+		ib_mpath_done(lane->core, task->request.len, false);
+	task->uncounted = true;
 }
 
 /* Sends a request of our own on one lane. Under RCU and the lane's lock. */
@@ -73,8 +82,29 @@ void mpath_errand_wait(struct mpath_errand *errand, unsigned long timeout)
 	wait_for_completion(&errand->over);
 }
 
+/* One LUN that hangs is no reason to give up a lane that serves the others. */
+static void await_query(struct mpath_errand *errand, struct mpath_query *query,
+			unsigned long round_trip)
+{
+	if (query->delayed) {
+		if (wait_for_completion_timeout(&errand->over, round_trip))
+			return;
+		query->delayed(query->context, MPATH_LATE);
+	}
+	if (!query->delayed || query->out) {
+		mpath_errand_wait(errand, QUERY_TIMEOUT);
+		return;
+	}
+	if (wait_for_completion_timeout(&errand->over, MPATH_HUNG))
+		return;
+	mpath_on_its_lane(&errand->task, mpath_uncount);
+	query->delayed(query->context, MPATH_HANGS);
+	while (!wait_for_completion_timeout(&errand->over, QUERY_TIMEOUT))
+		query->delayed(query->context, MPATH_UNANSWERED);
+}
+
 static int start_query(struct mpath_scsi_host *host, unsigned int index,
-		       struct mpath_errand *errand)
+		       struct mpath_errand *errand, unsigned long *round_trip)
 {
 	struct mpath_scsi_lane *lane;
 	int err = -ENODEV;
@@ -83,6 +113,7 @@ static int start_query(struct mpath_scsi_host *host, unsigned int index,
 	spin_lock_irq(&host->lock);
 	if (host->connected & BIT(index)) {
 		lane = host->lanes[index];
+		*round_trip = mpath_scsi_round_trip(lane);
 		spin_lock(&lane->lock);
 		err = mpath_post_own(lane, &errand->task, MPATH_SLOT_QUERY);
 		spin_unlock(&lane->lock);
@@ -92,42 +123,50 @@ static int start_query(struct mpath_scsi_host *host, unsigned int index,
 	return err;
 }
 
+/* Makes the task that sends the query, and clears the room for its answer. */
+void mpath_query_prepare(struct mpath_query *query, struct mpath_task *task,
+			 struct scatterlist *sg, void (*done)(struct mpath_task *task))
+{
+	enum dma_data_direction dir = query->out ? DMA_TO_DEVICE : DMA_FROM_DEVICE;
+
+	*task = (struct mpath_task){
+		.request = {
+			.lun = query->lun,
+			.cdb = query->cdb,
+			.cdb_len = query->cdb_len,
+			.dir = query->len ? dir : DMA_NONE,
+			.len = query->len,
+		},
+		.sg = sg,
+		.nents = 1,
+		.sense = query->sense,
+		.done = done,
+	};
+	memset(query->sense, 0, sizeof(query->sense));
+	if (!query->out)
+		memset(query->data, 0, query->len);
+	sg_init_one(sg, query->data, query->len);
+}
+
 /* Sends a command on the lane with that index, in the stripe set or not, and waits. */
 enum mpath_answer mpath_query(struct mpath_scsi_host *host, unsigned int index,
 			      struct mpath_query *query)
 {
-	enum dma_data_direction dir = query->out ? DMA_TO_DEVICE : DMA_FROM_DEVICE;
-	unsigned long until = jiffies + ROOM_TIMEOUT;
+	unsigned long until = jiffies + ROOM_TIMEOUT, round_trip;
+	struct mpath_errand errand;
 	struct scatterlist sg;
-	struct mpath_errand errand = {
-		.task = {
-			.request = {
-				.lun = query->lun,
-				.cdb = query->cdb,
-				.cdb_len = query->cdb_len,
-				.dir = query->len ? dir : DMA_NONE,
-				.len = query->len,
-			},
-			.sg = &sg,
-			.nents = 1,
-			.sense = query->sense,
-			.done = errand_done,
-		},
-	};
 	int err;
 
-	memset(query->sense, 0, sizeof(query->sense));
-	if (!query->out)
-		memset(query->data, 0, query->len);
-	sg_init_one(&sg, query->data, query->len);
+	mpath_query_prepare(query, &errand.task, &sg, errand_done);
 	init_completion(&errand.over);
-	while ((err = start_query(host, index, &errand)) == -EBUSY && time_before(jiffies, until))
+	while ((err = start_query(host, index, &errand, &round_trip)) == -EBUSY &&
+	       time_before(jiffies, until))
 		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
 	query->no_lane = err == -ENODEV;
 	if (err)
 		return MPATH_ERROR;
 
-	mpath_errand_wait(&errand, QUERY_TIMEOUT);
+	await_query(&errand, query, round_trip);
 	query->no_lane = errand.task.result == DID_NO_CONNECT << 16;
 	query->got = query->len - errand.task.resid;
 	return mpath_answer_of(errand.task.result, query->sense, &query->code);

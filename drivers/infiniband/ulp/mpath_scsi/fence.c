@@ -42,13 +42,18 @@ static bool lasts(const struct mpath_hold *hold)
 		ib_mpath_proof_finding(hold->proof, hold->until) == IB_MPATH_BUSY);
 }
 
+static unsigned long deadline(const struct mpath_hold *hold, enum ib_mpath_finding finding)
+{
+	return hold->until + (finding == IB_MPATH_ASKING ? OVERTIME : 0);
+}
+
 static enum mpath_passage passage_of(const struct mpath_hold *hold)
 {
 	enum ib_mpath_finding finding = ib_mpath_proof_finding(hold->proof, hold->until);
 
 	if (finding == IB_MPATH_FINISHED)
 		return MPATH_PASS;
-	if (time_before(jiffies, hold->until + (finding == IB_MPATH_ASKING ? OVERTIME : 0)))
+	if (time_before(jiffies, deadline(hold, finding)))
 		return MPATH_WAIT;
 	return lasts(hold) ? MPATH_BARRED : MPATH_PASS;
 }
@@ -190,36 +195,93 @@ bool mpath_fence_doubt(struct mpath_slot *slot, struct ib_mpath_lane *dead, bool
 	if (!task->doubt && ib_mpath_tunable(host->group, MPATH_FENCE) == MPATH_FENCE_STRICT)
 		task->doubt = ++last_doubt;
 	hold->doubt = task->doubt;
+	task->replay = !task->doubt && effect.replayable;
 	list_add_tail(&hold->entry, &mpath_task_lun(task)->medium->holds);
 	queue_delayed_work(mpath_timer_wq, &sweeper, HZ);
 	spin_unlock_irqrestore(&fence_lock, flags);
 	return effect.replayable;
 }
 
-/* Counts the lasting holds on a host's LUNs; @release makes them end like any other. */
-unsigned int mpath_fence_lasting(struct mpath_scsi_host *host, bool release)
+/* Adds the medium's open holds to @count; @release makes the lasting ones end like any other. */
+static void count_holds(struct mpath_medium *medium, struct mpath_hold_count *count, bool release)
 {
 	struct mpath_hold *hold;
+	long left;
+
+	lockdep_assert_held(&fence_lock);
+	list_for_each_entry(hold, &medium->holds, entry) {
+		if (passage_of(hold) == MPATH_PASS)
+			continue;
+		count->open++;
+		if (lasts(hold)) {
+			count->lasting++;
+			hold->released = release;
+			continue;
+		}
+		left = deadline(hold, ib_mpath_proof_finding(hold->proof, hold->until)) - jiffies;
+		count->left = max_t(long, count->left, left);
+	}
+}
+
+/* The holds on a host's LUNs, as they were before any @release. */
+struct mpath_hold_count mpath_fence_count(struct mpath_scsi_host *host, bool release)
+{
+	struct mpath_hold_count count = {};
 	struct mpath_lun *lun;
-	unsigned int count = 0;
 
 	spin_lock_irq(&host->lock);
 	spin_lock(&fence_lock);
-	list_for_each_entry(lun, &host->luns, entry) {
-		if (!lun->medium)
-			continue;
-		list_for_each_entry(hold, &lun->medium->holds, entry) {
-			if (!lasts(hold) || passage_of(hold) == MPATH_PASS)
-				continue;
-			count++;
-			hold->released = release;
-		}
-	}
-	if (release)
-		queue_delayed_work(mpath_timer_wq, &sweeper, 0);
+	list_for_each_entry(lun, &host->luns, entry)
+		if (lun->medium)
+			count_holds(lun->medium, &count, release);
 	spin_unlock(&fence_lock);
 	spin_unlock_irq(&host->lock);
 	return count;
+}
+
+static int emit_count(char *page, int at, const char *wwid, const struct mpath_hold_count *count)
+{
+	if (!count->open)
+		return at;
+	return at + sysfs_emit_at(page, at, "%s %u %u %lu\n", wwid, count->open, count->lasting,
+				  DIV_ROUND_UP(count->left, HZ));
+}
+
+/* A line for each medium with open holds. Those that do not fit in the page share the last. */
+int mpath_fence_list(char *page)
+{
+	struct mpath_hold_count count, rest = {};
+	struct mpath_medium *medium;
+	char wwid[MPATH_WWID_SIZE];
+	int at = 0;
+
+	spin_lock_irq(&fence_lock);
+	list_for_each_entry(medium, &media, entry) {
+		if (at > PAGE_SIZE - 2 * sizeof(wwid)) {
+			count_holds(medium, &rest, false);
+		} else if (!list_empty(&medium->holds)) {
+			count = (struct mpath_hold_count){};
+			count_holds(medium, &count, false);
+			at = emit_count(page, at, mpath_wwid(&medium->id, wwid), &count);
+		}
+	}
+	spin_unlock_irq(&fence_lock);
+	return emit_count(page, at, "*", &rest);
+}
+
+/* Returns how many lasting holds it has released, or -ENOENT if that medium has no open hold. */
+int mpath_fence_release(const char *name)
+{
+	struct mpath_hold_count count = {};
+	struct mpath_medium *medium;
+	char wwid[MPATH_WWID_SIZE];
+
+	spin_lock_irq(&fence_lock);
+	list_for_each_entry(medium, &media, entry)
+		if (!list_empty(&medium->holds) && sysfs_streq(mpath_wwid(&medium->id, wwid), name))
+			count_holds(medium, &count, true);
+	spin_unlock_irq(&fence_lock);
+	return count.open ? count.lasting : -ENOENT;
 }
 
 /* Unloading forgets the holds, so it waits for their time to pass. */

@@ -5,13 +5,15 @@
 #include "mpath_scsi.h"
 
 static LIST_HEAD(hosts);
-/* Also held through a removal: a new group's first login would end the old one's lanes. */
 static DEFINE_MUTEX(hosts_mutex);
+static unsigned long removals;		/* that have ended; written under that mutex */
+static DECLARE_WAIT_QUEUE_HEAD(removed);
 static DEFINE_MUTEX(last_error_mutex);
 
 struct wish {
 	struct mpath_scsi_options options;
 	struct mpath_scsi_target target;
+	char target_name[IB_MPATH_NAME_SIZE];	/* whatever group it joins */
 	struct ib_mpath_config config;
 	int readonly;			/* -1 if it is not said */
 	struct ib_mpath_why why;
@@ -31,6 +33,7 @@ static int parse(struct mpath_scsi_wire *wire, struct wish *wish)
 	if (err)
 		return err;
 
+	strscpy(wish->target_name, target->name, sizeof(wish->target_name));
 	name = mpath_scsi_take_option(&wish->options, "group");
 	if (name && strscpy(target->name, name, sizeof(target->name)) < 0)
 		return ib_mpath_refuse(&wish->why, "group takes at most %zu characters",
@@ -56,6 +59,68 @@ static int configure(struct mpath_scsi_wire *wire, struct mpath_scsi_host *host,
 	return err;
 }
 
+/* A removal takes as long as the target does, so this drops the mutex meanwhile. */
+static void remove_listed(struct mpath_scsi_host *host)
+{
+	host->removing = true;
+	mutex_unlock(&hosts_mutex);
+	mpath_host_remove(host);
+	mutex_lock(&hosts_mutex);
+	list_del(&host->entry);
+	mpath_host_free(host);
+	WRITE_ONCE(removals, removals + 1);
+	wake_up_all(&removed);
+}
+
+/* Drops the mutex meanwhile. Returns 0, or an errno after a signal. */
+static int await_removal(void)
+{
+	unsigned long before = removals;
+	int err;
+
+	mutex_unlock(&hosts_mutex);
+	err = wait_event_interruptible(removed, READ_ONCE(removals) != before);
+	mutex_lock(&hosts_mutex);
+	return err;
+}
+
+/* A new group's first login would end the lanes over which the old one flushes its disks. */
+static bool must_wait(const struct mpath_scsi_wire *wire, const struct wish *wish)
+{
+	struct mpath_scsi_host *host;
+
+	list_for_each_entry(host, &hosts, entry)
+		if (host->wire == wire && host->removing &&
+		    (!strcmp(host->name, wish->target.name) ||
+		     mpath_endpoints_lead_to(host, wish->target_name)))
+			return true;
+	return false;
+}
+
+/* The core may still have it, with other data. */
+static void forget_endpoint(struct mpath_scsi_host *host, const struct ib_mpath_endpoint *endpoint)
+{
+	if (ib_mpath_has_endpoint(host->group, endpoint))
+		return;
+	mpath_endpoint_remove(host, endpoint);
+	mpath_claims_reconsider(host);
+}
+
+static int add_endpoint(struct mpath_scsi_host *host, struct wish *wish)
+{
+	const struct ib_mpath_endpoint *endpoint = &wish->target.endpoint;
+	int err = mpath_endpoint_add(host, endpoint, wish->target_name);
+
+	if (err) {
+		ib_mpath_refuse(&wish->why, "out of memory");
+		return err;
+	}
+	err = ib_mpath_add_endpoint(host->group, endpoint, &wish->why);
+	if (err)
+		forget_endpoint(host, endpoint);
+	return err;
+}
+
 static int add_target(struct mpath_scsi_wire *wire, struct wish *wish)
 {
 	const struct ib_mpath_endpoint *endpoint = &wish->target.endpoint;
@@ -63,8 +128,14 @@ static int add_target(struct mpath_scsi_wire *wire, struct wish *wish)
 	bool fresh;
 	int err;
 
+	while (must_wait(wire, wish)) {
+		if (await_removal()) {
+			ib_mpath_refuse(&wish->why, "interrupted while its last group was closing");
+			return -EINTR;
+		}
+	}
 	list_for_each_entry(other, &hosts, entry) {
-		if (other->wire != wire)
+		if (other->wire != wire || other->removing)
 			continue;
 		if (!strcmp(other->name, wish->target.name))
 			host = other;
@@ -88,16 +159,16 @@ static int add_target(struct mpath_scsi_wire *wire, struct wish *wish)
 		return PTR_ERR(host);
 	}
 
-	err = ib_mpath_add_endpoint(host->group, endpoint, &wish->why);
+	if (fresh)
+		list_add_tail(&host->entry, &hosts);
+	err = add_endpoint(host, wish);
 	if (err) {
 		if (fresh)
-			mpath_host_remove(host);
+			remove_listed(host);
 		return err;
 	}
-	if (fresh) {
-		list_add_tail(&host->entry, &hosts);
+	if (fresh)
 		mpath_scan_request(host);
-	}
 	ib_mpath_set_config(host->group, &wish->config);
 	return 0;
 }
@@ -106,11 +177,17 @@ static int remove_target(struct mpath_scsi_wire *wire, struct wish *wish)
 {
 	const struct ib_mpath_endpoint *endpoint = &wish->target.endpoint;
 	struct mpath_scsi_host *host;
+	int err;
 
-	list_for_each_entry(host, &hosts, entry)
-		if (host->wire == wire && ib_mpath_has_endpoint(host->group, endpoint))
-			return configure(wire, host, wish) ?:
-			       ib_mpath_remove_endpoint(host->group, endpoint, &wish->why);
+	list_for_each_entry(host, &hosts, entry) {
+		if (host->wire != wire || host->removing ||
+		    !ib_mpath_has_endpoint(host->group, endpoint))
+			continue;
+		err = configure(wire, host, wish) ?:
+		      ib_mpath_remove_endpoint(host->group, endpoint, &wish->why);
+		forget_endpoint(host, endpoint);
+		return err;
+	}
 	return ib_mpath_refuse(&wish->why, "no group has this endpoint");
 }
 
@@ -179,18 +256,27 @@ static struct attribute *front_end_attrs[] = {
 };
 ATTRIBUTE_GROUPS(front_end);
 
-/* Only the list says that a host exists: its creation may have failed since the admin saw it. */
+static struct mpath_scsi_host *find_host(const struct mpath_scsi_wire *wire, const void *context)
+{
+	struct mpath_scsi_host *host;
+
+	list_for_each_entry(host, &hosts, entry)
+		if (!host->removing && (host->wire == wire || host == context))
+			return host;
+	return NULL;
+}
+
+/*
+ * Only the list says that a host exists: its creation may have failed since the admin saw it.
+ * Whoever else is removing one holds the wire's module, or its add_target file.
+ */
 static void remove_hosts(const struct mpath_scsi_wire *wire, const void *context)
 {
-	struct mpath_scsi_host *host, *next;
+	struct mpath_scsi_host *host;
 
 	mutex_lock(&hosts_mutex);
-	list_for_each_entry_safe(host, next, &hosts, entry) {
-		if (host->wire == wire || host == context) {
-			list_del(&host->entry);
-			mpath_host_remove(host);
-		}
-	}
+	while ((host = find_host(wire, context)))
+		remove_listed(host);
 	mutex_unlock(&hosts_mutex);
 }
 
@@ -209,6 +295,7 @@ int mpath_scsi_register(struct mpath_scsi_wire *wire)
 {
 	mpath_host_describe(wire);
 	mpath_ops_describe(wire);
+	wire->ops.may_remove = mpath_host_may_remove;
 	wire->ops.remove = remove_host;
 	wire->front_end = ib_mpath_add_front_end(wire->name, front_end_groups, wire);
 	return PTR_ERR_OR_ZERO(wire->front_end);

@@ -4,22 +4,26 @@
 
 #define MAX_TRANSFER	SZ_1M
 #define QUEUE_DEPTH	128
+/* So that a LUN whose commands cannot be deferred, as under dm-multipath, leaves the rest some. */
+#define SPARE_TAGS	32
 
 /*
  * Chunks split ordinary I/O, and unlike max_sectors leave SG_IO alone. "Off" is a
  * huge chunk: the block layer divides by the size without a lock, so it may never be 0.
  */
-static int set_stripe(struct scsi_device *sdev)
+static int set_stripe(struct scsi_device *sdev, bool in_use)
 {
 	struct mpath_scsi_host *host = shost_priv(sdev->host);
-	u32 stripe_kb = ib_mpath_tunable(host->group, IB_MPATH_STRIPE_KB);
+	u32 sectors = 2 * ib_mpath_tunable(host->group, IB_MPATH_STRIPE_KB) ?: SZ_1G;
 
-	return mpath_set_chunk_sectors(sdev->request_queue, 2 * stripe_kb ?: SZ_1G);
+	if (sectors == sdev->request_queue->limits.chunk_sectors)
+		return 0;
+	return mpath_set_chunk_sectors(sdev->request_queue, sectors, in_use);
 }
 
 static int add_device(struct scsi_device *sdev)
 {
-	return set_stripe(sdev) ?: mpath_lun_add(sdev);
+	return set_stripe(sdev, false) ?: mpath_lun_add(sdev);
 }
 
 static void restripe(struct work_struct *work)
@@ -28,7 +32,7 @@ static void restripe(struct work_struct *work)
 	struct scsi_device *sdev;
 
 	shost_for_each_device(sdev, host->shost)
-		set_stripe(sdev);
+		set_stripe(sdev, true);
 }
 
 static void follow_lanes_and_settings(struct mpath_scsi_host *host)
@@ -52,12 +56,13 @@ static void follow_lanes_and_settings(struct mpath_scsi_host *host)
 	host->scan_mode = mode;
 }
 
-/* The lanes, their LUNs or the settings have changed. */
+/* The lanes or the settings have changed. */
 void mpath_host_changed(void *context)
 {
 	struct mpath_scsi_host *host = context;
 
 	spin_lock_irq(&host->lock);
+	host->lanes_changed = true;
 	if (host->group)
 		mod_delayed_work(mpath_timer_wq, &host->timer, 0);
 	if (host->group && !host->closing)
@@ -80,6 +85,7 @@ void mpath_host_describe(struct mpath_scsi_wire *wire)
 		.proc_name = module_name(wire->owner),
 		.queuecommand = mpath_queuecommand,
 		.slave_alloc = add_device,
+		.slave_configure = mpath_claim_lun,
 		.slave_destroy = mpath_lun_remove,
 		.sdev_groups = mpath_disk_groups,
 		.change_queue_depth = scsi_change_queue_depth,
@@ -88,7 +94,7 @@ void mpath_host_describe(struct mpath_scsi_wire *wire)
 		.eh_device_reset_handler = mpath_eh_reset_lun,
 		.init_cmd_priv = leave_task_alone,
 		.cmd_size = sizeof(struct mpath_task),
-		.can_queue = QUEUE_DEPTH,
+		.can_queue = QUEUE_DEPTH + SPARE_TAGS,
 		.cmd_per_lun = QUEUE_DEPTH,
 		.this_id = -1,
 		.virt_boundary_mask = SZ_4K - 1,
@@ -105,6 +111,7 @@ static void begin_closing(struct mpath_scsi_host *host)
 	host->closing = true;
 	spin_unlock_irq(&host->lock);
 	cancel_delayed_work_sync(&host->scan.work);
+	cancel_delayed_work_sync(&host->reclaim);
 	cancel_work_sync(&host->restripe);
 }
 
@@ -113,10 +120,17 @@ static void destroy(struct mpath_scsi_host *host)
 {
 	struct ib_mpath_group *group = host->group;
 
+	mpath_claims_prune(host, NULL);
 	get_device(ib_mpath_device(group));
 	ib_mpath_destroy(group);
 	cancel_delayed_work_sync(&host->timer);
 	put_device(ib_mpath_device(group));
+}
+
+/* For a host that has been removed. Until then its name and its endpoints can be read. */
+void mpath_host_free(struct mpath_scsi_host *host)
+{
+	mpath_endpoints_free(host);
 	kvfree(host->scan.listing);
 	scsi_host_put(host->shost);
 }
@@ -146,8 +160,12 @@ struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char 
 	host->readonly = readonly;
 	strscpy(host->name, name, sizeof(host->name));
 	spin_lock_init(&host->lock);
-	INIT_LIST_HEAD(&host->parked);
-	INIT_LIST_HEAD(&host->held);
+	INIT_LIST_HEAD(&host->runnable);
+	INIT_LIST_HEAD(&host->blocked);
+	INIT_LIST_HEAD(&host->endpoints);
+	INIT_LIST_HEAD(&host->claims);
+	init_waitqueue_head(&host->looked);
+	INIT_DELAYED_WORK(&host->reclaim, mpath_reclaim);
 	INIT_LIST_HEAD(&host->luns);
 	INIT_DELAYED_WORK(&host->timer, mpath_timer);
 	INIT_DELAYED_WORK(&host->scan.work, mpath_scan);
@@ -168,7 +186,28 @@ struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char 
 		return host;
 	begin_closing(host);
 	destroy(host);
+	mpath_host_free(host);
 	return ERR_PTR(err);
+}
+
+/* A new group would not be the nexus that has the key, and so could not take it away. */
+bool mpath_host_may_remove(void *context, struct ib_mpath_why *why)
+{
+	struct mpath_scsi_host *host = context;
+	struct mpath_lun *lun;
+	u64 key = 0;
+
+	spin_lock_irq(&host->lock);
+	list_for_each_entry(lun, &host->luns, entry) {
+		key = mpath_registered_key(&lun->pin.reg);
+		if (!key)
+			continue;
+		ib_mpath_refuse(why, "LUN %llu has this host's key %#llx: unregister first, or force the disconnect",
+				lun->number, key);
+		break;
+	}
+	spin_unlock_irq(&host->lock);
+	return !key;
 }
 
 void mpath_host_remove(struct mpath_scsi_host *host)

@@ -20,6 +20,8 @@ static_assert((U8_MAX + 1) % MPATH_SCSI_DEPTH == 0);
 int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 {
 	struct mpath_task *task = scsi_cmd_priv(scmd);
+	/* The midlayer may send a replay round again, and it must not wait for its own hold. */
+	bool replay = unlikely(scmd->retries) && task->replay;
 	u32 len = scsi_bufflen(scmd);
 
 	*task = (struct mpath_task){
@@ -35,16 +37,18 @@ int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 		.scmd = scmd,
 		.sense = scmd->sense_buffer,
 		.ours = true,
+		.replay = replay,
 	};
 
 	if (unlikely(mpath_task_host(task)->readonly) && mpath_readonly_refuses(scmd)) {
 		task->result = scmd->result;
 		task->resid = len;
 		mpath_complete(task);
-	} else if (unlikely(mpath_fence_check(task) != MPATH_PASS)) {
+	} else if (unlikely(mpath_fence_check(task) != MPATH_PASS) && !replay) {
 		mpath_withhold(task);
 	} else if (unlikely(mpath_reserves(scmd->cmnd) ||
-			    mpath_dispatch(task, READ_ONCE(mpath_task_lun(task)->lanes.best)))) {
+			    mpath_dispatch(task, READ_ONCE(mpath_task_lun(task)->lanes.best),
+					   false))) {
 		mpath_park(task);
 	}
 	return 0;
@@ -64,8 +68,11 @@ unsigned long mpath_lanes_for(const struct mpath_task *task)
 								      READ_ONCE(lanes->reachable);
 }
 
-/* Returns 0 if a lane has the command, -EBUSY if none has room, or -EINVAL if none ever will. */
-int mpath_dispatch(struct mpath_task *task, unsigned long lanes)
+/*
+ * Returns 0 if a lane has the command, -EBUSY if none has room, or -EINVAL if none ever will.
+ * Unless the lanes are @checked already, it returns -EAGAIN at one whose match has lapsed.
+ */
+int mpath_dispatch(struct mpath_task *task, unsigned long lanes, bool checked)
 {
 	struct ib_mpath_group *group = mpath_task_host(task)->group;
 	const struct mpath_lun *lun = mpath_task_lun(task);
@@ -81,7 +88,8 @@ int mpath_dispatch(struct mpath_task *task, unsigned long lanes)
 		/* Look again: its index may have passed to a new lane since we read the mask. */
 		spin_lock_irqsave(&lane->lock, flags);
 		if (likely(READ_ONCE(lun->lanes.reachable) & BIT(core->index)))
-			err = mpath_post(lane, task, MPATH_SLOT_ANY);
+			err = likely(checked || mpath_match_holds(lun, lane)) ?
+			      mpath_post(lane, task, MPATH_SLOT_ANY) : -EAGAIN;
 		spin_unlock_irqrestore(&lane->lock, flags);
 		if (err)
 			ib_mpath_done(core, len, false);
@@ -198,9 +206,16 @@ static struct ib_send_wr *chain_sends(struct mpath_scsi_lane *lane, const struct
 
 static struct mpath_slot *vacant_slot(struct mpath_scsi_lane *lane, int number)
 {
-	if (number != MPATH_SLOT_ANY)
-		return lane->slots[number].task ? NULL : &lane->slots[number];
-	if (lane->taken == lane->returned ||
+	u8 spare = READ_ONCE(lane->spare);
+
+	if (unlikely(number != MPATH_SLOT_ANY)) {
+		if (!lane->slots[number].task)
+			return &lane->slots[number];
+		if (number != MPATH_SLOT_QUERY || !spare)
+			return NULL;
+		spare = 0;
+	}
+	if ((u8)(lane->returned - lane->taken) <= spare ||
 	    lane->posted - READ_ONCE(lane->retired) >= MPATH_BACKLOG)
 		return NULL;
 	return &lane->slots[lane->free[lane->taken % MPATH_SCSI_DEPTH]];
@@ -239,7 +254,7 @@ int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number
 	}
 	ib_dma_sync_single_for_device(device, slot->message.dma, size, DMA_TO_DEVICE);
 
-	lane->taken += number == MPATH_SLOT_ANY;
+	lane->taken += MPATH_SCSI_SLOT(slot->tag) >= MPATH_SCSI_RESERVED;
 	slot->task = task;
 	slot->answered = false;
 	slot->abort_sent = false;
@@ -314,9 +329,15 @@ static inline struct mpath_task *vacate(struct mpath_scsi_lane *lane, struct mpa
 	WRITE_ONCE(task->lane, NULL);
 	slot->task = NULL;
 	/* To the back, so that a key comes round again as late as it can. */
-	if (!task->request.reserved)
+	if (MPATH_SCSI_SLOT(slot->tag) >= MPATH_SCSI_RESERVED)
 		lane->free[lane->returned++ % MPATH_SCSI_DEPTH] = MPATH_SCSI_SLOT(slot->tag);
 	return task;
+}
+
+static inline void count_out(struct mpath_scsi_lane *lane, struct mpath_task *task, bool moved)
+{
+	if (likely(!task->uncounted))
+		ib_mpath_done(lane->core, task->request.len, moved);
 }
 
 bool mpath_slot_aborted(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
@@ -368,7 +389,7 @@ void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_re
 
 	if (!task)
 		return;
-	ib_mpath_done(lane->core, task->request.len, true);
+	count_out(lane, task, true);
 	mpath_ended(lane, task);
 }
 EXPORT_SYMBOL_GPL(mpath_scsi_replied);
@@ -399,17 +420,22 @@ struct mpath_task *mpath_slot_release(struct mpath_scsi_lane *lane, struct mpath
 	task = vacate(lane, slot);
 	spin_unlock_irqrestore(&lane->lock, flags);
 
-	ib_mpath_done(lane->core, task->request.len, answered);
+	count_out(lane, task, answered);
 	return task;
 }
 
 /* The task has left the lane with a result. */
 void mpath_ended(struct mpath_scsi_lane *lane, struct mpath_task *task)
 {
-	if (likely(task->scmd) && unlikely(task->result || mpath_reserves(task->request.cdb)))
-		mpath_consider(lane, task);
-	else
-		mpath_finish(task);
+	if (likely(task->scmd)) {
+		if (unlikely(task->result || mpath_reserves(task->request.cdb))) {
+			mpath_consider(lane, task);
+			return;
+		}
+		if (unlikely(mpath_match_age(mpath_task_lun(task), lane->core->index)))
+			mpath_match_renew(lane, task);
+	}
+	mpath_finish(task);
 }
 
 /* The task has its result, though the fence may keep that from the application for now. */
@@ -443,6 +469,9 @@ void mpath_complete(struct mpath_task *task)
 
 	scmd->result = task->result;
 	scsi_set_resid(scmd, task->resid);
+	/* Not every requeueing counts as a retry, and only a new request has none. */
+	if (unlikely(task->replay) && !scmd->retries)
+		scmd->retries = 1;
 	if (unlikely(scmd->cmnd[0] == INQUIRY))
 		hide_alua(scmd);
 	if (unlikely(mpath_task_host(task)->readonly))

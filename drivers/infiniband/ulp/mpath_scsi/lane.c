@@ -22,7 +22,7 @@ static void free_lane(struct mpath_scsi_lane *lane)
 				  DMA_TO_DEVICE);
 	for (i = 0; i < MPATH_RECEIVES; i++)
 		mpath_buffer_free(lane, &lane->receives[i], lane->receive_size, DMA_FROM_DEVICE);
-	kfree(lane->page);
+	mpath_checkers_free(lane);
 	kfree_rcu(lane, rcu);
 }
 
@@ -53,8 +53,7 @@ static int alloc_sends(struct mpath_scsi_lane *lane, size_t max_bytes, struct ib
 	unsigned int i;
 	int err;
 
-	lane->page = kmalloc(MPATH_PAGE_SIZE, GFP_KERNEL);
-	err = lane->page ? 0 : -ENOMEM;
+	err = mpath_checkers_init(lane);
 	for (i = 0; !err && !lane->core->envoy && i < MPATH_SCSI_SLOTS; i++)
 		err = alloc_slot(lane, i, max_bytes);
 	for (i = 0; !err && i < MPATH_SCSI_CONTROLS; i++)
@@ -91,7 +90,6 @@ int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpat
 		.opcode = IB_WR_REG_MR, .wr_cqe = &lane->unsignalled, .next = lane->chain.sends,
 	};
 	spin_lock_init(&lane->lock);
-	INIT_DELAYED_WORK(&lane->check, mpath_luns_check);
 	mpath_greeting_init(lane);
 
 	err = alloc_sends(lane, max_bytes, why);

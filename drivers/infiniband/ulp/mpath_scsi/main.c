@@ -7,6 +7,7 @@
 
 struct workqueue_struct *mpath_timer_wq;
 struct workqueue_struct *mpath_check_wq;
+static struct device *holds;
 
 static const struct ib_mpath_word fences[] = {
 	{ "strict", MPATH_FENCE_STRICT },
@@ -48,21 +49,44 @@ MODULE_PARM_DESC(duplicates, "Whether a LUN that this host reaches another way g
 
 static int __init mpath_scsi_init(void)
 {
+	int err = -ENOMEM;
+
 	mpath_timer_wq = alloc_workqueue("ib_mpath_timer", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
 					 0);
 	if (!mpath_timer_wq)
-		return -ENOMEM;
+		return err;
 	mpath_check_wq = alloc_workqueue("ib_mpath_check", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (!mpath_check_wq) {
-		destroy_workqueue(mpath_timer_wq);
-		return -ENOMEM;
-	}
+	if (!mpath_check_wq)
+		goto destroy_timer_wq;
+	err = mpath_defer_init();
+	if (err)
+		goto destroy_check_wq;
+	err = mpath_conflicts_init();
+	if (err)
+		goto exit_defer;
+	holds = ib_mpath_add_front_end("holds", mpath_holds_groups, NULL);
+	err = PTR_ERR_OR_ZERO(holds);
+	if (err)
+		goto exit_conflicts;
 	return 0;
+
+exit_conflicts:
+	mpath_conflicts_exit();
+exit_defer:
+	mpath_defer_exit();
+destroy_check_wq:
+	destroy_workqueue(mpath_check_wq);
+destroy_timer_wq:
+	destroy_workqueue(mpath_timer_wq);
+	return err;
 }
 
 static void __exit mpath_scsi_exit(void)
 {
 	mpath_fence_exit();
+	device_unregister(holds);
+	mpath_conflicts_exit();
+	mpath_defer_exit();
 	destroy_workqueue(mpath_check_wq);
 	destroy_workqueue(mpath_timer_wq);
 }

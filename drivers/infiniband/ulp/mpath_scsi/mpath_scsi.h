@@ -26,6 +26,13 @@
 #define MPATH_FOREVER	U32_MAX
 #define MPATH_PAGE_SIZE	SZ_4K		/* of the data for a look */
 #define MPATH_LIST_SIZE	((u32)SZ_16K)	/* and for REPORT LUNS */
+#define MPATH_ID_SIZE	SZ_1K		/* and for VPD page 0x83 */
+#define MPATH_WWID_SIZE	(sizeof("name.") + 2 * U8_MAX)
+#define MPATH_CHECKERS	16		/* on a lane: all but one may wait for LUNs that hang */
+#define MPATH_TICK	(HZ / 10)	/* of the host's timer */
+#define MPATH_HUNG	(2 * HZ)	/* a query of ours that is late by this much hangs */
+/* For this long after a good answer, a LUN's number is taken to name the same disk. */
+#define MPATH_MATCH_LIFE (HZ / 10)
 /* One for each request and control, and some for what the target sends unasked. */
 #define MPATH_RECEIVES	(MPATH_SCSI_SLOTS + MPATH_SCSI_CONTROLS + 4)
 
@@ -57,7 +64,15 @@ enum {
 	MPATH_SLOT_ANY = -1,
 };
 
-struct mpath_listing;
+#define MPATH_MAX_LUNS	(MPATH_LIST_SIZE / sizeof(struct scsi_lun) - 1)
+
+/* LUN numbers, in order. */
+struct mpath_listing {
+	unsigned int nr;
+	u64 luns[MPATH_MAX_LUNS];
+};
+
+struct mpath_recheck;
 
 /* A disk, by whichever group and LUN number it is reached. Under the fence's lock. */
 struct mpath_medium {
@@ -75,19 +90,49 @@ struct mpath_pin {
 	bool stuck;			/* and the log has said so */
 };
 
+/* How recently a lane has had reason to believe in a LUN's identity. */
+struct mpath_match {
+	unsigned long at;		/* it matched; or, while that lasted, a command succeeded */
+	unsigned long reports;		/* the host's count, when the identity was asked for */
+};
+
+enum mpath_wait {
+	MPATH_FOR_A_LANE,
+	MPATH_FOR_THE_FENCE,
+	MPATH_WAITS
+};
+
+/* A LUN's commands that are on no lane. */
+struct mpath_queue {
+	struct list_head entry;		/* in the host's runnable or blocked, or in none */
+	bool runnable;
+	struct list_head parked;	/* if the first cannot go, none can */
+	struct list_head special;	/* parked too, but each has lanes of its own */
+	struct list_head held;
+	bool stalled;			/* the parked ones lack more than room ... */
+	unsigned long stalled_since;	/* ... since then */
+	struct bio_list deferred[MPATH_WAITS];
+	struct bio_list resumed;
+	struct work_struct resume;
+};
+
 /* All is written under host->lock. Each unsigned long but a time is a mask of lanes. */
 struct mpath_lun {
 	struct mpath_choice lanes;	/* the I/O path reads these two without the lock */
 	struct mpath_medium *medium;	/* set by the first lane that looks */
+	struct mpath_match matches[IB_MPATH_LANE_INDEXES];	/* replies renew these unlocked */
 	struct list_head entry;
 	struct scsi_device *sdev;
 	u64 number;
+	struct mpath_queue queue;
+	struct mpath_recheck *recheck;
 
 	struct mpath_standing on;
 	unsigned long refused;		/* its identity did not match there ... */
 	unsigned long foreign;		/* ... and not for want of an answer */
 	unsigned long nagging;		/* it says "LUNs have changed" to every command */
 	unsigned long due;		/* for a look */
+	unsigned long looking;		/* in the middle of one */
 	unsigned long serving;		/* allowed, once no attention waits; read unlocked */
 	unsigned long barred;		/* waiting will not help: the target must change */
 	unsigned long limited;		/* as the core was told */
@@ -97,7 +142,9 @@ struct mpath_lun {
 	bool whole_pages;		/* it must fetch its writes; read without the lock */
 	bool phantom;			/* no lane has a LUN of this number, nor ever had */
 	bool withdrawn;			/* a lane that had it saw it go */
-	bool put_off;			/* its looks wait for a command, or for the scan's end */
+	bool holds_module;		/* for its registration's sake */
+	u32 other_endpoint;		/* the key of one that shows another disk here, or 0 ... */
+	u32 other_realm;		/* ... to this realm */
 	bool resized;
 	u64 blocks;
 	struct mpath_pin pin;
@@ -126,6 +173,8 @@ struct mpath_task {
 	bool held;
 	bool ours;			/* from queuecommand to scsi_done() */
 	bool finished;			/* only the fence keeps it */
+	bool uncounted;			/* the core no longer counts it; under its lane's lock */
+	bool replay;			/* under fence=range, it has left a hold */
 	u64 doubt;			/* under fence=strict, it waits for the holds so marked */
 	bool expired;			/* it timed out on a lane, and is not replayed */
 	u8 timeouts;			/* while it was parked with lanes in sight */
@@ -144,6 +193,12 @@ struct mpath_hold {
 	unsigned long until;		/* or else this does, unless the target is busy */
 	bool abort_ignored;		/* which shows that too */
 	bool released;			/* by the admin, who knows better */
+};
+
+struct mpath_hold_count {
+	unsigned int open;
+	unsigned int lasting;		/* of those */
+	unsigned long left;		/* jiffies until the last of the others ends, at most */
 };
 
 /* The fence's answer to a command. Of several, the last counts. */
@@ -197,6 +252,17 @@ struct mpath_greeting {
 	bool stop;
 };
 
+/* It makes a lane's looks, one at a time. */
+struct mpath_checker {
+	struct delayed_work work;
+	struct mpath_scsi_lane *lane;
+	struct mpath_lun *lun;		/* in hand, unless it has gone; these two under host->lock */
+	u64 number;
+	u8 *page;			/* these three are the work's own */
+	bool attended;			/* it has been given an attention ... */
+	bool nagged;			/* ... or "LUNs have changed" without end */
+};
+
 struct mpath_scsi_lane {
 	struct ib_mpath_lane *core;
 	struct mpath_scsi_host *host;
@@ -205,6 +271,9 @@ struct mpath_scsi_lane {
 	u8 free[MPATH_SCSI_DEPTH];	/* a ring of slots' numbers */
 	u8 taken;
 	u8 returned;
+	u8 spare;			/* of those, kept for a query of ours */
+	unsigned long kin;		/* lanes to the same peer and realm; under host->lock */
+	unsigned long last_report;	/* the host's count at this lane's; under host->lock */
 	struct ib_cqe unsignalled;
 	u32 posted;			/* work requests of slots; of those, up to ... */
 	u32 signalled;			/* ... the last that will be reported ... */
@@ -223,28 +292,34 @@ struct mpath_scsi_lane {
 	struct mpath_greeting greeting;
 	struct mpath_task abort;
 	bool aborting;
+	bool abort_waits;		/* for room */
 	struct mpath_scsi_nexus nexus;
+	u32 endpoint_key;
 
-	struct delayed_work check;
-	struct mpath_lun *looking_at;	/* these five under host->lock */
+	struct mpath_checker checkers[MPATH_CHECKERS];
+	struct mpath_checker *checker;	/* the one that goes on; these ten under host->lock */
+	unsigned long overdue;		/* a mask of the others that still wait ... */
+	unsigned long hung;		/* ... and of those, that have for MPATH_HUNG */
+	struct mpath_lun *last_lun;
 	unsigned long last_round;
+	bool round_due;
+	bool inventory_due;
 	unsigned long pause;		/* between looks at a LUN that is in flux */
 	bool wants_more;		/* some LUN needs another look ... */
 	unsigned long more_at;		/* ... then */
-	u8 *page;			/* these three are the work's own */
-	bool attended;			/* it has been given an attention ... */
-	bool nagged;			/* ... or "LUNs have changed" without end */
 	struct mpath_recognition recognition;
 	u64 state[];			/* the wire's */
 };
 
 struct mpath_scan {
 	struct delayed_work work;
-	bool asked;			/* these four under host->lock */
+	bool asked;			/* these six under host->lock */
+	bool answering;			/* that request */
+	unsigned long last_arrival;	/* of a lane, or of an answer for its inventory */
 	bool soon;
 	bool running;
 	unsigned long lanes_listed;
-	bool begun;			/* these two are the work's own */
+	bool begun;			/* only the work writes these two */
 	struct mpath_listing *listing;
 };
 
@@ -252,14 +327,19 @@ struct mpath_scsi_host {
 	struct ib_mpath_group *group;
 	struct mpath_scsi_wire *wire;
 	struct Scsi_Host *shost;
-	struct list_head entry;		/* the front end's */
+	struct list_head entry;		/* these two are the front end's */
+	bool removing;
 	char name[IB_MPATH_NAME_SIZE];
 	bool readonly;
 
 	spinlock_t lock;		/* the lists, the lanes and the flags below */
-	struct list_head parked;
-	bool any_parked;		/* read without the lock */
-	struct list_head held;
+	struct list_head runnable;	/* queues that may need only room on a lane */
+	bool any_runnable;		/* read without the lock */
+	struct list_head blocked;	/* queues that need more */
+	unsigned int waiting;		/* commands in all queues */
+	bool lanes_changed;		/* since the timer last ran */
+	unsigned long reports;		/* that LUNs have changed */
+	struct list_head endpoints;
 	struct list_head luns;
 	struct mpath_scsi_lane *lanes[IB_MPATH_LANE_INDEXES];
 	unsigned long connected;	/* a mask of those ... */
@@ -269,9 +349,12 @@ struct mpath_scsi_host {
 	u32 scan_mode;			/* as the timers were last set */
 	u32 scan_interval;
 
+	wait_queue_head_t looked;	/* woken after each look */
 	struct delayed_work timer;	/* runs while anything is parked or held */
 	struct mpath_scan scan;
 	struct work_struct restripe;
+	struct list_head claims;	/* under conflict.c's mutex */
+	struct delayed_work reclaim;
 
 	atomic_long_t replays;
 	atomic_long_t holds;
@@ -306,6 +389,28 @@ static inline bool mpath_lun_gone(const struct mpath_scsi_host *host, const stru
 	return host->connected && !(host->connected & ~lun->foreign);
 }
 
+/* No change has been reported since this lane, or its kin, last asked for the LUN's identity. */
+static inline bool mpath_match_unchallenged(const struct mpath_lun *lun,
+					    const struct mpath_scsi_lane *lane)
+{
+	return (long)(READ_ONCE(lun->matches[lane->core->index].reports) -
+		      READ_ONCE(lane->last_report)) >= 0;
+}
+
+static inline unsigned long mpath_match_age(const struct mpath_lun *lun, unsigned int index)
+{
+	unsigned long at = READ_ONCE(lun->matches[index].at);
+
+	return jiffies - at;
+}
+
+static inline bool mpath_match_holds(const struct mpath_lun *lun,
+				     const struct mpath_scsi_lane *lane)
+{
+	return mpath_match_age(lun, lane->core->index) < MPATH_MATCH_LIFE &&
+	       mpath_match_unchallenged(lun, lane);
+}
+
 static inline struct mpath_scsi_lane *mpath_cq_lane(const struct ib_cq *cq)
 {
 	const struct ib_mpath_lane *core = cq->cq_context;
@@ -328,6 +433,14 @@ static inline bool mpath_lane_pin(struct mpath_scsi_lane *lane)
 static inline void mpath_lane_unpin(void)
 {
 	rcu_read_unlock();
+}
+
+static inline bool mpath_lane_alive(struct mpath_scsi_lane *lane)
+{
+	bool alive = mpath_lane_pin(lane);
+
+	mpath_lane_unpin();
+	return alive;
 }
 
 /* Any failed work request is the end of the lane. */
@@ -361,13 +474,16 @@ extern struct workqueue_struct *mpath_check_wq;
 /* sysfs.c */
 extern const struct attribute_group mpath_scsi_attrs;
 extern const struct attribute_group *mpath_disk_groups[];
+extern const struct attribute_group *mpath_holds_groups[];
 
 /* host.c */
 void mpath_host_describe(struct mpath_scsi_wire *wire);
 struct mpath_scsi_host *mpath_host_add(struct mpath_scsi_wire *wire, const char *name,
 				       const struct ib_mpath_config *config, bool readonly);
 void mpath_host_remove(struct mpath_scsi_host *host);
+void mpath_host_free(struct mpath_scsi_host *host);
 void mpath_host_changed(void *context);
+bool mpath_host_may_remove(void *context, struct ib_mpath_why *why);
 
 /* ops.c */
 void mpath_ops_describe(struct mpath_scsi_wire *wire);
@@ -375,7 +491,7 @@ void mpath_ops_describe(struct mpath_scsi_wire *wire);
 /* io.c */
 int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd);
 unsigned long mpath_lanes_for(const struct mpath_task *task);
-int mpath_dispatch(struct mpath_task *task, unsigned long lanes);
+int mpath_dispatch(struct mpath_task *task, unsigned long lanes, bool checked);
 int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int slot);
 struct mpath_slot *mpath_slot_of(struct mpath_scsi_lane *lane, u32 tag);
 bool mpath_slot_aborted(struct mpath_scsi_lane *lane, struct mpath_slot *slot);
@@ -388,6 +504,11 @@ void mpath_complete(struct mpath_task *task);
 /* park.c */
 void mpath_park(struct mpath_task *task);
 void mpath_dispatch_parked(struct mpath_scsi_host *host);
+void mpath_queue_serve(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long matched,
+		       struct list_head *over);
+void mpath_finish_all(struct list_head *over);
+void mpath_queue_init(struct mpath_queue *queue);
+void mpath_queue_wake(struct mpath_scsi_host *host, struct mpath_lun *lun);
 void mpath_withhold(struct mpath_task *task);
 bool mpath_recall(struct scsi_cmnd *scmd, bool held_too);
 void mpath_fail(struct mpath_task *task);
@@ -398,9 +519,32 @@ static inline void mpath_unpark(struct mpath_scsi_host *host)
 {
 	/* Pairs with mpath_park(): it sees the room, or we see that it is at work. */
 	smp_mb();
-	if (unlikely(READ_ONCE(host->any_parked)))
+	if (unlikely(READ_ONCE(host->any_runnable)))
 		mpath_dispatch_parked(host);
 }
+
+static inline bool mpath_has_parked(const struct mpath_lun *lun)
+{
+	return !list_empty(&lun->queue.parked) || !list_empty(&lun->queue.special);
+}
+
+/* defer.c */
+bool mpath_defer(struct mpath_task *task, enum mpath_wait wait);
+void mpath_resume(struct mpath_queue *queue, enum mpath_wait wait);
+void mpath_resume_work(struct work_struct *work);
+int mpath_defer_init(void);
+void mpath_defer_exit(void);
+
+/* recheck.c */
+int mpath_recheck_alloc(struct mpath_scsi_host *host, struct mpath_lun *lun);
+void mpath_recheck_free(struct mpath_lun *lun);
+void mpath_match_set(struct mpath_lun *lun, const struct mpath_scsi_lane *lane,
+		     struct mpath_match match);
+void mpath_match_renew(const struct mpath_scsi_lane *lane, const struct mpath_task *task);
+unsigned long mpath_recheck_lanes(struct mpath_lun *lun, unsigned long lanes);
+bool mpath_recheck_pending(const struct mpath_lun *lun);
+bool mpath_recheck_counts(const struct mpath_lun *lun);
+void mpath_recheck_watch(struct mpath_lun *lun);
 
 /* readonly.c */
 bool mpath_readonly_refuses(struct scsi_cmnd *scmd);
@@ -437,12 +581,20 @@ void mpath_greeting_end(struct mpath_scsi_lane *lane);
 enum scsi_timeout_action mpath_timed_out(struct scsi_cmnd *scmd);
 int mpath_eh_abort(struct scsi_cmnd *scmd);
 int mpath_eh_reset_lun(struct scsi_cmnd *scmd);
+void mpath_aborts_retry(struct mpath_scsi_host *host);
 int mpath_timeout_result(const struct mpath_task *task, bool replayable);
 
 /* A request of our own, for which someone waits. */
 struct mpath_errand {
 	struct mpath_task task;
 	struct completion over;
+};
+
+/* How long a query has waited. */
+enum mpath_delay {
+	MPATH_LATE,			/* for a round trip */
+	MPATH_HANGS,			/* for MPATH_HUNG more */
+	MPATH_UNANSWERED,		/* for as long as any target may take, once again */
 };
 
 /* A command of our own. */
@@ -453,6 +605,9 @@ struct mpath_query {
 	bool out;
 	u8 *data;
 	u32 len;
+	/* With this, a query that only reads may hang without costing the lane. */
+	void (*delayed)(void *context, enum mpath_delay delay);
+	void *context;
 
 	bool no_lane;			/* it has died; the rest is the answer */
 	u32 got;
@@ -464,9 +619,12 @@ struct mpath_query {
 bool mpath_on_its_lane(struct mpath_task *task,
 		       void (*act)(struct mpath_scsi_lane *lane, struct mpath_task *task));
 void mpath_give_up(struct mpath_scsi_lane *lane, struct mpath_task *task);
+void mpath_uncount(struct mpath_scsi_lane *lane, struct mpath_task *task);
 int mpath_post_own(struct mpath_scsi_lane *lane, struct mpath_task *task, int slot);
 int mpath_errand_start(struct mpath_scsi_lane *lane, struct mpath_errand *errand, int slot);
 void mpath_errand_wait(struct mpath_errand *errand, unsigned long timeout);
+void mpath_query_prepare(struct mpath_query *query, struct mpath_task *task,
+			 struct scatterlist *sg, void (*done)(struct mpath_task *task));
 enum mpath_answer mpath_query(struct mpath_scsi_host *host, unsigned int index,
 			      struct mpath_query *query);
 
@@ -474,32 +632,68 @@ enum mpath_answer mpath_query(struct mpath_scsi_host *host, unsigned int index,
 void mpath_lun_update(struct mpath_scsi_host *host, struct mpath_lun *lun);
 void mpath_lun_look(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long lanes);
 void mpath_lun_suspect(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long lanes);
-void mpath_luns_suspect(struct mpath_scsi_host *host, const struct mpath_lun *messenger,
-			unsigned long lanes);
-void mpath_lun_needed(struct mpath_scsi_host *host, struct mpath_lun *lun);
+void mpath_lun_note_loss(struct mpath_scsi_host *host, struct mpath_lun *lun);
+void mpath_luns_suspect(struct mpath_scsi_host *host, unsigned long lanes);
 int mpath_lun_add(struct scsi_device *sdev);
 void mpath_lun_remove(struct scsi_device *sdev);
 void mpath_luns_join(struct mpath_scsi_lane *lane);
 void mpath_luns_leave(struct mpath_scsi_lane *lane);
 
-/* Takes the host's lock. Returns the LUN that the lane is looking at, or NULL if it has gone. */
-static inline struct mpath_lun *mpath_look_lock(struct mpath_scsi_lane *lane)
+/* Takes the host's lock. Returns the LUN that is in hand, or NULL if it has gone. */
+static inline struct mpath_lun *mpath_look_lock(struct mpath_checker *checker)
 {
-	spin_lock_irq(&lane->host->lock);
-	return lane->looking_at;
+	spin_lock_irq(&checker->lane->host->lock);
+	return checker->lun;
 }
 
-static inline void mpath_look_unlock(struct mpath_scsi_lane *lane)
+static inline void mpath_look_unlock(struct mpath_checker *checker)
 {
-	if (lane->looking_at)
-		mpath_lun_update(lane->host, lane->looking_at);
-	spin_unlock_irq(&lane->host->lock);
+	if (checker->lun)
+		mpath_lun_update(checker->lane->host, checker->lun);
+	spin_unlock_irq(&checker->lane->host->lock);
 }
+
+/* identify.c */
+struct mpath_query mpath_identity_query(u64 number);
+bool mpath_says_absent(enum mpath_answer answer, const u8 *page, size_t len);
+bool mpath_identify(const struct mpath_scsi_lane *lane, u64 number, enum mpath_answer answer,
+		    const u8 *page, size_t len, struct mpath_identity *id);
+u32 mpath_identity_hash(const struct mpath_identity *id);
+const char *mpath_wwid(const struct mpath_identity *id, char text[MPATH_WWID_SIZE]);
 
 /* look.c */
-enum mpath_answer mpath_look_ask(struct mpath_scsi_lane *lane, struct mpath_query *query);
+enum mpath_answer mpath_look_ask(struct mpath_checker *checker, struct mpath_query *query);
+void mpath_look_at(struct mpath_checker *checker, bool first, bool measures);
+
+/* checker.c */
+int mpath_checkers_init(struct mpath_scsi_lane *lane);
+void mpath_checkers_stop(struct mpath_scsi_lane *lane);
+void mpath_checkers_free(struct mpath_scsi_lane *lane);
+void mpath_checker_delayed(void *context, enum mpath_delay delay);
 void mpath_look_reschedule(struct mpath_scsi_lane *lane);
-void mpath_luns_check(struct work_struct *work);
+
+/* endpoints.c */
+int mpath_endpoint_add(struct mpath_scsi_host *host, const struct ib_mpath_endpoint *endpoint,
+		       const char *target);
+void mpath_endpoint_remove(struct mpath_scsi_host *host, const struct ib_mpath_endpoint *endpoint);
+void mpath_endpoints_free(struct mpath_scsi_host *host);
+bool mpath_endpoints_lead_to(struct mpath_scsi_host *host, const char *target);
+bool mpath_endpoint_listed(const struct mpath_scsi_lane *lane);
+void mpath_endpoint_join(struct mpath_scsi_lane *lane);
+void mpath_endpoint_inventory(struct mpath_checker *checker);
+unsigned long mpath_endpoints_awaited(const struct mpath_scsi_host *host);
+unsigned long mpath_lanes_before(const struct mpath_scsi_lane *lane);
+bool mpath_endpoints_agree(struct mpath_scsi_host *host, const struct mpath_lun *lun);
+
+/* conflict.c */
+int mpath_claim_lun(struct scsi_device *sdev);
+void mpath_unclaim_lun(struct scsi_device *sdev);
+void mpath_claims_prune(struct mpath_scsi_host *host, const struct mpath_listing *listing);
+void mpath_claims_reconsider(struct mpath_scsi_host *host);
+void mpath_reclaim(struct work_struct *work);
+int mpath_show_conflicts(struct mpath_scsi_host *host, char *page);
+int mpath_conflicts_init(void);
+void mpath_conflicts_exit(void);
 
 /* answer.c */
 bool mpath_attention_seen(struct mpath_scsi_lane *lane, struct mpath_lun *lun, const u8 *sense,
@@ -511,16 +705,19 @@ void mpath_consider(struct mpath_scsi_lane *lane, struct mpath_task *task);
 unsigned long mpath_lanes_of(struct mpath_scsi_host *host, const struct mpath_scsi_nexus *nexus,
 			     bool exactly);
 unsigned long mpath_pinned_out(struct mpath_scsi_host *host, const struct mpath_lun *lun);
-int mpath_pin_dispatch(struct mpath_scsi_host *host, struct mpath_task *task);
+unsigned long mpath_pin_lanes(struct mpath_scsi_host *host, const struct mpath_lun *lun);
 bool mpath_pin_is_sought(const struct mpath_task *task);
 void mpath_pin_note(struct mpath_scsi_lane *lane, struct mpath_task *task);
-void mpath_pin_tend(struct mpath_scsi_lane *lane, u64 number);
+void mpath_pin_tend(struct mpath_checker *checker);
 
 /* scan.c */
 void mpath_scan_soon(struct mpath_scsi_host *host);
 void mpath_scan_if_asked(struct mpath_scsi_host *host);
 void mpath_scan_request(struct mpath_scsi_host *host);
 void mpath_scan(struct work_struct *work);
+struct mpath_listing *mpath_list_luns(struct mpath_scsi_host *host, unsigned long lanes);
+int mpath_listing_find(const struct mpath_listing *listing, u64 number);
+bool mpath_scan_lun(struct mpath_scsi_host *host, u64 number);
 
 /* fence.c */
 struct mpath_medium *mpath_medium_get(const struct mpath_identity *id);
@@ -528,7 +725,9 @@ void mpath_medium_put(struct mpath_medium *medium);
 enum mpath_passage mpath_fence_search(const struct mpath_task *task, struct mpath_medium *medium);
 enum mpath_passage mpath_fence_outcome(const struct mpath_task *task);
 bool mpath_fence_doubt(struct mpath_slot *slot, struct ib_mpath_lane *dead, bool abort_ignored);
-unsigned int mpath_fence_lasting(struct mpath_scsi_host *host, bool release);
+struct mpath_hold_count mpath_fence_count(struct mpath_scsi_host *host, bool release);
+int mpath_fence_list(char *page);
+int mpath_fence_release(const char *wwid);
 void mpath_fence_exit(void);
 
 static inline enum mpath_passage mpath_fence_check(const struct mpath_task *task)

@@ -3,13 +3,29 @@
  * Commands that are on no lane. Parked ones wait for a lane or for room on one;
  * held ones wait for the fence. We keep them ourselves, because the midlayer's
  * requeueing throttles and expires, and its error handler stops the whole host.
+ *
+ * Each LUN has its own queue. Those that need only room take turns whenever there may be
+ * some. The others cost nothing until their LUN changes or the timer runs.
  */
 #include "mpath_scsi.h"
 
-#define TICK		(HZ / 10)
 /* After no_path_timeout, a lane that is connected but out of the stripe set gets this long. */
 #define GRACE		(60 * HZ)
 #define CLOSING_GRACE	(2 * HZ)
+/* As for the midlayer's own INQUIRY: the scan has other LUNs to find. */
+#define PROBE_TIMEOUT	(20 * HZ)
+/* Beyond this many, commands that will wait for long give their tags back. */
+#define MAX_WAITING	MPATH_SCSI_DEPTH
+
+/* One round of offers to the lanes. */
+struct round {
+	struct mpath_scsi_host *host;
+	struct list_head *over;		/* to be finished once the lock is dropped */
+	unsigned long full;		/* lanes */
+	unsigned long matched;		/* lanes that have seen the LUN's identity just now */
+	bool moved;			/* these two are of the queue in hand */
+	bool needs_room;
+};
 
 void mpath_fail(struct mpath_task *task)
 {
@@ -29,17 +45,16 @@ static bool stranded(struct mpath_scsi_host *host, struct mpath_lun *lun)
 	u32 seconds = going_away(host) ? 0 : ib_mpath_tunable(host->group, MPATH_NO_PATH_TIMEOUT);
 	unsigned long patience = (unsigned long)seconds * HZ;
 
-	if (ib_mpath_stripe_set(host->group) & lun->serving || (lun->put_off && lun->on.stale)) {
-		lun->lost = false;
+	mpath_lun_note_loss(host, lun);
+	if (!lun->lost)
 		return false;
-	}
 	/* Its disk is being removed, and has nothing to wait for. */
 	if (mpath_lun_gone(host, lun) && (lun->sdev->sdev_state == SDEV_CANCEL ||
 					  lun->sdev->sdev_state == SDEV_DEL))
 		return true;
-	if (!lun->lost)
-		lun->lost_since = jiffies;
-	lun->lost = true;
+	if (!lun->medium && ib_mpath_stripe_set(host->group) &&
+	    time_after_eq(jiffies, lun->lost_since + PROBE_TIMEOUT))
+		return true;
 
 	if (host->connected & ~lun->barred || ib_mpath_renewing(host->group))
 		patience += going_away(host) ? CLOSING_GRACE : GRACE;
@@ -53,6 +68,7 @@ static void unlist(struct mpath_task *task)
 	task->parked = false;
 	task->held = false;
 	task->scmd->jiffies_at_alloc += jiffies - task->waiting_since;
+	mpath_task_host(task)->waiting--;
 }
 
 static void enlist(struct mpath_task *task, struct list_head *after, bool *place)
@@ -60,46 +76,159 @@ static void enlist(struct mpath_task *task, struct list_head *after, bool *place
 	list_add(&task->entry, after);
 	*place = true;
 	task->waiting_since = jiffies;
+	mpath_task_host(task)->waiting++;
 }
 
-static void dispatch_parked(struct mpath_scsi_host *host, struct list_head *over)
+/* The first of @tasks stays, so that the end of its wait ends that of the deferred ones. */
+static void give_tags_back(struct round *round, struct list_head *tasks, enum mpath_wait wait)
 {
-	struct mpath_task *task, *next;
-	unsigned long full = 0;
+	struct mpath_task *task, *before;
 
-	lockdep_assert_held(&host->lock);
-	list_for_each_entry_safe(task, next, &host->parked, entry) {
-		struct mpath_lun *lun = mpath_task_lun(task);
-		struct list_head *before = task->entry.prev;
-		unsigned long lanes = mpath_lanes_for(task);
-		int err = -EBUSY;
-
-		mpath_lun_needed(host, lun);
-		/* Off the list first: on a lane it may complete at once, on another CPU. */
+	list_for_each_entry_safe_reverse(task, before, tasks, entry) {
+		if (round->host->waiting <= MAX_WAITING || list_is_first(&task->entry, tasks))
+			return;
+		if (!mpath_defer(task, wait))
+			continue;
 		unlist(task);
-		if (mpath_attention_give(host, task)) {
-			list_add_tail(&task->entry, over);
-			continue;
-		}
-		if (mpath_reserves(task->request.cdb)) {
-			err = mpath_pin_dispatch(host, task);
-		} else if (lanes & ~full) {
-			err = mpath_dispatch(task, lanes);
-			full |= err == -EBUSY ? lanes : 0;
-		}
-		if (!err)
-			continue;
-
-		if (err == -EBUSY && !stranded(host, lun)) {
-			enlist(task, before, &task->parked);
-		} else {
-			mpath_fail(task);
-			list_add_tail(&task->entry, over);
-		}
+		list_add_tail(&task->entry, round->over);
 	}
 }
 
-static void finish_all(struct list_head *over)
+/* Says whether the task is no longer parked. */
+static bool offer(struct round *round, struct mpath_task *task)
+{
+	bool reserves = mpath_reserves(task->request.cdb);
+	struct mpath_scsi_host *host = round->host;
+	struct mpath_lun *lun = mpath_task_lun(task);
+	struct list_head *before = task->entry.prev;
+	unsigned long wanted, lanes;
+	int err = -EBUSY;
+
+	/* Off the list first: on a lane it may complete at once, on another CPU. */
+	unlist(task);
+	if (mpath_attention_give(host, task)) {
+		list_add_tail(&task->entry, round->over);
+		return true;
+	}
+	wanted = (reserves ? mpath_pin_lanes(host, lun) : mpath_lanes_for(task)) &
+		 ib_mpath_stripe_set(host->group);
+	lanes = wanted & round->matched ?: mpath_recheck_lanes(lun, wanted);
+	if (lanes & ~round->full)
+		err = mpath_dispatch(task, lanes, true);
+	if (!err) {
+		lun->pin.taken |= reserves;
+		return true;
+	}
+	if (err != -EBUSY || stranded(host, lun)) {
+		mpath_fail(task);
+		list_add_tail(&task->entry, round->over);
+		return true;
+	}
+	enlist(task, before, &task->parked);
+	round->full |= lanes;
+	round->needs_room |= lanes || (wanted && !mpath_recheck_pending(lun));
+	return false;
+}
+
+/* It lacks more than room, while other LUNs have lanes, and that is not over in a moment. */
+static bool will_wait_long(const struct mpath_scsi_host *host, const struct mpath_lun *lun)
+{
+	unsigned long lanes = ib_mpath_stripe_set(host->group);
+
+	return lanes && (!(lanes & ~lun->barred) ||
+			 time_after_eq(jiffies, lun->queue.stalled_since + MPATH_TICK / 2));
+}
+
+static void offer_parked(struct round *round, struct mpath_lun *lun)
+{
+	struct mpath_queue *queue = &lun->queue;
+	struct mpath_task *task, *next;
+	bool stalled;
+
+	list_for_each_entry_safe(task, next, &queue->parked, entry) {
+		if (!offer(round, task))
+			break;
+		round->moved = true;
+	}
+	stalled = !list_empty(&queue->parked) && !round->needs_room;
+	if (stalled && !queue->stalled)
+		queue->stalled_since = jiffies;
+	queue->stalled = stalled;
+	if (!stalled)
+		mpath_resume(queue, MPATH_FOR_A_LANE);
+	else if (will_wait_long(round->host, lun))
+		give_tags_back(round, &queue->parked, MPATH_FOR_A_LANE);
+}
+
+/* Leaves the queue where it is if it is still runnable, and has not had its turn. */
+static void serve(struct round *round, struct mpath_lun *lun)
+{
+	struct mpath_scsi_host *host = round->host;
+	struct mpath_queue *queue = &lun->queue;
+	struct mpath_task *task, *next;
+
+	round->moved = false;
+	round->needs_room = false;
+	offer_parked(round, lun);
+	list_for_each_entry_safe(task, next, &queue->special, entry)
+		offer(round, task);
+
+	if (round->needs_room) {
+		if (round->moved)
+			list_move_tail(&queue->entry, &host->runnable);
+		return;
+	}
+	queue->runnable = false;
+	if (mpath_has_parked(lun) || !list_empty(&queue->held) || mpath_recheck_counts(lun))
+		list_move_tail(&queue->entry, &host->blocked);
+	else
+		list_del_init(&queue->entry);
+}
+
+/* Unless @all, it ends once every lane has been found full. */
+static void serve_runnable(struct round *round, bool all)
+{
+	struct mpath_scsi_host *host = round->host;
+	unsigned long lanes = ib_mpath_stripe_set(host->group);
+	struct mpath_lun *lun, *next;
+
+	/* A queue that goes to the back is met again, and then finds its lanes full. */
+	list_for_each_entry_safe(lun, next, &host->runnable, queue.entry) {
+		serve(round, lun);
+		if (!all && lanes && !(lanes & ~round->full))
+			break;
+	}
+	WRITE_ONCE(host->any_runnable, !list_empty(&host->runnable));
+}
+
+static void make_runnable(struct mpath_scsi_host *host, struct mpath_queue *queue)
+{
+	if (!queue->runnable)
+		list_move_tail(&queue->entry, &host->runnable);
+	queue->runnable = true;
+	WRITE_ONCE(host->any_runnable, true);
+}
+
+/* The LUN's parked commands may be able to go. The next mpath_unpark() offers them. */
+void mpath_queue_wake(struct mpath_scsi_host *host, struct mpath_lun *lun)
+{
+	lockdep_assert_held(&host->lock);
+	if (mpath_has_parked(lun))
+		make_runnable(host, &lun->queue);
+}
+
+/* Offers them at once, and first to the lanes that have just @matched the LUN's identity. */
+void mpath_queue_serve(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long matched,
+		       struct list_head *over)
+{
+	struct round round = { host, over, .matched = matched };
+
+	lockdep_assert_held(&host->lock);
+	make_runnable(host, &lun->queue);
+	serve(&round, lun);
+}
+
+void mpath_finish_all(struct list_head *over)
 {
 	struct mpath_task *task, *next;
 
@@ -111,20 +240,24 @@ void mpath_dispatch_parked(struct mpath_scsi_host *host)
 {
 	unsigned long flags;
 	LIST_HEAD(over);
+	struct round round = { host, &over };
 
 	spin_lock_irqsave(&host->lock, flags);
-	dispatch_parked(host, &over);
-	WRITE_ONCE(host->any_parked, !list_empty(&host->parked));
+	serve_runnable(&round, false);
 	spin_unlock_irqrestore(&host->lock, flags);
-	finish_all(&over);
+	mpath_finish_all(&over);
 }
 
 static void add_parked(struct mpath_scsi_host *host, struct mpath_task *task)
 {
+	struct mpath_queue *queue = &mpath_task_lun(task)->queue;
+	const u8 *cdb = task->request.cdb;
+	struct list_head *tasks = mpath_reserves(cdb) || mpath_any_port_answers(cdb) ?
+				  &queue->special : &queue->parked;
+
 	/* A replay has waited longest. */
-	enlist(task, task->replays || task->bounces ? &host->parked : host->parked.prev,
-	       &task->parked);
-	WRITE_ONCE(host->any_parked, true);
+	enlist(task, task->replays || task->bounces ? tasks : tasks->prev, &task->parked);
+	make_runnable(host, queue);
 }
 
 void mpath_park(struct mpath_task *task)
@@ -134,7 +267,7 @@ void mpath_park(struct mpath_task *task)
 
 	spin_lock_irqsave(&host->lock, flags);
 	add_parked(host, task);
-	queue_delayed_work(mpath_timer_wq, &host->timer, TICK);
+	queue_delayed_work(mpath_timer_wq, &host->timer, MPATH_TICK);
 	spin_unlock_irqrestore(&host->lock, flags);
 	mpath_unpark(host);
 }
@@ -142,13 +275,21 @@ void mpath_park(struct mpath_task *task)
 /* For a write that the fence blocks, or a finished command whose completion it withholds. */
 void mpath_withhold(struct mpath_task *task)
 {
+	struct mpath_queue *queue = &mpath_task_lun(task)->queue;
 	struct mpath_scsi_host *host = mpath_task_host(task);
 	unsigned long flags;
+	LIST_HEAD(over);
+	struct round round = { host, &over };
 
 	spin_lock_irqsave(&host->lock, flags);
-	enlist(task, host->held.prev, &task->held);
-	queue_delayed_work(mpath_timer_wq, &host->timer, TICK);
+	enlist(task, queue->held.prev, &task->held);
+	if (list_empty(&queue->entry))
+		list_add_tail(&queue->entry, &host->blocked);
+	give_tags_back(&round, &queue->held, MPATH_FOR_THE_FENCE);
+	queue_delayed_work(mpath_timer_wq, &host->timer, MPATH_TICK);
 	spin_unlock_irqrestore(&host->lock, flags);
+	/* They have no doubt left, so this does not come back here. */
+	mpath_finish_all(&over);
 }
 
 /* Takes a task that is parked, or perhaps held, for the caller. Says whether it was there. */
@@ -160,24 +301,30 @@ bool mpath_recall(struct scsi_cmnd *scmd, bool held_too)
 
 	spin_lock_irq(&host->lock);
 	found = task->parked || (held_too && task->held);
-	if (found)
+	if (found) {
+		/* They may have been waiting behind this one. */
+		mpath_resume(&mpath_task_lun(task)->queue,
+			     task->held ? MPATH_FOR_THE_FENCE : MPATH_FOR_A_LANE);
 		unlist(task);
+	}
 	spin_unlock_irq(&host->lock);
 	return found;
 }
 
-static void release_held(struct mpath_scsi_host *host, struct list_head *over)
+static void release_held(struct round *round, struct mpath_queue *queue)
 {
+	struct mpath_scsi_host *host = round->host;
 	struct mpath_task *task, *next;
 	enum mpath_passage passage;
 
-	list_for_each_entry_safe(task, next, &host->held, entry) {
+	list_for_each_entry_safe(task, next, &queue->held, entry) {
 		passage = task->finished ? mpath_fence_outcome(task) : mpath_fence_check(task);
 		/* A disconnect does not wait. The hold outlives it, and no success is claimed. */
 		if (passage == MPATH_WAIT && !going_away(host))
 			continue;
 
 		unlist(task);
+		mpath_resume(queue, MPATH_FOR_THE_FENCE);
 		task->doubt = 0;
 		if (passage == MPATH_BARRED)
 			dev_warn_ratelimited(ib_mpath_device(host->group),
@@ -186,7 +333,7 @@ static void release_held(struct mpath_scsi_host *host, struct list_head *over)
 		if (passage != MPATH_PASS)
 			mpath_fail(task);
 		if (passage != MPATH_PASS || task->finished)
-			list_add_tail(&task->entry, over);
+			list_add_tail(&task->entry, round->over);
 		else
 			add_parked(host, task);
 	}
@@ -197,15 +344,36 @@ void mpath_timer(struct work_struct *work)
 	struct mpath_scsi_host *host = container_of(work, struct mpath_scsi_host, timer.work);
 	struct mpath_lun *lun;
 	LIST_HEAD(over);
+	struct round round = { host, &over };
 
 	spin_lock_irq(&host->lock);
-	list_for_each_entry(lun, &host->luns, entry)
-		stranded(host, lun);
-	release_held(host, &over);
-	if (!list_empty(&host->parked) || !list_empty(&host->held))
-		queue_delayed_work(mpath_timer_wq, &host->timer, TICK);
-	spin_unlock_irq(&host->lock);
+	if (host->lanes_changed)
+		list_for_each_entry(lun, &host->luns, entry)
+			mpath_lun_note_loss(host, lun);
+	host->lanes_changed = false;
 
-	finish_all(&over);
-	mpath_unpark(host);
+	list_splice_tail_init(&host->blocked, &host->runnable);
+	WRITE_ONCE(host->any_runnable, true);
+	list_for_each_entry(lun, &host->runnable, queue.entry) {
+		lun->queue.runnable = true;
+		release_held(&round, &lun->queue);
+		mpath_recheck_watch(lun);
+	}
+	/* Pairs with mpath_unpark(). */
+	smp_mb();
+	serve_runnable(&round, true);
+	mpath_aborts_retry(host);
+	if (!list_empty(&host->runnable) || !list_empty(&host->blocked))
+		queue_delayed_work(mpath_timer_wq, &host->timer, MPATH_TICK);
+	spin_unlock_irq(&host->lock);
+	mpath_finish_all(&over);
+}
+
+void mpath_queue_init(struct mpath_queue *queue)
+{
+	INIT_LIST_HEAD(&queue->entry);
+	INIT_LIST_HEAD(&queue->parked);
+	INIT_LIST_HEAD(&queue->special);
+	INIT_LIST_HEAD(&queue->held);
+	INIT_WORK(&queue->resume, mpath_resume_work);
 }

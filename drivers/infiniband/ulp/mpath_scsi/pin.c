@@ -11,8 +11,7 @@
 
 struct channel {
 	struct mpath_pr_channel ops;
-	struct mpath_scsi_lane *lane;
-	u64 number;
+	struct mpath_checker *checker;
 };
 
 enum duty {
@@ -105,21 +104,14 @@ static unsigned long fittest(struct mpath_scsi_host *host, const struct mpath_lu
 	return chosen;
 }
 
-/* As mpath_dispatch(), for a reservation command. */
-int mpath_pin_dispatch(struct mpath_scsi_host *host, struct mpath_task *task)
+/* The lanes for a reservation command. Whoever sends it there takes the pin. */
+unsigned long mpath_pin_lanes(struct mpath_scsi_host *host, const struct mpath_lun *lun)
 {
-	struct mpath_lun *lun = mpath_task_lun(task);
-	unsigned long lanes = lun->lanes.allowed;
-	int err;
-
 	lockdep_assert_held(&host->lock);
 	if (lun->pin.taken)
-		return -EBUSY;
-	if (!mpath_needs_pin(&lun->pin.reg))
-		lanes = fittest(host, lun, lanes);
-	err = mpath_dispatch(task, lanes);
-	lun->pin.taken = !err;
-	return err;
+		return 0;
+	return mpath_needs_pin(&lun->pin.reg) ? lun->lanes.allowed :
+						fittest(host, lun, lun->lanes.allowed);
 }
 
 static void read_list(const struct mpath_task *task, u8 *list)
@@ -189,9 +181,9 @@ EXPORT_SYMBOL_GPL(mpath_scsi_orphan);
 
 static int outcome(struct channel *channel, struct mpath_query *query)
 {
-	query->lun = channel->number;
+	query->lun = channel->checker->number;
 	query->cdb_len = 10;
-	switch (mpath_look_ask(channel->lane, query)) {
+	switch (mpath_look_ask(channel->checker, query)) {
 	case MPATH_GOOD:
 		return 0;
 	case MPATH_CONFLICT:
@@ -209,7 +201,7 @@ static int pr_in(struct mpath_pr_channel *ops, enum mpath_pr_in action, const u8
 		.len = MPATH_PAGE_SIZE,
 	};
 
-	*data = channel->lane->page;
+	*data = channel->checker->page;
 	return outcome(channel, &query) ?: query.got;
 }
 
@@ -222,7 +214,7 @@ static int pr_out(struct mpath_pr_channel *ops, enum mpath_pr_out action, u8 typ
 		.out = true,
 	};
 
-	memcpy(channel->lane->page, list, MPATH_PR_LIST_SIZE);
+	memcpy(channel->checker->page, list, MPATH_PR_LIST_SIZE);
 	return outcome(channel, &query);
 }
 
@@ -273,8 +265,9 @@ static void report(struct mpath_scsi_lane *lane, struct mpath_lun *lun,
 	pin->stuck = err;
 }
 
-static void renew(struct mpath_scsi_lane *lane, const struct mpath_scsi_nexus *nexus)
+static void renew(struct mpath_checker *checker, const struct mpath_scsi_nexus *nexus)
 {
+	struct mpath_scsi_lane *lane = checker->lane;
 	int err = lane->host->wire->vacancy(lane->state, nexus->port);
 	struct mpath_lun *lun;
 
@@ -282,17 +275,18 @@ static void renew(struct mpath_scsi_lane *lane, const struct mpath_scsi_nexus *n
 		ib_mpath_lane_renew(lane->core);
 	if (err != -EPERM)
 		return;
-	lun = mpath_look_lock(lane);
+	lun = mpath_look_lock(checker);
 	if (lun && same_nexus(&lun->pin.nexus, nexus))
 		lun->pin.moving = mpath_needs_pin(&lun->pin.reg);
-	mpath_look_unlock(lane);
+	mpath_look_unlock(checker);
 }
 
 /* At the end of each look. One is repeated for as long as the LUN has no lane. */
-void mpath_pin_tend(struct mpath_scsi_lane *lane, u64 number)
+void mpath_pin_tend(struct mpath_checker *checker)
 {
-	struct channel channel = { { pr_in, pr_out }, lane, number };
-	struct mpath_lun *lun = mpath_look_lock(lane);
+	struct channel channel = { { pr_in, pr_out }, checker };
+	struct mpath_scsi_lane *lane = checker->lane;
+	struct mpath_lun *lun = mpath_look_lock(checker);
 	enum duty duty = lun ? duty_of(lane, lun) : NONE;
 	struct mpath_pin pin;
 	int err;
@@ -303,10 +297,10 @@ void mpath_pin_tend(struct mpath_scsi_lane *lane, u64 number)
 		lun->pin.taken = true;
 		lun->pin.moving = duty == MOVE;
 	}
-	mpath_look_unlock(lane);
+	mpath_look_unlock(checker);
 
 	if (duty == RENEW)
-		renew(lane, &pin.nexus);
+		renew(checker, &pin.nexus);
 	if (duty == NONE || duty == RENEW)
 		return;
 
@@ -320,7 +314,7 @@ void mpath_pin_tend(struct mpath_scsi_lane *lane, u64 number)
 	if (!err && pin.reg.old_key)
 		err = mpath_registration_purge(&pin.reg, &channel.ops);
 
-	lun = mpath_look_lock(lane);
+	lun = mpath_look_lock(checker);
 	if (lun) {
 		report(lane, lun, &pin.reg, duty, err);
 		lun->pin.reg = pin.reg;
@@ -329,5 +323,5 @@ void mpath_pin_tend(struct mpath_scsi_lane *lane, u64 number)
 		lun->pin.moving = duty == MOVE && err && mpath_needs_pin(&pin.reg);
 		lun->pin.taken = false;
 	}
-	mpath_look_unlock(lane);
+	mpath_look_unlock(checker);
 }

@@ -56,9 +56,15 @@ static inline bool mpath_reserves(const u8 *cdb)
 	       cdb[0] == RELEASE || cdb[0] == RELEASE_10;
 }
 
+/* A key that the target has, and that only this host could take away again; or 0. */
+static inline u64 mpath_registered_key(const struct mpath_registration *reg)
+{
+	return reg->key ?: reg->old_key;
+}
+
 static inline bool mpath_needs_pin(const struct mpath_registration *reg)
 {
-	return reg->key || reg->old_key || reg->legacy;
+	return mpath_registered_key(reg) || reg->legacy;
 }
 
 bool mpath_claims_a_key(const u8 *cdb, const u8 *list);

@@ -11,15 +11,8 @@
 #include "mpath_scsi.h"
 
 #define HEADER		8
-#define MAX_LUNS	((MPATH_LIST_SIZE - HEADER) / sizeof(struct scsi_lun))
 /* Changes come in bursts. */
 #define SOON		(HZ / 10)
-
-/* LUN numbers, in order. */
-struct mpath_listing {
-	unsigned int nr;
-	u64 luns[MAX_LUNS];
-};
 
 static bool automatic(const struct mpath_scsi_host *host)
 {
@@ -47,7 +40,8 @@ void mpath_scan_if_asked(struct mpath_scsi_host *host)
 {
 	lockdep_assert_held(&host->lock);
 	if (!host->closing && request_ripe(host))
-		mod_delayed_work(system_unbound_wq, &host->scan.work, 0);
+		mod_delayed_work(system_unbound_wq, &host->scan.work,
+				 mpath_endpoints_awaited(host));
 }
 
 void mpath_scan_request(struct mpath_scsi_host *host)
@@ -68,9 +62,17 @@ static int compare(const void *a, const void *b)
 	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
 }
 
-static bool among(const u64 *luns, unsigned int nr, u64 number)
+static const u64 *among(const u64 *luns, unsigned int nr, u64 number)
 {
 	return bsearch(&number, luns, nr, sizeof(number), compare);
+}
+
+/* Returns its index, or -1. */
+int mpath_listing_find(const struct mpath_listing *listing, u64 number)
+{
+	const u64 *found = among(listing->luns, listing->nr, number);
+
+	return found ? found - listing->luns : -1;
 }
 
 static void merge(struct mpath_listing *listing, u8 *data, size_t len)
@@ -82,14 +84,14 @@ static void merge(struct mpath_listing *listing, u8 *data, size_t len)
 	len = HEADER + min_t(size_t, len - HEADER, get_unaligned_be32(data));
 	for (at = HEADER; at + sizeof(struct scsi_lun) <= len; at += sizeof(struct scsi_lun)) {
 		number = scsilun_to_int((struct scsi_lun *)(data + at));
-		if (listing->nr < MAX_LUNS && !among(listing->luns, known, number))
+		if (listing->nr < MPATH_MAX_LUNS && !among(listing->luns, known, number))
 			listing->luns[listing->nr++] = number;
 	}
 	sort(listing->luns, listing->nr, sizeof(number), compare, NULL);
 }
 
 /* What any of the lanes lists. Returns NULL unless all of them have answered. */
-static struct mpath_listing *list_luns(struct mpath_scsi_host *host, unsigned long lanes)
+struct mpath_listing *mpath_list_luns(struct mpath_scsi_host *host, unsigned long lanes)
 {
 	struct mpath_listing *listing = kvzalloc(sizeof(*listing), GFP_KERNEL | __GFP_NOWARN);
 	struct mpath_query query = {
@@ -117,25 +119,29 @@ static struct mpath_listing *list_luns(struct mpath_scsi_host *host, unsigned lo
 	return NULL;
 }
 
-static void probe(struct mpath_scsi_host *host, u64 number)
+/* Returns false if it may have missed the LUN for want of a lane. */
+bool mpath_scan_lun(struct mpath_scsi_host *host, u64 number)
 {
+	long failures = atomic_long_read(&host->failures);
+
 	scsi_scan_target(&host->shost->shost_gendev, 0, 0, number, SCSI_SCAN_RESCAN);
+	return failures == atomic_long_read(&host->failures);
 }
 
 /* Says whether it has seen everything. */
 static bool add_new(struct mpath_scsi_host *host, unsigned long lanes, bool all)
 {
-	struct mpath_listing *now = list_luns(host, lanes), *before = host->scan.listing;
-	long failures = atomic_long_read(&host->failures);
+	struct mpath_listing *now = mpath_list_luns(host, lanes), *before = host->scan.listing;
+	bool whole = true;
 	unsigned int i;
 
 	if (!now)
 		return false;
+	mpath_claims_prune(host, now);
 	for (i = 0; i < now->nr && !READ_ONCE(host->closing); i++)
-		if (all || !before || !among(before->luns, before->nr, now->luns[i]))
-			probe(host, now->luns[i]);
-	/* It may have missed LUNs for want of a lane. */
-	if (failures != atomic_long_read(&host->failures)) {
+		if (all || !before || mpath_listing_find(before, now->luns[i]) < 0)
+			whole &= mpath_scan_lun(host, now->luns[i]);
+	if (!whole) {
 		kvfree(now);
 		return false;
 	}
@@ -198,15 +204,27 @@ static void revise(struct mpath_scsi_host *host, struct scsi_device *sdev, bool 
 	}
 }
 
-/* The midlayer's own scan knows more kinds of target than REPORT LUNS does. */
-static bool scan_first(struct mpath_scsi_host *host)
+/*
+ * The midlayer's own scan knows more kinds of target than REPORT LUNS does. It ends at the
+ * first LUN that fails, so the others are tried in any case.
+ */
+static bool add_luns(struct mpath_scsi_host *host, unsigned long lanes, bool all)
 {
-	long failures = atomic_long_read(&host->failures);
+	if (!host->scan.begun && mpath_scan_lun(host, SCAN_WILD_CARD))
+		WRITE_ONCE(host->scan.begun, true);
+	return add_new(host, lanes, all) && host->scan.begun;
+}
 
-	if (!host->scan.begun)
-		probe(host, SCAN_WILD_CARD);
-	host->scan.begun |= failures == atomic_long_read(&host->failures);
-	return host->scan.begun;
+/* The rounds of looks that have waited for the scan. */
+static void end_scan(struct mpath_scsi_host *host)
+{
+	unsigned long index;
+
+	host->scan.running = false;
+	host->scan.answering = false;
+	for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES)
+		if (host->lanes[index]->round_due)
+			mpath_look_reschedule(host->lanes[index]);
 }
 
 void mpath_scan(struct work_struct *work)
@@ -214,12 +232,12 @@ void mpath_scan(struct work_struct *work)
 	struct mpath_scsi_host *host = container_of(work, struct mpath_scsi_host, scan.work.work);
 	unsigned long lanes = ib_mpath_stripe_set(host->group), again;
 	struct scsi_device *sdev;
-	struct mpath_lun *lun;
 	bool asked, done = true;
 
 	spin_lock_irq(&host->lock);
-	asked = lanes && request_ripe(host);
+	asked = lanes && request_ripe(host) && !mpath_endpoints_awaited(host);
 	host->scan.asked &= !asked;
+	host->scan.answering = asked;
 	host->scan.soon = false;
 	host->scan.running = true;
 	host->scan.lanes_listed |= lanes;
@@ -228,13 +246,12 @@ void mpath_scan(struct work_struct *work)
 	if (lanes && (asked || (automatic(host) && host->scan.begun))) {
 		shost_for_each_device(sdev, host->shost)
 			revise(host, sdev, asked);
-		done = scan_first(host) && add_new(host, lanes, asked);
+		done = add_luns(host, lanes, asked);
 	}
 
 	spin_lock_irq(&host->lock);
-	list_for_each_entry(lun, &host->luns, entry)
-		mpath_lun_needed(host, lun);
-	host->scan.running = false;
+	end_scan(host);
+	mpath_scan_if_asked(host);
 	host->scan.asked |= asked && !done;
 	again = done ? (unsigned long)ib_mpath_tunable(host->group, MPATH_SCAN_INTERVAL) * HZ : HZ;
 	if (!host->closing && again)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What this library adds to a group's directory and a disk's. Documentation/ABI describes it. */
+/* The holds, and what this library adds to a group and to a disk. Documentation/ABI describes it. */
 #include "mpath_scsi.h"
+
+#define LINE_SIZE 48
 
 static ssize_t readonly_show(struct device *dev, struct device_attribute *attr, char *page)
 {
@@ -32,7 +34,43 @@ static ssize_t failures_show(struct device *dev, struct device_attribute *attr, 
 
 static ssize_t lasting_holds_show(struct device *dev, struct device_attribute *attr, char *page)
 {
-	return sysfs_emit(page, "%u\n", mpath_fence_lasting(dev_get_drvdata(dev), false));
+	return sysfs_emit(page, "%u\n", mpath_fence_count(dev_get_drvdata(dev), false).lasting);
+}
+
+static ssize_t open_holds_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%u\n", mpath_fence_count(dev_get_drvdata(dev), false).open);
+}
+
+static ssize_t conflicts_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return mpath_show_conflicts(dev_get_drvdata(dev), page);
+}
+
+static ssize_t scanning_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct mpath_scsi_host *host = dev_get_drvdata(dev);
+	bool scanning;
+
+	spin_lock_irq(&host->lock);
+	scanning = host->scan.asked || host->scan.answering || !READ_ONCE(host->scan.begun);
+	spin_unlock_irq(&host->lock);
+	return sysfs_emit(page, "%d\n", scanning);
+}
+
+static ssize_t registrations_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct mpath_scsi_host *host = dev_get_drvdata(dev);
+	const struct mpath_lun *lun;
+	int at = 0;
+
+	spin_lock_irq(&host->lock);
+	list_for_each_entry(lun, &host->luns, entry)
+		if (mpath_registered_key(&lun->pin.reg) && at < PAGE_SIZE - LINE_SIZE)
+			at += sysfs_emit_at(page, at, "%llu %#llx\n", lun->number,
+					    mpath_registered_key(&lun->pin.reg));
+	spin_unlock_irq(&host->lock);
+	return at;
 }
 
 static ssize_t release_holds_store(struct device *dev, struct device_attribute *attr,
@@ -43,7 +81,7 @@ static ssize_t release_holds_store(struct device *dev, struct device_attribute *
 		return -EINVAL;
 	}
 	dev_info(dev, "released %u lasting holds\n",
-		 mpath_fence_lasting(dev_get_drvdata(dev), true));
+		 mpath_fence_count(dev_get_drvdata(dev), true).lasting);
 	return len;
 }
 
@@ -63,6 +101,10 @@ static DEVICE_ATTR_RO(replays);
 static DEVICE_ATTR_RO(holds);
 static DEVICE_ATTR_RO(failures);
 static DEVICE_ATTR_RO(lasting_holds);
+static DEVICE_ATTR_RO(open_holds);
+static DEVICE_ATTR_RO(conflicts);
+static DEVICE_ATTR_RO(scanning);
+static DEVICE_ATTR_RO(registrations);
 static DEVICE_ATTR_WO(release_holds);
 static DEVICE_ATTR_WO(scan_luns);
 
@@ -72,6 +114,10 @@ static struct attribute *attrs[] = {
 	&dev_attr_holds.attr,
 	&dev_attr_failures.attr,
 	&dev_attr_lasting_holds.attr,
+	&dev_attr_open_holds.attr,
+	&dev_attr_conflicts.attr,
+	&dev_attr_scanning.attr,
+	&dev_attr_registrations.attr,
 	&dev_attr_release_holds.attr,
 	&dev_attr_scan_luns.attr,
 	NULL
@@ -79,11 +125,38 @@ static struct attribute *attrs[] = {
 
 const struct attribute_group mpath_scsi_attrs = { .attrs = attrs };
 
-static const char *standing(const struct mpath_lun *lun, unsigned long lane)
+static ssize_t list_show(struct device *dev, struct device_attribute *attr, char *page)
 {
+	return mpath_fence_list(page);
+}
+
+static ssize_t release_store(struct device *dev, struct device_attribute *attr, const char *text,
+			     size_t len)
+{
+	int released = mpath_fence_release(text);
+
+	if (released < 0) {
+		dev_err(dev, "release takes a WWID from the list\n");
+		return -EINVAL;
+	}
+	dev_info(dev, "released %d lasting holds\n", released);
+	return len;
+}
+
+static DEVICE_ATTR_RO(list);
+static DEVICE_ATTR_WO(release);
+
+static struct attribute *holds_attrs[] = { &dev_attr_list.attr, &dev_attr_release.attr, NULL };
+static const struct attribute_group holds_group = { .attrs = holds_attrs };
+const struct attribute_group *mpath_holds_groups[] = { &holds_group, NULL };
+
+static const char *standing(const struct mpath_lun *lun, const struct mpath_scsi_lane *its)
+{
+	unsigned long lane = mpath_lane_bit(its);
+
 	if (lun->refused & lane)
 		return "refused";
-	if (!(lun->lanes.reachable & lane))
+	if (!(lun->lanes.reachable & lane) || !mpath_match_unchallenged(lun, its))
 		return "checking";
 	if (lun->on.active & lane)
 		return lun->on.optimised & lane ? "optimised" : "active";
@@ -110,7 +183,7 @@ static ssize_t lun_lanes_show(struct device *dev, struct device_attribute *attr,
 	used = used & lun->on.optimised ?: used;
 	for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES)
 		at += sysfs_emit_at(page, at, "lane%u %s %s\n", host->lanes[index]->core->id,
-				    standing(lun, BIT(index)), role(lun, BIT(index), used));
+				    standing(lun, host->lanes[index]), role(lun, BIT(index), used));
 	spin_unlock_irq(&host->lock);
 	return at;
 }

@@ -25,12 +25,12 @@ static void abort_done(struct mpath_task *abort);
 static void abort_next(struct mpath_scsi_lane *lane)
 {
 	struct mpath_slot *slot;
-	int err;
+	int err = 0;
 
-	for (slot = lane->slots; !lane->aborting && slot < lane->slots + MPATH_SCSI_SLOTS; slot++) {
+	for (slot = lane->slots; !lane->aborting && !err && slot < lane->slots + MPATH_SCSI_SLOTS;
+	     slot++) {
 		if (!slot->task || !slot->task->expired || slot->answered || slot->abort_sent)
 			continue;
-		slot->abort_sent = true;
 		lane->abort = (struct mpath_task){
 			.request = {
 				.function = MPATH_SCSI_ABORT_TASK,
@@ -41,10 +41,33 @@ static void abort_next(struct mpath_scsi_lane *lane)
 			.done = abort_done,
 		};
 		err = mpath_post_own(lane, &lane->abort, MPATH_SLOT_ABORT);
+		slot->abort_sent = !err;
 		lane->aborting = !err;
 		if (err == -EOPNOTSUPP)
 			mpath_scsi_lane_fail(lane, "a command timed out; aborts are unsafe there");
 	}
+	WRITE_ONCE(lane->abort_waits, err == -EBUSY);
+	if (lane->abort_waits)
+		queue_delayed_work(mpath_timer_wq, &lane->host->timer, MPATH_TICK);
+}
+
+/* For the host's timer. */
+void mpath_aborts_retry(struct mpath_scsi_host *host)
+{
+	struct mpath_scsi_lane *lane;
+	unsigned long index;
+
+	lockdep_assert_held(&host->lock);
+	rcu_read_lock();
+	for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES) {
+		lane = host->lanes[index];
+		if (!READ_ONCE(lane->abort_waits))
+			continue;
+		spin_lock(&lane->lock);
+		abort_next(lane);
+		spin_unlock(&lane->lock);
+	}
+	rcu_read_unlock();
 }
 
 /*
@@ -140,19 +163,32 @@ int mpath_eh_abort(struct scsi_cmnd *scmd)
 	return SUCCESS;
 }
 
-/* Says whether the LUN has no lane only until one has looked at it, and asks for that. */
-static bool awaits_check(struct mpath_scsi_host *host, struct scsi_device *sdev)
+/* Returns -EAGAIN while the LUN lacks only a check of its identity, and asks for that. */
+static int start_reset(struct mpath_scsi_host *host, struct scsi_device *sdev,
+		       struct mpath_errand *reset)
 {
+	struct ib_mpath_lane *core = NULL;
+	unsigned long lanes = 0;
 	struct mpath_lun *lun;
-	bool awaits;
+	int err = -ENODEV;
 
+	rcu_read_lock();
+	/* SG_SCSI_RESET comes even for a disk that has been removed. The lock keeps the LUN. */
 	spin_lock_irq(&host->lock);
 	lun = sdev->hostdata;
-	awaits = lun && lun->on.stale && !lun->lanes.reachable;
-	if (awaits)
-		mpath_lun_needed(host, lun);
+	if (lun) {
+		lanes = ib_mpath_stripe_set(host->group);
+		lanes = lanes & lun->lanes.allowed ?: lanes & lun->lanes.reachable;
+		core = ib_mpath_pick(host->group, mpath_recheck_lanes(lun, lanes), 0);
+		err = lanes || lun->on.stale ? -EAGAIN : -ENODEV;
+	}
 	spin_unlock_irq(&host->lock);
-	return awaits;
+	if (core) {
+		err = mpath_errand_start(core->context, reset, MPATH_SLOT_RESET);
+		ib_mpath_done(core, 0, false);
+	}
+	rcu_read_unlock();
+	return err;
 }
 
 int mpath_eh_reset_lun(struct scsi_cmnd *scmd)
@@ -166,28 +202,14 @@ int mpath_eh_reset_lun(struct scsi_cmnd *scmd)
 		},
 	};
 	unsigned long until = jiffies + CHECK_TIMEOUT;
-	struct ib_mpath_lane *core = NULL;
-	const struct mpath_lun *lun;
-	int err = -ENODEV;
+	int err;
 
 	/* It would abort other hosts' commands. */
 	if (host->readonly)
 		return FAILED;
-	while (awaits_check(host, scmd->device) && time_before(jiffies, until))
+	while ((err = start_reset(host, scmd->device, &reset)) == -EAGAIN &&
+	       time_before(jiffies, until))
 		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
-	rcu_read_lock();
-	/* SG_SCSI_RESET comes even for a disk that has been removed. The lock keeps the LUN. */
-	spin_lock_irq(&host->lock);
-	lun = scmd->device->hostdata;
-	if (lun)
-		core = ib_mpath_pick(host->group, lun->lanes.allowed, 0) ?:
-		       ib_mpath_pick(host->group, lun->lanes.reachable, 0);
-	spin_unlock_irq(&host->lock);
-	if (core) {
-		err = mpath_errand_start(core->context, &reset, MPATH_SLOT_RESET);
-		ib_mpath_done(core, 0, false);
-	}
-	rcu_read_unlock();
 	if (err)
 		return FAILED;
 

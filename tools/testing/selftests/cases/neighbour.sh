@@ -17,7 +17,7 @@ wait_for has_note "${unknown_note[0]}"
 noted "${unknown_note[@]}"
 echo 1 >"$group/delete"
 
-disk=$(lab connect "$protocol" fence_timeout=1)
+disk=$(lab connect "$protocol" fence_timeout=1 duplicates=allow)
 moves_data "$disk"
 dd if="$stock" bs=3M count=1 iflag=direct status=none | cmp - /tmp/data
 assert_fails logged "$stock_trouble"

@@ -10,11 +10,13 @@
 #define OP_PREVENT_REMOVAL	0x1e
 #define OP_UNMAP		0x42
 #define OP_COMPARE_AND_WRITE	0x89
+#define OP_ORWRITE		0x8b
 
 static const u8 enquiries[] = { 0x00, 0x03, 0x12, 0x1a, 0x1c, 0x4d, 0x5a, 0x5e, 0xa0, 0xa3 };
 static const u8 reservations[] = { 0x16, 0x17, 0x56, 0x57, 0x5f };
 static const u8 harmless_on_disk[] = {
 	0x08, 0x28, 0xa8, 0x88, 0x2f, 0xaf, 0x8f, 0x25, 0x9e, 0x37, 0x35, 0x91, 0x1b, 0x1e,
+	0x34, 0x90,
 };
 
 static const struct layout {
@@ -26,7 +28,8 @@ static const struct layout {
 	{ 0x2a, 2, 32, 7, 16 }, { 0x2e, 2, 32, 7, 16 }, { 0x41, 2, 32, 7, 16 },
 	{ 0xaa, 2, 32, 6, 32 }, { 0xae, 2, 32, 6, 32 },
 	{ 0x8a, 2, 64, 10, 32 }, { 0x8e, 2, 64, 10, 32 }, { 0x93, 2, 64, 10, 32 },
-	{ OP_COMPARE_AND_WRITE, 2, 64, 13, 8 },
+	{ 0x9a, 2, 64, 12, 16 }, { 0x9c, 2, 64, 12, 16 },
+	{ OP_COMPARE_AND_WRITE, 2, 64, 13, 8 }, { OP_ORWRITE, 2, 64, 10, 32 },
 };
 
 static bool has_range(u8 opcode)
@@ -60,7 +63,8 @@ static void check_opcode(struct kunit *test, u8 op, bool disk)
 	else if (memchr(reservations, op, sizeof(reservations)))
 		right = !effect.replayable && !effect.writes;
 	else if (disk && has_range(op))
-		right = effect.writes && effect.replayable == (op != OP_COMPARE_AND_WRITE);
+		right = effect.writes &&
+			effect.replayable == (op != OP_COMPARE_AND_WRITE && op != OP_ORWRITE);
 	else
 		right = !effect.replayable && covers_lun(effect);
 	KUNIT_EXPECT_TRUE_MSG(test, right, "opcode %#04x", op);

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * All LUNs of a host share its tags, and a request has its tag before we see it. So a LUN
+ * whose commands must wait would take them all, and stop its neighbours. Such a command
+ * is ended here without its bios, as NVMe multipath does, and they are submitted again later.
+ * To the application it has not completed, so it is still in no order with any other.
+ */
+#include <linux/blk-cgroup.h>
+
+#include "mpath_scsi.h"
+
+static struct bio_set clones;
+/* Its work waits for tags, which a look may have to free: so they share no rescuer. */
+static struct workqueue_struct *resume_wq;
+
+/* Says whether the task has given up its bios. It must then be finished, and sent nowhere. */
+bool mpath_defer(struct mpath_task *task, enum mpath_wait wait)
+{
+	struct request *rq = scsi_cmd_to_rq(task->scmd);
+
+	lockdep_assert_held(&mpath_task_host(task)->lock);
+	/* SG_IO, a flush and dm-multipath wait for the request itself. Zones need their order. */
+	if (rq->end_io || blk_rq_is_passthrough(rq) || !rq->bio || task->result ||
+	    !mpath_is_disk(task->scmd->device))
+		return false;
+	blk_steal_bios(&mpath_task_lun(task)->queue.deferred[wait], rq);
+	task->resid = 0;
+	/* As a new write, it will wait for the hold that it has left. */
+	task->doubt = 0;
+	return true;
+}
+
+void mpath_resume(struct mpath_queue *queue, enum mpath_wait wait)
+{
+	if (likely(bio_list_empty(&queue->deferred[wait])))
+		return;
+	bio_list_merge(&queue->resumed, &queue->deferred[wait]);
+	bio_list_init(&queue->deferred[wait]);
+	queue_work(resume_wq, &queue->resume);
+}
+
+/* Its cgroup counts the bio as in flight still, so a clone that belongs to none goes for it. */
+static void resubmit(struct bio *bio)
+{
+	struct bio *clone = bio;
+
+	if (bio->bi_pool != &clones) {
+		/* With a mempool behind it, this fails only for want of an encryption context. */
+		clone = bio_alloc_clone(bio->bi_bdev, bio, GFP_NOIO, &clones);
+		if (!clone) {
+			bio_io_error(bio);
+			return;
+		}
+		clone->bi_opf &= ~(REQ_NOWAIT | REQ_POLLED);
+		bio_associate_blkg_from_css(clone, NULL);
+		bio_chain(clone, bio);
+		bio_endio(bio);
+	}
+	submit_bio_noacct(clone);
+}
+
+void mpath_resume_work(struct work_struct *work)
+{
+	struct mpath_lun *lun = container_of(work, struct mpath_lun, queue.resume);
+	struct mpath_scsi_host *host = shost_priv(lun->sdev->host);
+	struct blk_plug plug;
+	struct bio_list bios;
+	struct bio *bio;
+
+	spin_lock_irq(&host->lock);
+	bios = lun->queue.resumed;
+	bio_list_init(&lun->queue.resumed);
+	spin_unlock_irq(&host->lock);
+
+	blk_start_plug(&plug);
+	while ((bio = bio_list_pop(&bios)))
+		resubmit(bio);
+	blk_finish_plug(&plug);
+}
+
+int mpath_defer_init(void)
+{
+	int err = bioset_init(&clones, BIO_POOL_SIZE, 0, 0);
+
+	if (err)
+		return err;
+	resume_wq = alloc_workqueue("ib_mpath_resume", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (resume_wq)
+		return 0;
+	bioset_exit(&clones);
+	return -ENOMEM;
+}
+
+void mpath_defer_exit(void)
+{
+	destroy_workqueue(resume_wq);
+	bioset_exit(&clones);
+}

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Asking which disk a LUN is, and what the answer means. */
+#include <linux/jhash.h>
+
+#include "mpath_scsi.h"
+
+struct mpath_query mpath_identity_query(u64 number)
+{
+	return (struct mpath_query){
+		.lun = number,
+		.cdb = { INQUIRY, 1, 0x83, MPATH_ID_SIZE >> 8 },
+		.cdb_len = 6,
+		.len = MPATH_ID_SIZE,
+	};
+}
+
+/* Whether the target says that no LUN has this number. */
+bool mpath_says_absent(enum mpath_answer answer, const u8 *page, size_t len)
+{
+	return answer == MPATH_NO_SUCH_LUN || (answer == MPATH_GOOD && len && page[0] >> 5);
+}
+
+/* With nothing to compare, only lanes to this same endpoint will match. */
+static void name_by_address(const struct ib_mpath_endpoint *endpoint, u64 number, bool absent,
+			    struct mpath_identity *id)
+{
+	u8 *next = id->bytes;
+
+	put_unaligned_be64(number, next);
+	next += sizeof(number);
+	memcpy(next, &endpoint->gid, sizeof(endpoint->gid));
+	next += sizeof(endpoint->gid);
+	put_unaligned_be32(jhash(endpoint->label, strlen(endpoint->label), 0), next);
+	next += sizeof(u32);
+	*next++ = absent;
+	id->type = MPATH_BY_ADDRESS;
+	id->len = next - id->bytes;
+}
+
+/* Returns false for any answer that is neither an identity nor a clear "none". */
+bool mpath_identify(const struct mpath_scsi_lane *lane, u64 number, enum mpath_answer answer,
+		    const u8 *page, size_t len, struct mpath_identity *id)
+{
+	if (answer != MPATH_GOOD && answer != MPATH_ILLEGAL && answer != MPATH_NO_SUCH_LUN)
+		return false;
+	if (answer != MPATH_GOOD || !mpath_identity_parse(page, len, id))
+		name_by_address(lane->core->endpoint, number, mpath_says_absent(answer, page, len),
+				id);
+	return true;
+}
+
+/* Never 0. LUNs without identity all have the same, since nothing shows that they differ. */
+u32 mpath_identity_hash(const struct mpath_identity *id)
+{
+	return id->type == MPATH_BY_ADDRESS ? 1 : max(jhash(id->bytes, id->len, id->type), 2U);
+}
+
+/* As sysfs spells an NAA or EUI-64 name; the other kinds are in hex too. Returns @text. */
+const char *mpath_wwid(const struct mpath_identity *id, char text[MPATH_WWID_SIZE])
+{
+	static const char *const prefixes[16] = {
+		[0x1] = "t10.", [0x2] = "eui.", [0x3] = "naa.", [0x8] = "name.", [0xa] = "uuid.",
+	};
+
+	if (id->type == MPATH_BY_ADDRESS)
+		sprintf(text, "lun.%llu", get_unaligned_be64(id->bytes));
+	else
+		*bin2hex(text + sprintf(text, "%s", prefixes[id->type]), id->bytes, id->len) = '\0';
+	return text;
+}
