@@ -18,6 +18,11 @@ _ibmpath_settings() {
 	find /sys/module/ib_mpath{,_scsi}/parameters -type f -printf '%f=\n'
 }
 
+_ibmpath_values() {
+	printf '%s\n' apm={on,off,force} duplicates={refuse,allow} fence={strict,range} \
+		policy={adaptive,round-robin,failover} scan={auto,manual} {prove,trace_routes}={on,off}
+}
+
 # _ibmpath_operands COMMAND POSITION
 _ibmpath_operands() {
 	case $1:$2 in
@@ -29,6 +34,7 @@ _ibmpath_operands() {
 		ls /sys/class/infiniband
 		awk '$1 == "there" { print $2 }' /sys/class/ib_mpath/group*/lane*/{primary,alternate}
 		;;
+	holds:*) cut -d ' ' -f 1 /sys/class/ib_mpath/holds/list ;;
 	undrain:*) cut -d ' ' -f 1 /sys/class/ib_mpath/drains/list ;;
 	modules:2) printf '%s\n' check load ;;
 	modules:3) ls /lib/modules ;;
@@ -38,7 +44,7 @@ _ibmpath_operands() {
 _ibmpath() {
 	local command=${COMP_WORDS[1]} typed=${COMP_LINE:0:COMP_POINT} word words position
 
-	# Bash ends a word at a colon, and IQNs have one.
+	# Bash ends a word at a colon, which IQNs have, and at an equals sign.
 	word=${typed##*[[:blank:]]}
 	read -ra words <<<"${typed}x"
 	position=$((${#words[@]} - 1))
@@ -49,6 +55,8 @@ _ibmpath() {
 		mapfile -t words < <(_ibmpath_usage "$1" "$command" | grep -o -- '--[a-z][a-z-]*')
 		[[ $command != @(status|graph|metrics|doctor|exercise|drain|undrain) ]] ||
 			words+=(--node-name-map)
+	elif [[ $word == *=* && $command == @(connect|set) ]]; then
+		mapfile -t words < <(_ibmpath_values)
 	elif [[ $3 == --multipathd ]]; then
 		words=(off on-top)
 	elif [[ $3 == --@(credentials|node-name-map|rules) || $command == @(check|start) ]]; then
@@ -61,7 +69,7 @@ _ibmpath() {
 	# Not by compgen -W, which would expand the names that targets chose.
 	for typed in "${words[@]}"; do
 		[[ $typed == "$word"* && $typed != *[^[:alnum:]:._=+-]* ]] &&
-			COMPREPLY+=("${typed#"${word%"${word##*:}"}"}")
+			COMPREPLY+=("${typed#"${word%"${word##*[:=]}"}"}")
 	done
 	[[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null
 	return 0

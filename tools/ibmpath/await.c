@@ -123,17 +123,26 @@ static bool adds_any(const struct plan *plan)
 	return false;
 }
 
-/* Have the new endpoints brought a second volume, or is all that there is withheld? */
+/* A LUN that was withheld gets its disk within seconds of duplicates=allow. */
+static bool disks_may_come(json_object *group)
+{
+	return flag_of(group, "scanning") ||
+	       (text_is(field(group, "settings"), "duplicates", "allow") &&
+		find_item(field(group, "conflicts"), "kind", "withheld"));
+}
+
+/* Have the new endpoints brought a second volume, or has no LUN been given a disk? */
 static bool conflicted(json_object *group, const struct plan *plan, json_object *before)
 {
-	bool barren = !length(field(group, "disks")) && !flag_of(group, "scanning") &&
-		      !text_is(field(group, "settings"), "duplicates", "allow");
+	bool barren = !length(field(group, "disks")) && !disks_may_come(group);
 	json_object *conflict;
 
 	for_each(conflict, field(group, "conflicts")) {
-		if (conflict_is_of_volumes(conflict) ?
-		    adds_any(plan) && !had_conflict(before, conflict) :
-		    barren && conflict_has_other(conflict)) {
+		bool diskless = text_is(conflict, "kind", "withheld") ||
+				text_is(conflict, "kind", "ambiguous");
+
+		if ((barren && diskless) || (conflict_is_of_volumes(conflict) && adds_any(plan) &&
+					     !had_conflict(before, conflict))) {
 			complain_of_conflicts(field(group, "conflicts"));
 			return true;
 		}
@@ -239,7 +248,7 @@ bool await_logins(const char *id, const struct plan *plan, json_object *before, 
 		if (refused(group, plan, now - start < GRACE_MS ? before : NULL) ||
 		    conflicted(group, plan, before))
 			return false;
-		if (count_disks(group) != disks || flag_of(group, "scanning")) {
+		if (count_disks(group) != disks || disks_may_come(group)) {
 			disks = count_disks(group);
 			changed = now;
 		}
@@ -252,7 +261,7 @@ bool await_logins(const char *id, const struct plan *plan, json_object *before, 
 			report_timeout(group, plan, timeout_s);
 			return false;
 		}
-		if (flag_of(group, "scanning") && late) {
+		if (disks_may_come(group) && late) {
 			complain("the scan goes on after %ld s, so more disks may come", timeout_s);
 			return true;
 		}

@@ -1,19 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A LUN that this host reaches twice, or that is two volumes: what is wrong, and what to do. */
 #include <stdio.h>
-#include <unistd.h>
 
 #include "ibmpath.h"
-
-static char *path_of(const char *other)
-{
-	return format("/sys/class/%s/%s", strchr(other, ':') ? "scsi_device" : "block", other);
-}
 
 /* The group that has this disk or SCSI device; or NULL if it is another driver's. */
 static char *group_of(const char *other)
 {
-	char *link = path_of(other), *path = realpath(link, NULL);
+	char *link = format("/sys/class/%s/%s", strchr(other, ':') ? "scsi_device" : "block", other);
+	char *path = realpath(link, NULL);
 	char *name = path ? strstr(path, "/ib_mpath/group") : NULL;
 
 	if (name) {
@@ -89,16 +84,6 @@ void explain_conflict(json_object *conflict, const char *id)
 bool conflict_is_of_volumes(json_object *conflict)
 {
 	return text_is(conflict, "kind", "ambiguous") || text_is(conflict, "kind", "differs");
-}
-
-/* The kernel takes a few seconds to see that the other disk has gone. */
-bool conflict_has_other(json_object *conflict)
-{
-	char *path = path_of(text_of(conflict, "other"));
-	bool there = !access(path, F_OK);
-
-	free(path);
-	return there;
 }
 
 /* Conflicts in a row that have one remedy share its line. */

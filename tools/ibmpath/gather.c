@@ -10,9 +10,6 @@
 
 #include "ibmpath.h"
 
-/* Of the list of holds, whose WWID may be 255 bytes in hex. */
-#define LONGEST_LINE 600
-
 /* A group's or a lane's directory, on its way to being an object. */
 struct reader {
 	const char *dir;
@@ -333,8 +330,8 @@ static json_object *read_drains(void)
 	return drains;
 }
 
-/* There are none without ib_mpath_scsi. A list that fills its page may not be whole. */
-json_object *gather_holds(bool *whole)
+/* There are none without ib_mpath_scsi. */
+json_object *gather_holds(void)
 {
 	struct reader r = { .dir = HOLDS_DIR };
 	json_object *holds = json_object_new_array();
@@ -342,7 +339,6 @@ json_object *gather_holds(bool *whole)
 
 	if (!text && errno != ENOENT && errno != ENODEV)
 		die("cannot read " HOLDS_DIR "/list: %m");
-	*whole = !text || strlen(text) + LONGEST_LINE < (size_t)getpagesize();
 	while ((line = next_line(&text))) {
 		json_object *hold = append_object(holds);
 
@@ -357,10 +353,9 @@ json_object *gather_holds(bool *whole)
 json_object *gather_status(void)
 {
 	json_object *status = gather_groups("group[0-9]*");
-	bool whole;
 
 	add(status, "drains", read_drains());
-	add(status, "holds", gather_holds(&whole));
+	add(status, "holds", gather_holds());
 	return status;
 }
 

@@ -17,6 +17,12 @@ static bool is_comparable(const char *wwid)
 	       !strncasecmp(wwid, "lun.", 4);
 }
 
+/* The LUNs that do not fit in the kernel's list share its last line. */
+static bool is_rest(json_object *hold)
+{
+	return text_is(hold, "wwid", "*");
+}
+
 static bool is_among(json_object *hold, const struct words *wwids)
 {
 	for (size_t i = 0; i < wwids->nr; i++)
@@ -26,15 +32,13 @@ static bool is_among(json_object *hold, const struct words *wwids)
 	return false;
 }
 
-/* The open holds on these LUNs, or with NULL on all. A list that is cut short rules nothing out. */
+/* The open holds on these LUNs, or with NULL on all. */
 json_object *holds_on(const struct words *wwids)
 {
-	json_object *found = json_object_new_array(), *hold;
-	bool whole;
-	json_object *all = gather_holds(&whole);
+	json_object *all = gather_holds(), *found = json_object_new_array(), *hold;
 
 	for_each(hold, all)
-		if (!wwids || !whole || is_among(hold, wwids))
+		if (!wwids || is_rest(hold) || is_among(hold, wwids))
 			json_object_array_add(found, json_object_get(hold));
 	json_object_put(all);
 	return found;
@@ -42,7 +46,8 @@ json_object *holds_on(const struct words *wwids)
 
 static char *describe(json_object *hold)
 {
-	const char *wwid = text_of(hold, "wwid"), *open = text_of(hold, "open");
+	const char *wwid = is_rest(hold) ? "further LUNs" : text_of(hold, "wwid");
+	const char *open = text_of(hold, "open");
 
 	if (number_of(hold, "lasting"))
 		return format("%s: %s open, of which %s will not end by the clock", wwid, open,
@@ -59,7 +64,7 @@ void render_holds(json_object *holds)
 	puts("holds on writes in doubt");
 	for_each(hold, holds) {
 		printf("  %s\n", describe(hold));
-		if (number_of(hold, "lasting"))
+		if (number_of(hold, "lasting") && !is_rest(hold))
 			printf("    " RELEASE "\n", text_of(hold, "wwid"), HOLDS_DIR "/release");
 	}
 	puts("  " NO_WRITER);
@@ -72,7 +77,7 @@ void advise_holds(json_object *holds)
 
 	for_each(hold, holds) {
 		advise("%s", describe(hold));
-		if (number_of(hold, "lasting"))
+		if (number_of(hold, "lasting") && !is_rest(hold))
 			advise("  " RELEASE, text_of(hold, "wwid"), HOLDS_DIR "/release");
 	}
 	advise(NO_WRITER);

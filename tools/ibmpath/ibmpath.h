@@ -85,7 +85,6 @@ struct words block_holders(const char *name);
 /* conflict.c: a group's conflicts. */
 void explain_conflict(json_object *conflict, const char *id);
 bool conflict_is_of_volumes(json_object *conflict);
-bool conflict_has_other(json_object *conflict);
 void render_conflicts(json_object *conflicts);
 void complain_of_conflicts(json_object *conflicts);
 
@@ -93,7 +92,7 @@ void complain_of_conflicts(json_object *conflicts);
 json_object *gather_status(void);
 json_object *gather_groups(const char *pattern);
 json_object *gather_if_loaded(void);
-json_object *gather_holds(bool *whole);
+json_object *gather_holds(void);
 extern const char *const setting_names[];
 
 /* group.c: questions about a status. */

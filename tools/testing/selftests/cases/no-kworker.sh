@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # description: while no unbound kworker is free and none can be made, writes fail over and a proof ends their holds
 # vm: --topology dual-rail --lmc 0 --icount --module tools/testing/selftests/hog
+# kernels: 6.12
 # protocols: srp
 
 # The iSER target, which shares this kernel, would need new threads for the proof's logins.
