@@ -82,6 +82,11 @@ struct portal portal_option(const char *text)
 	return portal;
 }
 
+char *portal_text(const struct portal *portal)
+{
+	return format(strchr(portal->host, ':') ? "[%s]:%u" : "%s:%u", portal->host, portal->port);
+}
+
 /* Adds every address of the host to found. Returns NULL, or why it has none. */
 const char *portal_resolve(const struct portal *portal, struct addresses *found)
 {

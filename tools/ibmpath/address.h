@@ -28,6 +28,7 @@ struct portal {
 
 bool portal_parse(const char *text, struct portal *portal);
 struct portal portal_option(const char *text);
+char *portal_text(const struct portal *portal);
 const char *portal_resolve(const struct portal *portal, struct addresses *found);
 
 struct address address_of_socket(const struct sockaddr *socket, unsigned int port);

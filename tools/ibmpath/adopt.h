@@ -3,11 +3,14 @@
 #ifndef ADOPT_H
 #define ADOPT_H
 
-#include "boot.h"
+#include "autostart.h"
+#include "busy.h"
+#include "mounts.h"
 
 #define ON_TOP_FILE	"/etc/ibmpath/multipathd-on-top"
 #define STABLE_NAME	"/dev/disk/by-id/scsi-"
 #define WAIT		"udevadm wait --timeout=120"
+#define SED		"sed -i --follow-symlinks"
 #define HAS_SECTION	"grep -qs '^[[:blank:]]*\\[' " BOOT_FILE
 
 struct adoption {
@@ -17,6 +20,8 @@ struct adoption {
 	json_object *blocks;		/* the LUNs' block devices, and all above them */
 	json_object *steps;
 	json_object *obstacles;
+	json_object *checks;		/* commands that come before any change */
+	json_object *checks_back;
 	const char *ports;
 	bool on_top;
 };
@@ -27,20 +32,19 @@ json_object *add_step(struct adoption *a, const char *id, const char *title);
 [[gnu::format(printf, 2, 3)]] void step_do(json_object *step, const char *fmt, ...);
 [[gnu::format(printf, 2, 3)]] void step_undo(json_object *step, const char *fmt, ...);
 char *or_stop(const char *test, const char *message);
+void require(struct adoption *a, const char *test, const char *message);
+void require_back(struct adoption *a, const char *test, const char *message);
+void require_both(struct adoption *a, const char *test, const char *message);
+void require_program(struct adoption *a, const char *name);
+void require_writable(struct adoption *a, const char *path);
+void place_checks(struct adoption *a);
 void render_steps(json_object *steps, bool back);
 
 /* text.c */
 struct words file_lines(const char *path);
+bool is_among(struct words words, const char *word);
 const char *quoted(const char *text);
 char *sed_script(const char *from, const char *to);
-
-struct mount_line {
-	char *source;			/* these two with their escapes undone */
-	char *dir;
-	bool waits;			/* it has _netdev */
-};
-
-bool fstab_parse(const char *line, struct mount_line *mount);
 char *fstab_rewrite(const char *line, const char *source);
 
 /* adopt_groups.c */
@@ -52,14 +56,29 @@ void step_start(struct adoption *a);
 /* adopt_stock.c */
 bool lacks_address(json_object *session);
 void step_autostart(struct adoption *a);
-void require_logged_out(json_object *step, json_object *group);
+void require_logged_out(const struct adoption *a, json_object *step);
 void step_log_out(struct adoption *a);
+
+/* adopt_multipath.c */
+long map_patience(struct adoption *a, json_object *lun);
 void step_multipathd(struct adoption *a);
+
+/* adopt_lvm.c */
+struct words lvm_volumes(const char *vg);
+void lvm_admit(struct adoption *a, json_object *step, json_object *block);
+
+/* adopt_check.c: exits, saying why, unless the disks will be free. */
+int adopt_check(const struct words *operands);
 
 /* adopt_users.c */
 void list_blocks(struct adoption *a);
 void step_release(struct adoption *a);
-void step_fstab(struct adoption *a);
 void step_resume(struct adoption *a);
+
+/* adopt_fstab.c */
+struct words list_mounts(const struct adoption *a, bool by_hand_too);
+bool can_remount(const struct adoption *a, const char *dir);
+void require_late(struct adoption *a);
+void step_fstab(struct adoption *a);
 
 #endif /* ADOPT_H */

@@ -4,7 +4,6 @@
 #include "iser.h"
 
 #define COPY_FILE	"/run/ibmpath-adopt.conf"
-#define BOOT_ID		"/proc/sys/kernel/random/boot_id"
 #define TRIAL		"adopt-trial"
 #define OUR_EXTENSION	"69625f6d70617468"
 
@@ -39,21 +38,6 @@ static void join(json_object *stock, json_object *session, json_object *group)
 	}
 }
 
-/* Node records that were tuned for dm-multipath leave the queueing to it. */
-static const char *map_timeout(void)
-{
-	struct words lines = file_lines("/etc/multipath.conf");
-
-	for (size_t i = 0; i < lines.nr; i++) {
-		const char *line = format("%.*s", (int)strcspn(lines.word[i], "#!"), lines.word[i]);
-
-		if (strstr(line, "queue_if_no_path") ||
-		    (strstr(line, "no_path_retry") && strstr(line, "queue")))
-			return "forever";
-	}
-	return "120";
-}
-
 static void add_line(json_object *group, const char *key, const char *value)
 {
 	append_once(field(group, "lines"), format("%s = %s", key, value));
@@ -61,6 +45,8 @@ static void add_line(json_object *group, const char *key, const char *value)
 
 static void take_session(struct adoption *a, json_object *group, json_object *session)
 {
+	struct portal portal;
+
 	json_object_array_add(a->sessions, json_object_get(session));
 	if (!text_is(session, "protocol", text_of(group, "protocol")))
 		append_once(a->obstacles,
@@ -73,14 +59,16 @@ static void take_session(struct adoption *a, json_object *group, json_object *se
 	add_line(group, "target", text_of(session, "target"));
 	/* A portal would be dialled for every target, so several go by their records. */
 	if (length(field(group, "targets")) == 1 && field(session, "portal"))
-		add_line(group, "portal", text_of(session, "portal"));
+		add_line(group, "portal",
+			 text_of(session, portal_parse(text_of(session, "portal"), &portal) ?
+					  "portal" : "dest"));
 }
 
 static void take_group(struct adoption *a, json_object *stock, json_object *group)
 {
 	const char *name = text_of(group, "name");
 	json_object *item;
-	bool mapped = false;
+	long patience = 0;
 
 	for_each(item, field(stock, "sessions"))
 		if (text_is(item, "group", name))
@@ -89,12 +77,14 @@ static void take_group(struct adoption *a, json_object *stock, json_object *grou
 		if (!text_is(session_of(stock, at(field(item, "paths"), 0)), "group", name))
 			continue;
 		json_object_array_add(a->luns, json_object_get(item));
-		mapped |= !!field(item, "map");
+		if (field(item, "map"))
+			patience = MAX(patience, map_patience(a, item));
 	}
 	if (a->ports)
 		add_line(group, "ports", a->ports);
-	if (mapped)
-		add_line(group, "no_path_timeout", map_timeout());
+	/* Like a node record, a map may lengthen the wait and never shortens it. */
+	if (patience > timeout_default())
+		add_line(group, "no_path_timeout", timeout_text(patience));
 }
 
 static void start_group(struct adoption *a, json_object *stock, json_object *session)
@@ -150,8 +140,7 @@ static const char *as_arguments(json_object *group)
 
 void step_trial(struct adoption *a)
 {
-	json_object *step = add_step(a, "trial", "Try the login, read-only, beside the stock one.");
-	const char *boot = read_line(BOOT_ID) ?: "";
+	json_object *step = add_step(a, "trial", "Check the host, and try the login read-only.");
 	json_object *group, *session;
 
 	for_each(session, a->sessions)
@@ -160,9 +149,6 @@ void step_trial(struct adoption *a)
 				  text_of(session, "target"), text_of(session, "port"),
 				  sentences("Put it for ADDRESS:PORT, here and in the way back,",
 					    "with an endpoint for each address that it has."));
-	/* Hosts and disks are numbered anew at each boot. */
-	step_do(step, "%s", or_stop(format("grep -qx %s " BOOT_ID, quoted(boot)),
-				    "This script is from another boot; run ibmpath adopt again."));
 	step_do(step, "ibmpath modules load");
 	for_each(group, a->groups) {
 		if (text_is(group, "protocol", "srp"))
@@ -230,7 +216,7 @@ static void add_sections(struct adoption *a, json_object *step, const char *file
 {
 	json_object *group, *line;
 
-	step_do(step, "touch %s\nsed -i '$a\\' %s", file, file);
+	step_do(step, "touch %s\n" SED " '$a\\' %s", file, file);
 	step_do(step, "grep -qi '^[^#;]*version' %s ||\n\techo 'version = 1' >>%s", file, file);
 	for_each(group, a->groups) {
 		const char *text = format("printf '%%s\\n' %s \\\n\t%s", quoted(first_mark(group)),
@@ -244,18 +230,20 @@ static void add_sections(struct adoption *a, json_object *step, const char *file
 }
 
 /* Without the last mark, sed would delete to the end of the file. */
-static void remove_section(json_object *step, json_object *group)
+static void remove_section(struct adoption *a, json_object *step, json_object *group)
 {
 	const char *first = first_mark(group), *last = last_mark(group);
 	const char *pattern = format("^[^#;]*\\[\\s*%s\\s\\+%s\\s*]", text_of(group, "protocol"),
 				     text_of(group, "name"));
+	const char *marked = format("sed -n %s " BOOT_FILE " |\n\tgrep -qxF %s",
+				    quoted(format("/^%s$/,$p", first)), quoted(last));
+	const char *gone = format("! grep -qi %s " BOOT_FILE, quoted(pattern));
+	const char *advice = format("Delete %s from " BOOT_FILE " by hand.", heading(group));
 
-	step_undo(step, "sed -n %s " BOOT_FILE " |\n\tgrep -qxF %s &&\n\tsed -i %s " BOOT_FILE,
-		  quoted(format("/^%s$/,$p", first)), quoted(last),
+	require_back(a, format("%s ||\n\t%s", marked, gone), advice);
+	step_undo(step, "%s &&\n\t" SED " %s " BOOT_FILE, marked,
 		  quoted(format("/^%s$/,/^%s$/d", first, last)));
-	step_undo(step, "%s", or_stop(format("! grep -qi %s " BOOT_FILE, quoted(pattern)),
-				      format("Delete %s from " BOOT_FILE " by hand.",
-					     heading(group))));
+	step_undo(step, "%s", or_stop(gone, advice));
 }
 
 /* The file itself must not have them while a reboot would bring the stock paths back. */
@@ -272,7 +260,38 @@ void step_configure(struct adoption *a)
 	step_do(step, "rm -f " COPY_FILE);
 	step_do(step, "test ! -e " BOOT_FILE " || cp " BOOT_FILE " " COPY_FILE);
 	add_sections(a, step, COPY_FILE);
-	step_do(step, "ibmpath check " COPY_FILE " >/dev/null\nrm " COPY_FILE);
+	/* It would warn of the autostart that a later step ends. */
+	step_do(step, "ibmpath check " COPY_FILE " >/dev/null 2>&1 ||\n\t%s",
+		"ibmpath check " COPY_FILE " >/dev/null");
+	step_do(step, "rm " COPY_FILE);
+}
+
+static void require_startable(struct adoption *a)
+{
+	json_object *groups = field(gather_if_loaded(), "groups"), *group, *conflict;
+
+	for_each(group, groups)
+		for_each(conflict, field(group, "conflicts"))
+			if (fails_start(conflict))
+				append_once(a->obstacles, format("ibmpath.service would fail: %s",
+								 text_of(conflict, "reason")));
+	require(a, "udevadm wait --help >/dev/null", "This needs udevadm of systemd 251 or later.");
+	require_both(a, "systemctl daemon-reload", "This needs systemd.");
+	require(a, format("! LC_ALL=C systemctl is-enabled ibmpath 2>&1 |\n\t%s",
+			  "grep -E 'masked|not-found|No such'"),
+		"ibmpath.service is masked, or not installed.");
+	require_writable(a, BOOT_FILE);
+}
+
+/* A registration would refuse the disconnect, and shut the stock sessions' identities out. */
+static void require_unregistered(struct adoption *a, json_object *group)
+{
+	const char *name = text_of(group, "name");
+
+	require_back(a, format("! grep -lsxF %s " CLASS_DIR "/group*/name |\n\t%s", quoted(name),
+			       "sed 's/name$/registrations/' | xargs -r cat | grep ."),
+		     format("%s has a registration at these LUNs, with these keys. %s", name,
+			    "Remove each with sg_persist --out --register --param-rk=KEY DISK."));
 }
 
 void step_start(struct adoption *a)
@@ -280,8 +299,8 @@ void step_start(struct adoption *a)
 	json_object *step = add_step(a, "start", "List the targets in " BOOT_FILE ", and connect.");
 	json_object *item;
 
-	for_each(item, a->groups)
-		require_logged_out(step, item);
+	require_startable(a);
+	require_logged_out(a, step);
 	step_do(step, "mkdir -p /etc/ibmpath");
 	add_sections(a, step, BOOT_FILE);
 	step_do(step, "systemctl enable ibmpath\nsystemctl reload-or-restart ibmpath");
@@ -300,9 +319,14 @@ void step_start(struct adoption *a)
 	for_each(item, a->groups) {
 		const char *name = quoted(text_of(item, "name"));
 
-		remove_section(step, item);
+		require_unregistered(a, item);
+		remove_section(a, step, item);
 		step_undo(step, "! grep -qsxF %s " CLASS_DIR "/group*/name ||\n\t%s %s", name,
 			  "ibmpath disconnect", name);
 	}
 	step_undo(step, HAS_SECTION " || systemctl disable --now ibmpath");
+	/* Of every LUN, since the target may have gained some. The first finds those that last. */
+	require_back(a, "ibmpath holds --wait", "No stock initiator may log in yet.");
+	step_undo(step, "# The stock initiators know nothing of writes in doubt.\n%s",
+		  "ibmpath holds --wait");
 }

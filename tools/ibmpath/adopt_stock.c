@@ -6,83 +6,72 @@
 #include "iser.h"
 #include "srp.h"
 
-#define WWIDS_FILE	"/etc/multipath/wwids"
-#define LVM_DEVICES	"/etc/lvm/devices/system.devices"
 #define HOSTS		"/sys/class/scsi_host"
-
-/* Of KEY = VALUE, or NULL. */
-static const char *value_in(const char *line, const char *key)
-{
-	line += strspn(line, " \t");
-	if (strncmp(line, key, strlen(key)))
-		return NULL;
-	line += strlen(key) + strspn(line + strlen(key), " \t");
-	if (*line++ != '=')
-		return NULL;
-	line += strspn(line, " \t");
-	return format("%.*s", (int)strcspn(line, " \t\r"), line);
-}
-
-static const char *value_of(const char *path, const char *key)
-{
-	struct words lines = file_lines(path);
-
-	for (size_t i = 0; i < lines.nr; i++)
-		if (value_in(lines.word[i], key))
-			return value_in(lines.word[i], key);
-	return "";
-}
 
 static char *node_command(const char *target, const char *portal, const char *iface)
 {
 	return format("iscsiadm -m node -T %s -p %s -I %s", quoted(target), quoted(portal),
-		      quoted(*iface ? iface : "default"));
+		      quoted(iface));
+}
+
+static const char *iface_of(const struct record *record)
+{
+	return *record->conf->value[CONF_IFACE] ? record->conf->value[CONF_IFACE] : "default";
+}
+
+/* iscsiadm writes a record to the file that its contents name, and not where it read it. */
+static bool is_stray(const struct record *record)
+{
+	const char *name = basename(record->conf->path);
+
+	return !strchr(name, ',') && strcmp(name, iface_of(record));
+}
+
+/* It refuses a record whose iface has been deleted. */
+static void require_record(struct adoption *a, const char *command, const struct record *record)
+{
+	require_both(a, format("%s >/dev/null", command),
+		     format("iscsiadm cannot use %s.", record->conf->path));
 }
 
 /* A record by TCP would log in to the same LUNs. */
-static void quieten_record(json_object *step, const char *target, const struct record *record)
+static void quieten_record(struct adoption *a, json_object *step, const char *target,
+			   const struct record *record)
 {
-	static const char *const keys[] = { "node.startup", "node.conn[0].startup" };
-	const char *host = record->portal.host, *path = record->conf->path;
-	const char *portal = format(strchr(host, ':') ? "[%s]:%u" : "%s:%u", host,
-				    record->portal.port);
-	const char *command = node_command(target, portal, value_of(path, "iface.iscsi_ifacename"));
+	const char *path = record->conf->path;
+	const char *command = node_command(target, portal_text(&record->portal), iface_of(record));
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		const char *now = value_of(path, keys[i]);
-
-		if (!*now || !strcmp(now, "manual"))
+	if (is_stray(record))
+		append_once(a->obstacles,
+			    format("open-iscsi takes %s for a node record; move it away", path));
+	for (enum conf_key key = CONF_STARTUP; key <= CONF_CONN_STARTUP; key++) {
+		if (!record_autostarts(record, key))
 			continue;
-		step_do(step, "%s \\\n\t-o update -n %s -v manual", command, quoted(keys[i]));
-		step_undo(step, "%s \\\n\t-o update -n %s -v %s", command, quoted(keys[i]),
-			  quoted(now));
+		require_record(a, command, record);
+		require_writable(a, path);
+		step_do(step, "%s \\\n\t-o update -n %s -v manual", command,
+			quoted(conf_names[key]));
+		step_undo(step, "%s \\\n\t-o update -n %s -v %s", command, quoted(conf_names[key]),
+			  record->conf->value[key]);
 	}
 }
 
-static void quieten_iser(json_object *step, const char *target)
+static void quieten_iser(struct adoption *a, json_object *step, const char *target)
 {
-	struct records records = strchr(target, '/') ? (struct records){} : records_load(target);
+	struct record defaults = { .conf = iscsi_load(DEFAULTS_FILE, iscsi_parse) };
+	struct records records = records_load(target);
 
 	for (size_t i = 0; i < records.nr; i++)
-		quieten_record(step, target, &records.record[i]);
+		quieten_record(a, step, target, &records.record[i]);
 	if (!length(field(step, "commands")))
 		step_note(step, "No node record of %s logs in at boot.", target);
-	if (!strcmp(value_of(DEFAULTS_FILE, "node.startup"), "automatic"))
-		step_note(step, "%s", sentences(DEFAULTS_FILE " has node.startup = automatic,",
-						"so another discovery would undo this."));
+	for (enum conf_key key = CONF_STARTUP; key <= CONF_CONN_STARTUP; key++)
+		if (record_autostarts(&defaults, key))
+			step_note(step, "%s is %s, so another discovery would undo this.",
+				  conf_place(defaults.conf, key), defaults.conf->value[key]);
 }
 
-static bool srp_daemon_runs(void)
-{
-	struct words names = find_files("/proc/[0-9]*/comm");
-
-	for (size_t i = 0; i < names.nr; i++)
-		if (!strcmp(read_line(names.word[i]) ?: "", "srp_daemon"))
-			return true;
-	return false;
-}
-
-static void quieten_srp(json_object *step, const char *guid)
+static void quieten_srp(struct adoption *a, json_object *step, const char *guid)
 {
 	const char *rule = format("d ioc_guid=%s", guid);
 
@@ -93,11 +82,12 @@ static void quieten_srp(json_object *step, const char *guid)
 	if (access(RULES_FILE, F_OK) && !srp_daemon_runs())
 		return;
 	step_note(step, "The first rule that matches decides. ibmpath.conf is not bound by them.");
+	require_writable(a, RULES_FILE);
 	if (file_lines(RULES_FILE).nr)
-		step_do(step, "sed -i '1i %s' " RULES_FILE, rule);
+		step_do(step, SED " '1i %s' " RULES_FILE, rule);
 	else
 		step_do(step, "echo '%s' >>" RULES_FILE, rule);
-	step_undo(step, "sed -i '0,/^%s$/{//d}' " RULES_FILE, rule);
+	step_undo(step, SED " '0,/^%s$/{//d}' " RULES_FILE, rule);
 }
 
 void step_autostart(struct adoption *a)
@@ -108,12 +98,14 @@ void step_autostart(struct adoption *a)
 	for_each(group, a->groups) {
 		for_each(target, field(group, "targets")) {
 			if (text_is(group, "protocol", "srp"))
-				quieten_srp(step, json_object_get_string(target));
+				quieten_srp(a, step, json_object_get_string(target));
 			else
-				quieten_iser(step, json_object_get_string(target));
+				quieten_iser(a, step, json_object_get_string(target));
 		}
 	}
 	if (find_item(a->groups, "protocol", "srp") && srp_daemon_runs()) {
+		require_both(a, "systemctl -q is-active srp_daemon",
+			     "srp_daemon must run under systemd, to be restarted.");
 		step_do(step, "systemctl try-restart srp_daemon");
 		step_undo(step, "systemctl try-restart srp_daemon");
 	}
@@ -157,30 +149,63 @@ static void delete_host(json_object *step, json_object *session)
 	step_do(step, WAIT " --removed " HOSTS "/%s", host);
 }
 
-static void log_out_srp(const struct adoption *a, json_object *step, json_object *session)
+static void log_out_srp(struct adoption *a, json_object *step, json_object *session)
 {
 	char *port = format("%s", text_of(session, "port"));
 	const char *source = field(session, "source") ? text_of(session, "source") : NULL;
 
 	delete_host(step, session);
-	if (srp_daemon_runs())
+	if (srp_daemon_runs() && srp_daemon_takes(text_of(session, "endpoint")))
 		return;
+	require_back(a, "modprobe -n ib_srp", "This kernel has no ib_srp.");
+	require_back(a, format("test -e /sys/class/infiniband/%s",
+			       quoted(format("%.*s", (int)strcspn(port, ":"), port))),
+		     format("The port %s is gone or renamed; mend its name here.", port));
 	*strrchr(port, ':') = '-';
 	step_note(step, "%s", sentences("sysfs does not show ib_srp's initiator_ext or tuning.",
 					"Put your own in the way back, if an ACL needs it."));
 	if (lacks_address(session))
-		step_undo(step, "# By hand: put the target's address for ADDRESS:PORT.");
+		require_back(a, "false",
+			     "By hand: put the target's address for ADDRESS:PORT; delete this test.");
 	step_undo(step, "modprobe ib_srp");
 	step_undo(step, "echo %s%s%s%s \\\n\t>/sys/class/infiniband_srp/srp-%s/add_target",
 		  quoted(text_of(session, "endpoint")), extension_for(a, session),
 		  source ? ",src=" : "", source ? quoted(source) : "", quoted(port));
 }
 
-static void log_out_iser(json_object *step, json_object *session)
+static const char *iface_used(json_object *session)
 {
-	const char *command = node_command(text_of(session, "target"), text_of(session, "portal"),
-					   text_of(session, "iface"));
+	return field(session, "iface") ? text_of(session, "iface") : "default";
+}
 
+static const struct record *record_of(json_object *session)
+{
+	struct records records = records_load(text_of(session, "target"));
+
+	for (struct record *each = records.record; each < records.record + records.nr; each++)
+		if (text_is(session, "portal", portal_text(&each->portal)) &&
+		    !strcmp(iface_of(each), iface_used(session)))
+			return each;
+	return NULL;
+}
+
+static void log_out_iser(struct adoption *a, json_object *step, json_object *session)
+{
+	const char *target = text_of(session, "target"), *portal = text_of(session, "portal");
+	const char *command = node_command(target, portal, iface_used(session));
+	const struct record *record = record_of(session);
+
+	if (!record) {
+		append_once(a->obstacles,
+			    format("the session of %s at %s has no node record, and so no way back",
+				   target, portal));
+		return;
+	}
+	require_record(a, command, record);
+	/* Only iscsid can give the statistics, or log out. */
+	require(a, format("iscsiadm -m session -r %s -s >/dev/null", text_of(session, "sid")),
+		"iscsid does not answer.");
+	require_back(a, "modprobe -n ib_iser", "This kernel has no ib_iser.");
 	step_do(step, "%s --logout", command);
 	step_undo(step, "%s --login", command);
 }
@@ -215,8 +240,7 @@ static void require_only_rdma(struct adoption *a, json_object *lun)
 			require_moving(a, lun, basename(disks.word[i]));
 }
 
-/* For a session that has come since the script was printed. */
-void require_logged_out(json_object *step, json_object *group)
+static void require_no_session(json_object *step, json_object *group)
 {
 	bool srp = text_is(group, "protocol", "srp");
 	json_object *item;
@@ -228,6 +252,24 @@ void require_logged_out(json_object *step, json_object *group)
 						"/sys/class/iscsi_session/*/targetname");
 
 		step_do(step, "%s", or_stop(test, format("%s still has a stock session.", target)));
+	}
+}
+
+/* For a session or a path that has come while the script ran. */
+void require_logged_out(const struct adoption *a, json_object *step)
+{
+	json_object *item;
+
+	for_each(item, a->groups)
+		require_no_session(step, item);
+	for_each(item, a->luns) {
+		const char *wwid = raw_wwid(text_of(at(field(item, "paths"), 0), "disk"));
+		const char *test = format("! grep -lsxF %s %s |\n\t%s", quoted(wwid),
+					  "/sys/class/scsi_disk/*/device/wwid",
+					  "xargs -r realpath | grep -v /ib_mpath/");
+
+		if (*wwid)
+			step_do(step, "%s", or_stop(test, "That is another path to a LUN."));
 	}
 }
 
@@ -249,85 +291,9 @@ void step_log_out(struct adoption *a)
 		if (text_is(item, "protocol", "srp"))
 			log_out_srp(a, step, item);
 		else
-			log_out_iser(step, item);
+			log_out_iser(a, step, item);
 	}
 	for_each(item, a->luns)
 		for_each(path, field(item, "paths"))
 			step_do(step, WAIT " --removed %s", text_of(path, "disk"));
-}
-
-static bool is_claimed(const char *wwid)
-{
-	struct words lines = file_lines(WWIDS_FILE);
-	const char *entry = format("/%s/", wwid);
-
-	for (size_t i = 0; i < lines.nr; i++)
-		if (!strncmp(lines.word[i], entry, strlen(entry)))
-			return true;
-	return false;
-}
-
-static void note_lvm(json_object *step)
-{
-	static const char *const files[] = { "/etc/lvm/lvm.conf", "/etc/lvm/lvmlocal.conf" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		struct words lines = file_lines(files[i]);
-
-		for (size_t n = 0; n < lines.nr; n++)
-			if (value_in(lines.word[n], "filter") ||
-			    value_in(lines.word[n], "global_filter"))
-				step_note(step, "By hand: the filter at %s:%zu must accept %s*.",
-					  files[i], n + 1, STABLE_NAME);
-	}
-	if (!access(LVM_DEVICES, F_OK))
-		step_note(step, "%s", sentences("By hand: " LVM_DEVICES " names the maps.",
-						"Once connected, run vgimportdevices -a."));
-}
-
-static void change_claim(const struct adoption *a, json_object *step, json_object *lun)
-{
-	const char *wwid = text_of(lun, "wwid");
-	bool wanted = a->on_top && field(lun, "map");
-
-	if (!field(lun, "wwid") || is_claimed(wwid) == wanted)
-		return;
-	if (!wanted)
-		step_note(step, "%s", sentences("LVM ignores a disk that " WWIDS_FILE " lists.",
-						"An initramfs may have a copy: rebuild that."));
-	step_do(step, "multipath %s %s", wanted ? "-a" : "-w", quoted(wwid));
-	step_undo(step, "multipath %s %s", wanted ? "-w" : "-a", quoted(wwid));
-}
-
-void step_multipathd(struct adoption *a)
-{
-	json_object *step = add_step(a, "multipathd", a->on_top ? "Keep multipathd on top." :
-					"Keep multipathd off the disks.");
-	json_object *lun;
-	bool mapped = false;
-
-	if (a->on_top != !access(ON_TOP_FILE, F_OK)) {
-		step_note(step, "This choice holds for every disk of ib_mpath on the host.");
-		step_do(step, "%s " ON_TOP_FILE,
-			a->on_top ? "mkdir -p /etc/ibmpath\ntouch" : "rm -f");
-		/* A target that was adopted since relies on it. */
-		step_undo(step, HAS_SECTION " ||\n\t%s " ON_TOP_FILE,
-			  a->on_top ? "rm -f" : "touch");
-	}
-	for_each(lun, a->luns) {
-		mapped |= !!field(lun, "map");
-		if (field(lun, "map") && !a->on_top)
-			step_note(step, "%s becomes " STABLE_NAME "%s.", text_of(lun, "device"),
-				  text_of(lun, "wwid"));
-		change_claim(a, step, lun);
-	}
-	if (!mapped)
-		return;
-	if (a->on_top) {
-		step_note(step, "By hand: give the maps no_path_retry queue in multipath.conf.");
-	} else {
-		step_note(step, "To keep the names, run ibmpath adopt --multipathd on-top.");
-		note_lvm(step);
-	}
-	step_do(step, "multipathd reconfigure");
 }

@@ -62,6 +62,12 @@ bool modules_load(void);
 int program_run(const char *const *argv, char **output);
 #define program(output, ...) program_run((const char *[]){ __VA_ARGS__, NULL }, output)
 
+/* queueing.c */
+bool limit_queueing(json_object *groups, long limit_s);
+
+/* start.c */
+bool fails_start(json_object *conflict);
+
 /* saved.c: files with a word on each line, and after a blank perhaps another name for it. */
 bool saved_read(const char *path, struct words *words);
 const char *saved_find(const char *path, const char *name);

@@ -1,38 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Is a disk, or one of its partitions, mounted, held by another device, or open? */
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
-#include <mntent.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "ibmpath.h"
+#include "busy.h"
+#include "mounts.h"
 
 /* udev opens a disk for a moment after each change. */
 #define PATIENCE_MS 1000
 
+/* sda1 is a part of sda, but dm-10 is none of dm-1. */
 static bool is_part_of(const char *path, const char *disk)
 {
 	size_t len = strlen(disk);
 
-	return !strncmp(path, disk, len) && !path[len + strspn(path + len, "0123456789")];
+	if (strncmp(path, disk, len))
+		return false;
+	return !path[len + (isdigit((unsigned char)disk[len - 1]) ? 0 :
+			    strspn(path + len, "0123456789"))];
 }
 
 static char *find_mount(const char *disk)
 {
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	struct mntent *mount;
-	char *use = NULL;
+	struct mounts mounts = mounts_read("/proc/self");
+	const struct mount *mount;
 
-	if (!mounts)
-		return NULL;
-	while (!use && (mount = getmntent(mounts)))
-		if (is_part_of(mount->mnt_fsname, disk))
-			use = format("%s is mounted on %s", mount->mnt_fsname, mount->mnt_dir);
-	endmntent(mounts);
-	return use;
+	for_each_mount(mount, &mounts)
+		if (is_part_of(mount->block, basename(disk)))
+			return format("/dev/%s is mounted on %s", mount->block, mount->dir);
+	return NULL;
 }
 
 /* The names of what stands directly on a block device, or on its partitions. */
@@ -100,19 +101,29 @@ static char *find_claim(const char *disk)
 	return fd < 0 && errno == EBUSY ? format("%s is mounted or claimed", disk) : NULL;
 }
 
-char *disk_use(const char *disk)
+static char *find_user(const char *disk, bool claims)
 {
-	char *use = find_mount(disk) ?: find_holder(disk) ?: find_loop(disk);
+	char *use = find_loop(disk);
 	long start = now_ms();
 
 	if (use)
 		return use;
 	for (;;) {
-		use = find_opener(disk) ?: find_claim(disk);
+		use = find_opener(disk) ?: claims ? find_claim(disk) : NULL;
 		if (!use || now_ms() - start >= PATIENCE_MS)
 			return use;
 		usleep(100000);
 	}
+}
+
+char *disk_direct_use(const char *disk)
+{
+	return find_user(disk, false);
+}
+
+char *disk_use(const char *disk)
+{
+	return find_mount(disk) ?: find_holder(disk) ?: find_user(disk, true);
 }
 
 char *group_use(json_object *group)

@@ -1,20 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lines of KEY = VALUE. A value runs to the end of its line: it has no quotes or comments. */
+/* Our own files, in which a doubtful line is an error. A value runs to the end of its line. */
 #include <ctype.h>
 #include <errno.h>
-#include <string.h>
 
 #include "conf.h"
+#include "ibmpath.h"
 
 #define BLANKS	" \t"
-#define BOM	"\xef\xbb\xbf"
 
 const char *const conf_names[CONF_KEYS] = {
 	[CONF_INITIATOR_NAME] = "InitiatorName",
 	[CONF_TARGET] = "node.name",
 	[CONF_ADDRESS] = "node.conn[0].address",
 	[CONF_PORT] = "node.conn[0].port",
+	[CONF_STARTUP] = "node.startup",
+	[CONF_CONN_STARTUP] = "node.conn[0].startup",
 	[CONF_TRANSPORT] = "iface.transport_name",
+	[CONF_IFACE] = "iface.iscsi_ifacename",
 	[CONF_IFACE_INITIATOR] = "iface.initiatorname",
 	[CONF_IFACE_ADDRESS] = "iface.ipaddress",
 	[CONF_IFACE_NETDEV] = "iface.net_ifacename",
@@ -103,9 +105,29 @@ bool conf_read_lines(FILE *file, conf_line_parser *parse, void *data, struct con
 	return true;
 }
 
-/* Fills in all of conf but its path. */
+/* A file of credentials. Fills in all of conf but its path. */
 bool conf_parse(FILE *file, struct conf *conf, struct conf_error *error)
 {
 	*conf = (struct conf){ .path = conf->path };
 	return conf_read_lines(file, parse_line, conf, error);
+}
+
+/* "FILE:LINE: KEY", to begin a message with. */
+char *conf_place(const struct conf *conf, enum conf_key key)
+{
+	if (!conf->line[key])
+		return format("%s: %s", conf->path, conf_names[key]);
+	return format("%s:%u: %s", conf->path, conf->line[key], conf_names[key]);
+}
+
+/* For a file that is consulted many times. */
+void complain_once(const char *text)
+{
+	static struct words said;
+
+	for (size_t i = 0; i < said.nr; i++)
+		if (!strcmp(said.word[i], text))
+			return;
+	add_word(&said, text);
+	complain("%s", text);
 }

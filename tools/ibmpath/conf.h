@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Files of lines, and open-iscsi's: node records, iscsid.conf and initiatorname.iscsi. */
+/* Our own files of lines, and the settings that we take from open-iscsi's. */
 #ifndef CONF_H
 #define CONF_H
 
@@ -9,13 +9,19 @@
 #define CONF_MAX_LINE	2047	/* bytes, without the line's end */
 #define CONF_MAX_VALUE	255
 
+#define BOM	"\xef\xbb\xbf"
+#define SPACES	" \t\r\v\f"
+
 /* The keys that matter here. Others are passed over. */
 enum conf_key {
 	CONF_INITIATOR_NAME,
 	CONF_TARGET,
 	CONF_ADDRESS,
 	CONF_PORT,
+	CONF_STARTUP,
+	CONF_CONN_STARTUP,
 	CONF_TRANSPORT,
+	CONF_IFACE,
 	CONF_IFACE_INITIATOR,
 	CONF_IFACE_ADDRESS,
 	CONF_IFACE_NETDEV,
@@ -51,5 +57,7 @@ typedef bool conf_line_parser(char *line, void *data, struct conf_error *error);
 
 bool conf_read_lines(FILE *file, conf_line_parser *parse, void *data, struct conf_error *error);
 bool conf_parse(FILE *file, struct conf *conf, struct conf_error *error);
+char *conf_place(const struct conf *conf, enum conf_key key);
+void complain_once(const char *text);
 
 #endif /* CONF_H */

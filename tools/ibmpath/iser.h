@@ -17,6 +17,7 @@ struct record {
 	const struct conf *conf;
 	struct portal portal;
 	bool iser;
+	bool offloaded;			/* to an adapter whose addresses are not this host's */
 };
 
 struct records {
@@ -52,13 +53,34 @@ static inline struct endpoint *endpoint_at(const struct plan *plan, size_t i)
 #define for_each_endpoint(each, plan) \
 	for (size_t _e = 0; ((each) = endpoint_at(plan, _e)); _e++)
 
+/* iscsi_conf.c */
+typedef int iscsi_parser(FILE *file, struct conf *conf, struct words *warnings);
+iscsi_parser iscsi_parse, iscsi_parse_name;
+int iscsi_number(const struct conf *conf, enum conf_key key);
+
 /* records.c */
-const struct conf *conf_load(const char *path, bool optional);
-char *conf_place(const struct conf *conf, enum conf_key key);
+const struct conf *iscsi_load(const char *path, iscsi_parser *parse);
 struct records records_load(const char *target);
+void record_leave_out(const char *fault);
+bool record_autostarts(const struct record *record, enum conf_key key);
+bool record_is_at(const struct record *record, const struct portal *portal,
+		  const struct address *address);
 
 /* chap.c */
+const char *chap_fault(const struct conf *conf);
 const char *chap_options(const struct conf *conf);
+const struct conf *credentials_load(const char *path);
+
+/* timeout.c */
+struct timeouts {
+	const struct conf *shortest;
+	long longest;
+};
+
+long timeout_default(void);
+const char *timeout_text(long seconds);
+void timeouts_take(struct timeouts *timeouts, const struct conf *conf);
+void timeouts_settle(const struct timeouts *timeouts, struct plan *plan);
 
 /* plan.c */
 void plan_make(struct plan *plan, const struct words *targets, const struct arguments *args);

@@ -1,59 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The node-name map of infiniband-diags: lines of 0xGUID "name". */
-#include <ctype.h>
+/* The node-name map of infiniband-diags: lines of GUID "name", read as they read it. */
 #include <errno.h>
 
-#include "conf.h"
 #include "ibmpath.h"
+#include "lines.h"
 
 #define DEFAULT_MAP	"/etc/rdma/ib-node-name-map"
-#define MAX_LABEL	128
 
 static json_object *names;		/* by GUID, as the kernel spells it */
 
-static bool parse_name(char *line, void *map, struct conf_error *error)
+/* The quotes are optional, a name ends at a '#' even within them, and a GUID's first counts. */
+static bool take_name(char *line)
 {
-	char key[sizeof("0x0123456789abcdef")], *name, *end;
-	unsigned long long guid;
-	json_object *value;
+	char *name;
+	const char *key = guid_text(strtoull(line, &name, 0));
+	size_t len;
 
-	errno = 0;
-	guid = strtoull(line, &name, 16);
-	if (strncasecmp(line, "0x", 2) || errno || !isblank((unsigned char)*name))
-		return conf_refuse(error, "the line does not begin with a GUID in hex and a blank");
-	name += strspn(name, " \t");
-	end = *name++ == '"' ? strchr(name, '"') : NULL;
-	if (!end || !strchr("#", end[1 + strspn(end + 1, " \t")]))
-		return conf_refuse(error, "the GUID is not followed by one name in double quotes");
-	if (end == name || end - name > MAX_LABEL)
-		return conf_refuse(error, "the name is empty, or longer than 128 bytes");
-
-	snprintf(key, sizeof(key), "0x%016llx", guid);
-	value = json_object_new_string(printable(name, end - name));
-	if (field(map, key) && !json_object_equal(field(map, key), value))
-		return conf_refuse(error, "an earlier line gives this GUID another name");
-	json_object_object_add(map, key, value);
+	if (name == line || !strchr(SPACES "#", *name))
+		return false;
+	name += strspn(name, SPACES);
+	name += strspn(name, "\"#");
+	len = strcspn(name, "\"#");
+	while (len && strchr(SPACES, name[len - 1]))
+		len--;
+	if (len && !field(names, key))
+		add_text(names, key, printable(name, len));
 	return true;
+}
+
+/* Says what is wrong, and keeps the good lines. */
+static bool read_map(FILE *file, const char *path)
+{
+	struct lines lines = { .file = file };
+	bool good = true;
+	char *line;
+
+	while ((line = lines_next(&lines))) {
+		if (take_name(line))
+			continue;
+		complain("%s:%u: the line does not begin with a GUID, such as 0x2c9, and a blank",
+			 path, lines.number);
+		good = false;
+	}
+	if (lines.err)
+		complain("cannot read %s: %s", path, strerror(lines.err));
+	fclose(file);
+	return good && !lines.err;
 }
 
 /* A fault in the default map is reported, and must not keep the status from anyone. */
 void names_load(const char *path)
 {
 	FILE *file = fopen(path ?: DEFAULT_MAP, "re");
-	json_object *map = json_object_new_object();
-	struct conf_error error;
 
-	if (!file && !path && errno == ENOENT)
-		return;
-	if (!file)
+	if (!file && (path || errno != ENOENT))
 		complain("cannot read %s: %m", path ?: DEFAULT_MAP);
-	else if (!conf_read_lines(file, parse_name, map, &error))
-		complain("%s:%u: %s", path ?: DEFAULT_MAP, error.line, error.text);
-	else
-		names = map;
-	if (file)
-		fclose(file);
-	if (!names && path)
+	names = json_object_new_object();
+	if (!(file && read_map(file, path ?: DEFAULT_MAP)) && path)
 		exit(failure_status ?: EXIT_TROUBLE);
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which endpoints to connect, and with what names and secrets. */
-#include <limits.h>
 #include <net/if.h>
-#include <sys/stat.h>
 
 #include "iser.h"
 
@@ -12,6 +10,7 @@ struct planner {
 	const struct conf *credentials;
 	const char *target;
 	size_t endpoints;		/* of this target */
+	struct timeouts timeouts;
 };
 
 /* open-iscsi has two ways to say that an iface leaves something open. */
@@ -21,40 +20,36 @@ static const char *iface_value(const struct conf *conf, enum conf_key key)
 									      NULL;
 }
 
-static const char *initiator_for(const struct planner *p, const struct conf *conf)
+static const char *name_fault(const struct conf *conf, enum conf_key key)
 {
-	enum conf_key key = CONF_IFACE_INITIATOR;
-	static const struct conf *host;
-
-	if (p->args->initiator)
-		return p->args->initiator;
-	if (!iface_value(conf, key)) {
-		host = host ?: conf_load(INITIATOR_FILE, true);
-		conf = host;
-		key = CONF_INITIATOR_NAME;
-	}
-	if (!*conf->value[key])
-		die("%s is missing; set it, or give --initiator-name", conf_place(conf, key));
-	if (!is_plain(conf->value[key], MAX_NAME))
-		die("%s is not an iSCSI name: '%s'", conf_place(conf, key), conf->value[key]);
-	return conf->value[key];
+	if (is_plain(conf->value[key], MAX_NAME))
+		return NULL;
+	return format("%s is not an iSCSI name: '%s'", conf_place(conf, key), conf->value[key]);
 }
 
-/* A group has one timeout. The longest fails no I/O that some record would have kept. */
-static void take_timeout(struct plan *plan, const struct conf *conf)
+static const char *initiator_for(const struct planner *p, const struct conf *conf)
 {
-	const char *text = conf->value[CONF_TIMEOUT];
-	long seconds;
+	const char *own = p->args->initiator ?: iface_value(conf, CONF_IFACE_INITIATOR);
+	static const struct conf *host;
 
-	if (!*text)
-		return;
-	if (!parse_number(text, LONG_MIN, LONG_MAX, &seconds))
-		die("%s takes a number, not '%s'", conf_place(conf, CONF_TIMEOUT), text);
-	if (seconds < 0 || seconds > MAX_TIMEOUT)
-		seconds = LONG_MAX;
-	if (seconds > plan->timeout)
-		plan->timeout = seconds;
-	plan->has_timeout = true;
+	if (own)
+		return own;
+	host = host ?: iscsi_load(INITIATOR_FILE, iscsi_parse_name);
+	if (!*host->value[CONF_INITIATOR_NAME])
+		die("%s is missing; set it, or give --initiator-name",
+		    conf_place(host, CONF_INITIATOR_NAME));
+	if (name_fault(host, CONF_INITIATOR_NAME))
+		die("%s", name_fault(host, CONF_INITIATOR_NAME));
+	return host->value[CONF_INITIATOR_NAME];
+}
+
+/* Returns NULL, or what is wrong with those of a file's settings that this call needs. */
+static const char *conf_fault(const struct planner *p, const struct conf *conf)
+{
+	bool names = !p->args->initiator && iface_value(conf, CONF_IFACE_INITIATOR);
+
+	return (names ? name_fault(conf, CONF_IFACE_INITIATOR) : NULL) ?:
+	       (p->credentials ? NULL : chap_fault(conf));
 }
 
 /* Sets src if the iface is bound. Returns NULL, or why the binding is of no use at present. */
@@ -64,22 +59,23 @@ static const char *bind_source(const struct conf *conf, struct endpoint *endpoin
 	const char *address = iface_value(conf, CONF_IFACE_ADDRESS);
 	const char *netdev = iface_value(conf, CONF_IFACE_NETDEV);
 	struct address *src = &endpoint->src, *dest = &endpoint->dest;
-	enum conf_key key = netdev ? CONF_IFACE_NETDEV : CONF_IFACE_HWADDRESS;
+	enum conf_key key = hwaddress ? CONF_IFACE_HWADDRESS :
+			    netdev ? CONF_IFACE_NETDEV : CONF_IFACE_ADDRESS;
 
-	if (address && (!address_parse(address, src) || src->port))
-		die("%s takes an IP address, not '%s'", conf_place(conf, CONF_IFACE_ADDRESS),
-		    address);
-	/* An unspecified address binds nothing. */
-	if (address && address_fault(src) && !address_is_link_local(src))
-		*src = (struct address){};
-	if (!netdev && hwaddress)
+	if (hwaddress)
 		netdev = netdev_with_hwaddress(hwaddress);
-
+	if (key != CONF_IFACE_ADDRESS) {
+		if (!netdev || !netdev_address(netdev, dest, src))
+			return format("%s names no interface with an IPv%d address",
+				      conf_place(conf, key), dest->family == AF_INET ? 4 : 6);
+	} else if (address && (!address_parse(address, src) || src->port)) {
+		return format("%s is not an IP address: '%s'", conf_place(conf, key), address);
+	}
+	/* An unspecified address binds nothing. */
+	if (address_fault(src) && !address_is_link_local(src))
+		*src = (struct address){};
 	if (src->family && src->family != dest->family)
-		return format("%s is of another family", conf_place(conf, CONF_IFACE_ADDRESS));
-	if (!src->family && (netdev || hwaddress) && !(netdev && netdev_address(netdev, dest, src)))
-		return format("%s names no interface with an IPv%d address", conf_place(conf, key),
-			      dest->family == AF_INET ? 4 : 6);
+		return format("%s is of another family", conf_place(conf, key));
 
 	if (address_is_link_local(src) && !src->scope)
 		src->scope = netdev ? if_nametoindex(netdev) : dest->scope;
@@ -88,70 +84,73 @@ static const char *bind_source(const struct conf *conf, struct endpoint *endpoin
 	return NULL;
 }
 
-static void die_of_conflict(const struct conf *a, const struct conf *b, enum conf_key key,
-			    const char *remedy)
+/* iscsid ignores the binding of an iser iface, so that record works with a stale one. */
+static const char *bind_record(const struct record *record, struct endpoint *endpoint)
 {
-	complain("%s conflicts with %s", conf_place(a, key), conf_place(b, key));
-	advise("%s", remedy);
-	exit(EXIT_TROUBLE);
+	const char *trouble = bind_source(record->conf, endpoint);
+
+	if (!trouble || !record->iser)
+		return trouble;
+	complain_once(format("%s; going on without the binding", trouble));
+	endpoint->src = (struct address){};
+	return NULL;
 }
 
-static void require_same_chap(const struct conf *a, const struct conf *b)
+static char *conflict(const struct conf *a, const struct conf *b, enum conf_key key)
 {
-	enum conf_key key = CONF_AUTHMETHOD;
+	return format("%s conflicts with %s", conf_place(a, key), conf_place(b, key));
+}
+
+/* Returns NULL, or where they differ. */
+static const char *chap_conflict(const struct conf *a, const struct conf *b)
+{
+	enum conf_key key = CONF_USERNAME;
 
 	if (!strcmp(chap_options(a), chap_options(b)))
-		return;
+		return NULL;
 	while (key < CONF_CHAP_ALGS && !strcmp(a->value[key], b->value[key]))
 		key++;
-	die_of_conflict(a, b, key, "Make the records agree, or give --credentials.");
+	return conflict(a, b, key);
 }
 
-/* Returns NULL, or why the address cannot be used. */
+/* The record is NULL if conf is another portal's. Returns NULL, or why dest cannot be used. */
 static const char *add_endpoint(struct planner *p, const struct conf *conf,
-				const struct address *dest, bool bound)
+				const struct record *record, const struct address *dest)
 {
 	struct endpoint *other, endpoint = {
 		.target = p->target,
 		.initiator = initiator_for(p, conf),
 		.dest = *dest,
 		.chap_from = p->credentials ?: conf,
-		.chap = chap_options(p->credentials ?: conf),
 	};
-	const char *trouble = bound ? bind_source(conf, &endpoint) : NULL;
+	const char *trouble = conf_fault(p, conf);
 
+	if (!trouble && record)
+		trouble = bind_record(record, &endpoint);
 	if (trouble)
 		return trouble;
 	if (address_fault(&endpoint.dest))
 		return format("it %s", address_fault(&endpoint.dest));
-	take_timeout(p->plan, conf);
+	endpoint.chap = chap_options(endpoint.chap_from);
+	timeouts_take(&p->timeouts, conf);
 	p->endpoints++;
 
-	for_each_endpoint(other, p->plan) {
-		if (endpoint_equal(other, &endpoint)) {
-			require_same_chap(endpoint.chap_from, other->chap_from);
-			return NULL;
-		}
-	}
+	for_each_endpoint(other, p->plan)
+		if (endpoint_equal(other, &endpoint))
+			return chap_conflict(endpoint.chap_from, other->chap_from);
 	if (p->plan->nr == MAX_ENDPOINTS)
 		die("a group takes %d endpoints at most; choose some with --portal", MAX_ENDPOINTS);
 	p->plan->endpoint[p->plan->nr++] = endpoint;
 	return NULL;
 }
 
-static bool record_is_at(const struct record *record, const struct portal *portal,
-			 const struct address *address)
+static bool is_good_iser(const struct planner *p, const struct record *record)
 {
-	struct address own;
-
-	if (address_of_host(record->portal.host, record->portal.port, &own))
-		return address_equal(&own, address);
-	return !strcasecmp(record->portal.host, portal->host) &&
-	       record->portal.port == portal->port;
+	return record->iser && !conf_fault(p, record->conf);
 }
 
-/* Drops the tcp records of each portal that has an iser one. */
-static struct records prefer_iser(struct records all)
+/* Drops the offloaded records, and the tcp ones of each portal that has an iser one. */
+static struct records choose_records(const struct planner *p, struct records all)
 {
 	struct records kept = { grow(NULL, all.nr, sizeof(struct record)), 0 };
 
@@ -161,11 +160,21 @@ static struct records prefer_iser(struct records all)
 
 		address_of_host(record->portal.host, record->portal.port, &address);
 		for (struct record *other = all.record; other < all.record + all.nr; other++)
-			beaten |= other->iser && record_is_at(other, &record->portal, &address);
-		if (record->iser || !beaten)
+			beaten |= is_good_iser(p, other) &&
+				  record_is_at(other, &record->portal, &address);
+		if (record->offloaded)
+			record_leave_out(format("%s is neither iser nor tcp",
+						conf_place(record->conf, CONF_TRANSPORT)));
+		else if (record->iser || !beaten)
 			kept.record[kept.nr++] = *record;
 	}
 	return kept;
+}
+
+static void leave_out(const struct planner *p, const struct address *dest, const char *trouble)
+{
+	if (trouble)
+		complain("leaving out %s of %s: %s", address_text(dest), p->target, trouble);
 }
 
 /* A dead adapter or name server must not keep the other portals from being used. */
@@ -177,37 +186,55 @@ static void add_recorded(struct planner *p, const struct record *record)
 	if (trouble)
 		complain("%s: leaving out %s: %s", conf_place(record->conf, CONF_ADDRESS),
 			 record->portal.host, trouble);
-	for (size_t i = 0; i < found.nr; i++) {
-		trouble = add_endpoint(p, record->conf, &found.address[i], true);
-		if (trouble)
-			complain("leaving out %s of %s: %s", address_text(&found.address[i]),
-				 p->target, trouble);
-	}
+	for (struct address *dest = found.address; dest < found.address + found.nr; dest++)
+		leave_out(p, dest, add_endpoint(p, record->conf, record, dest));
 }
 
 /* For a portal that has no record: the target's other records, if they agree. */
-static const struct conf *common_conf(const struct planner *p, struct records records)
+static const char *add_unrecorded(struct planner *p, const struct address *dest,
+				  struct records records)
 {
 	const struct conf *first = NULL;
 	bool any_iser = false;
 
 	if (!records.nr)
-		return conf_load(DEFAULTS_FILE, true);
+		return add_endpoint(p, iscsi_load(DEFAULTS_FILE, iscsi_parse), NULL, dest);
 	for (size_t i = 0; i < records.nr; i++)
-		any_iser |= records.record[i].iser;
+		any_iser |= is_good_iser(p, &records.record[i]);
 	for (size_t i = 0; i < records.nr; i++) {
 		const struct conf *conf = records.record[i].conf;
 
-		if (records.record[i].iser != any_iser)
+		if (records.record[i].iser != any_iser || conf_fault(p, conf))
 			continue;
 		first = first ?: conf;
-		if (!p->credentials)
-			require_same_chap(conf, first);
+		if (!p->credentials && chap_conflict(conf, first))
+			return format("%s; make the records agree, or give --credentials",
+				      chap_conflict(conf, first));
 		if (strcasecmp(initiator_for(p, conf), initiator_for(p, first)))
-			die_of_conflict(conf, first, CONF_IFACE_INITIATOR,
-					"Choose one with --initiator-name.");
+			return format("%s; choose one with --initiator-name",
+				      conflict(conf, first, CONF_IFACE_INITIATOR));
 	}
-	return first;
+	return add_endpoint(p, first ?: records.record->conf, NULL, dest);
+}
+
+/* Returns NULL if any of its records will do, and otherwise why the last will not. */
+static const char *add_address(struct planner *p, const struct portal *portal,
+			       const struct address *dest, struct records records)
+{
+	const char *trouble = NULL;
+	bool added = false;
+
+	for (struct record *each = records.record; each < records.record + records.nr; each++) {
+		if (!record_is_at(each, portal, dest))
+			continue;
+		leave_out(p, dest, trouble);
+		trouble = add_endpoint(p, each->conf, each, dest);
+		added |= !trouble;
+	}
+	if (!added)
+		return trouble ?: add_unrecorded(p, dest, records);
+	leave_out(p, dest, trouble);
+	return NULL;
 }
 
 /* At boot nobody is there to mend it, and the other portals can bring the disks. */
@@ -233,32 +260,16 @@ static void add_by_hand(struct planner *p, const char *text, struct records reco
 	}
 	portal = portal_option(text);
 	miss_portal(p, text, portal_resolve(&portal, &found));
-	for (size_t i = 0; i < found.nr; i++) {
-		struct address *dest = &found.address[i];
-		bool recorded = false;
-
-		for (size_t n = 0; n < records.nr; n++) {
-			if (!record_is_at(&records.record[n], &portal, dest))
-				continue;
-			miss_portal(p, text, add_endpoint(p, records.record[n].conf, dest, true));
-			recorded = true;
-		}
-		if (!recorded)
-			miss_portal(p, text, add_endpoint(p, common_conf(p, records), dest, false));
-	}
+	for (size_t i = 0; i < found.nr; i++)
+		miss_portal(p, text, add_address(p, &portal, &found.address[i], records));
 }
 
-static const struct conf *load_credentials(const char *path)
+static bool gives_timeout(const struct arguments *args)
 {
-	const struct conf *conf = conf_load(path, false);
-	struct stat info;
-
-	if (!*chap_options(conf) && !*conf->value[CONF_AUTHMETHOD])
-		die("%s sets neither %s nor %s", path, conf_names[CONF_USERNAME],
-		    conf_names[CONF_AUTHMETHOD]);
-	if (*chap_options(conf) && !stat(path, &info) && S_ISREG(info.st_mode) && info.st_mode & 04)
-		complain("every user can read the secrets in %s", path);
-	return conf;
+	for (size_t i = 0; i < args->operands.nr; i++)
+		if (has_key(args->operands.word[i], "no_path_timeout"))
+			return true;
+	return false;
 }
 
 void plan_make(struct plan *plan, const struct words *targets, const struct arguments *args)
@@ -266,9 +277,9 @@ void plan_make(struct plan *plan, const struct words *targets, const struct argu
 	struct planner p = { .plan = plan, .args = args };
 
 	if (args->credentials)
-		p.credentials = load_credentials(args->credentials);
+		p.credentials = credentials_load(args->credentials);
 	for (size_t t = 0; t < targets->nr; t++) {
-		struct records records = prefer_iser(records_load(targets->word[t]));
+		struct records records = choose_records(&p, records_load(targets->word[t]));
 
 		p.target = targets->word[t];
 		p.endpoints = 0;
@@ -285,4 +296,6 @@ void plan_make(struct plan *plan, const struct words *targets, const struct argu
 	}
 	if (!plan->nr)
 		die("none of the portals can be used");
+	if (!gives_timeout(args))
+		timeouts_settle(&p.timeouts, plan);
 }

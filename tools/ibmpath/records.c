@@ -8,81 +8,110 @@
 
 static const char *const roots[] = { "/etc/iscsi/nodes", "/var/lib/iscsi/nodes" };
 
-/* An optional file that is absent reads as an empty one. */
-const struct conf *conf_load(const char *path, bool optional)
+/* Returns 0 or an errno. */
+static int load(const char *path, iscsi_parser *parse, const struct conf **loaded)
 {
-	struct conf *conf = grow(NULL, 0, sizeof(*conf));
+	struct conf *conf = zeroed(sizeof(*conf));
 	FILE *file = fopen(path, "re");
-	struct conf_error error;
+	struct words warnings = {};
+	int err;
 
-	*conf = (struct conf){ .path = path };
-	if (!file && optional && errno == ENOENT)
-		return conf;
+	conf->path = path;
+	*loaded = conf;
 	if (!file)
-		die("cannot read %s: %m", path);
-	if (!conf_parse(file, conf, &error))
-		die("%s:%u: %s", path, error.line, error.text);
+		return errno;
+	err = parse(file, conf, &warnings);
 	fclose(file);
+	for (size_t i = 0; i < warnings.nr; i++)
+		complain_once(warnings.word[i]);
+	return err;
+}
+
+/* One of the host's files, which reads as an empty one if it is absent. */
+const struct conf *iscsi_load(const char *path, iscsi_parser *parse)
+{
+	const struct conf *conf;
+	int err = load(path, parse, &conf);
+
+	if (err && err != ENOENT)
+		die("cannot read %s: %s", path, strerror(err));
 	return conf;
 }
 
-/* "FILE:LINE: KEY", to begin a message with. */
-char *conf_place(const struct conf *conf, enum conf_key key)
+/* Returns NULL, or why the file is no record of the target. */
+static const char *read_record(struct record *record, const char *path, const char *target)
 {
-	if (!conf->line[key])
-		return format("%s: %s", conf->path, conf_names[key]);
-	return format("%s:%u: %s", conf->path, conf->line[key], conf_names[key]);
+	int err = load(path, iscsi_parse, &record->conf);
+	const struct conf *conf = record->conf;
+	const char *address = conf->value[CONF_ADDRESS], *transport = conf->value[CONF_TRANSPORT];
+
+	if (err)
+		return format("cannot read %s: %s", path, strerror(err));
+	if (*conf->value[CONF_TARGET] && strcasecmp(conf->value[CONF_TARGET], target))
+		return format("%s is not %s", conf_place(conf, CONF_TARGET), target);
+	if (!*address)
+		return format("%s is missing", conf_place(conf, CONF_ADDRESS));
+	/* open-iscsi leaves the address to the resolver, which also takes 10.1 and 010.0.0.1. */
+	if (!portal_parse(address, &record->portal) || record->portal.port)
+		record->portal.host = address;
+	record->portal.port = *conf->value[CONF_PORT] ? (uint16_t)iscsi_number(conf, CONF_PORT) :
+							ISCSI_PORT;
+	if (!record->portal.port)
+		return format("%s is not a port: '%s'", conf_place(conf, CONF_PORT),
+			      conf->value[CONF_PORT]);
+	record->iser = !strcmp(transport, "iser");
+	record->offloaded = *transport && !record->iser && strcmp(transport, "tcp");
+	return NULL;
 }
 
 static void load_record(struct records *records, const char *path, const char *target)
 {
-	const struct conf *conf = conf_load(path, false);
-	const char *transport = conf->value[CONF_TRANSPORT], *port = conf->value[CONF_PORT];
-	struct record record = { .conf = conf, .iser = !strcmp(transport, "iser") };
-	long number = ISCSI_PORT;
+	struct record record = {};
+	const char *fault = read_record(&record, path, target);
 
-	/* The others are offload engines, whose addresses are not this host's. */
-	if (*transport && !record.iser && strcmp(transport, "tcp")) {
-		complain("%s is neither iser nor tcp; leaving this record out",
-			 conf_place(conf, CONF_TRANSPORT));
+	if (fault) {
+		record_leave_out(fault);
 		return;
 	}
-	if (*conf->value[CONF_TARGET] && strcasecmp(conf->value[CONF_TARGET], target))
-		die("%s is not %s", conf_place(conf, CONF_TARGET), target);
-	if (!*conf->value[CONF_ADDRESS])
-		die("%s is missing", conf_place(conf, CONF_ADDRESS));
-	if (!portal_parse(conf->value[CONF_ADDRESS], &record.portal) || record.portal.port)
-		die("%s takes an IP address or a host name, not '%s'",
-		    conf_place(conf, CONF_ADDRESS), conf->value[CONF_ADDRESS]);
-	if (*port && !parse_number(port, 1, 65535, &number))
-		die("%s takes a number from 1 to 65535, not '%s'", conf_place(conf, CONF_PORT),
-		    port);
-	record.portal.port = number;
-
 	records->record = grow(records->record, records->nr, sizeof(record));
 	records->record[records->nr++] = record;
 }
 
-/* Editors leave hidden files and backups. */
-static int is_wanted(const struct dirent *entry)
+void record_leave_out(const char *fault)
 {
-	return *entry->d_name != '.' && entry->d_name[strlen(entry->d_name) - 1] != '~';
+	complain_once(format("%s; leaving this record out", fault));
+}
+
+/* open-iscsi spells the name anew from its numbers, so it never opens one with more after them. */
+static int is_portal(const struct dirent *entry)
+{
+	const char *numbers = strchr(entry->d_name, ',');
+
+	return numbers && !numbers[strspn(numbers, ",-0123456789")];
+}
+
+/* Here it takes even an editor's backup for a record. */
+static int is_iface(const struct dirent *entry)
+{
+	return strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..");
 }
 
 static void load_dir(struct records *records, const char *dir, const char *target, bool top)
 {
 	struct dirent **entries;
-	int nr = scandir(dir, &entries, is_wanted, versionsort);
+	int nr = scandir(dir, &entries, top ? is_portal : is_iface, versionsort);
 
+	if (nr < 0 && errno == EACCES)
+		die("cannot read %s: %m; run this as root", dir);
 	if (nr < 0 && errno != ENOENT)
-		die("cannot read %s: %m%s", dir, errno == EACCES ? "; run this as root" : "");
+		record_leave_out(format("cannot read %s: %m", dir));
 	for (int i = 0; i < nr; i++) {
 		char *path = format("%s/%s", dir, entries[i]->d_name);
 		struct stat info;
 
 		if (stat(path, &info))
-			die("cannot read %s: %m", path);
-		if (S_ISREG(info.st_mode))
+			record_leave_out(format("cannot read %s: %m", path));
+		else if (S_ISREG(info.st_mode))
 			load_record(records, path, target);
 		else if (S_ISDIR(info.st_mode) && top)
 			load_dir(records, path, target, false);
@@ -93,7 +122,25 @@ struct records records_load(const char *target)
 {
 	struct records records = {};
 
-	for (size_t i = 0; i < ARRAY_SIZE(roots); i++)
+	for (size_t i = 0; !strchr(target, '/') && i < ARRAY_SIZE(roots); i++)
 		load_dir(&records, format("%s/%s", roots[i], target), target, true);
 	return records;
+}
+
+/* Does this key, of the two that can, have open-iscsi log in at boot? */
+bool record_autostarts(const struct record *record, enum conf_key key)
+{
+	return *record->conf->value[key] && strcmp(record->conf->value[key], "manual");
+}
+
+/* An address in any spelling, or the same name. */
+bool record_is_at(const struct record *record, const struct portal *portal,
+		  const struct address *address)
+{
+	struct address own;
+
+	if (address_of_host(record->portal.host, record->portal.port, &own))
+		return address_equal(&own, address);
+	return !strcasecmp(record->portal.host, portal->host) &&
+	       record->portal.port == portal->port;
 }

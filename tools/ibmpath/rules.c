@@ -2,17 +2,18 @@
 /* srp_daemon.conf: the first line that matches an endpoint allows or denies it. */
 #include <errno.h>
 
+#include "lines.h"
 #include "srp.h"
 
 #define SEPARATORS	", \t"
-#define MAX_RULES	4096
+#define HEX		"0123456789abcdefABCDEF"
 
 /* An allow line may have these. They select nothing. */
 static bool tunes_ib_srp(const char *option)
 {
 	static const char *const keys[] = {
-		"allow_ext_sg", "cmd_sg_entries", "comp_vector", "max_cmd_per_lun", "max_sect",
-		"queue_size", "sg_tablesize", "tl_retry_count",
+		"allow_ext_sg", "ch_count", "cmd_sg_entries", "comp_vector", "max_cmd_per_lun",
+		"max_sect", "queue_size", "sg_tablesize", "tl_retry_count",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
@@ -21,18 +22,41 @@ static bool tunes_ib_srp(const char *option)
 	return false;
 }
 
+/* For srp_daemon the last value counts, and an empty one matches anything. */
+static const char *take_selector(struct srp_target *pattern, const char *option)
+{
+	const char *value = strchr(option, '=') + 1;
+	enum srp_key key = srp_key_of(option);
+	size_t len = strlen(value);
+	bool digits = strspn(value, HEX) == len;
+
+	pattern->has[key] = false;
+	if (!len)
+		return NULL;
+	/* It keeps 16 bits of a P_Key, and divides a GID after 16 digits. */
+	if (digits && key == SRP_PKEY && len > 4 && len <= 9)
+		option = format("pkey=%s", value + len - 4);
+	if (digits && key == SRP_DGID && len < 32) {
+		pattern->has[key] = true;
+		pattern->prefix = strtoull(format("%.16s", value), NULL, 16);
+		pattern->value[key] = strtoull(value + MIN(len, 16), NULL, 16);
+		return NULL;
+	}
+	return srp_take(pattern, option);
+}
+
 static const char *take_option(struct srp_rule *rule, const char *option)
 {
-	long number;
+	const char *value = strchr(option, '=');
 
 	if (srp_key_of(option) <= SRP_SERVICE_ID)
-		return srp_take(&rule->pattern, option);
+		return take_selector(&rule->pattern, option);
 	if (!tunes_ib_srp(option))
 		return format("'%.32s' is not id_ext=, ioc_guid=, dgid=, service_id= or pkey=",
 			      option);
 	if (!rule->allow)
 		return format("'%.32s' has no meaning in a line that denies", option);
-	if (!parse_number(strchr(option, '=') + 1, 0, INT32_MAX, &number))
+	if (value[1 + strspn(value + 1, "0123456789")])
 		return format("'%.32s' needs a number", option);
 	return NULL;
 }
@@ -51,24 +75,25 @@ static const char *take_rule(struct srp_rule *rule, char *line)
 	return trouble;
 }
 
-static bool parse_rule(char *line, void *data, struct conf_error *error)
-{
-	struct srp_rule rule = { .line = error->line };
-	const char *trouble = take_rule(&rule, line);
-	struct srp_rules *rules = data;
-
-	if (!trouble && rules->nr == MAX_RULES)
-		trouble = format("there are more than %d rules", MAX_RULES);
-	if (trouble)
-		return conf_refuse(error, "%s", trouble);
-	rules->rule = grow(rules->rule, rules->nr, sizeof(rule));
-	rules->rule[rules->nr++] = rule;
-	return true;
-}
-
+/* srp_daemon does not start with a bad line, so there the whole file is refused too. */
 bool rules_parse(FILE *file, struct srp_rules *rules, struct conf_error *error)
 {
-	return conf_read_lines(file, parse_rule, rules, error);
+	struct lines lines = { .file = file };
+	char *line;
+
+	while ((line = lines_next(&lines))) {
+		struct srp_rule rule = { .line = lines.number };
+		const char *trouble = lines.whole || feof(file) ? take_rule(&rule, line) :
+				      "the line is too long, or has a NUL byte";
+
+		error->line = lines.number;
+		if (trouble)
+			return conf_refuse(error, "%s", trouble);
+		rules->rule = grow(rules->rule, rules->nr, sizeof(rule));
+		rules->rule[rules->nr++] = rule;
+	}
+	error->line = lines.number;
+	return !lines.err || conf_refuse(error, "%s", strerror(lines.err));
 }
 
 /* NULL is the system's file, which need not exist. A bad file might hide a denial, so it exits. */

@@ -4,13 +4,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "boot.h"
+#include "autostart.h"
 #include "iser.h"
 
 #define POLL_US		200000
 
-/* ibmpath.service tells this from EXIT_UNMADE. */
+/* ibmpath.service tells these from EXIT_UNMADE. */
 #define EXIT_LATE	3
+#define EXIT_CONFLICT	5
 
 static void load_conf(const char *path, struct boot_conf *conf)
 {
@@ -66,15 +67,17 @@ static int connect_section(const struct boot_conf *conf, const struct boot_secti
 }
 
 /* Reads the records and the credentials that it would use. */
-static int rehearse_iser(const struct boot_conf *conf, const struct boot_section *section)
+static int rehearse(const struct boot_conf *conf, const struct boot_section *section)
 {
 	struct words targets = boot_values(section, "target");
 	struct arguments args = options_of(section);
 	struct plan plan = {};
 
-	(void)conf;
+	args.operands = boot_settings(conf, section);
 	prctl(PR_SET_DUMPABLE, 0);
-	plan_make(&plan, &targets, &args);
+	warn_of_autostart(section);
+	if (targets.nr)
+		plan_make(&plan, &targets, &args);
 	return plan.incomplete ? EXIT_UNMADE : 0;
 }
 
@@ -124,6 +127,61 @@ static bool has_disk(json_object *group)
 	return disk && !access(json_object_get_string(disk), F_OK);
 }
 
+/* A LUN is missing, or has two writers, until the admin does something. */
+bool fails_start(json_object *conflict)
+{
+	return text_is(conflict, "kind", "withheld") || text_is(conflict, "kind", "ambiguous") ||
+	       text_is(conflict, "kind", "shared");
+}
+
+static bool has_conflict(json_object *group)
+{
+	json_object *conflict;
+
+	for_each(conflict, field(group, "conflicts"))
+		if (fails_start(conflict))
+			return true;
+	return false;
+}
+
+/* The kernel takes a few seconds to see that a withheld LUN's other disk has gone. */
+static bool is_clearing(json_object *group)
+{
+	json_object *conflict;
+
+	for_each(conflict, field(group, "conflicts"))
+		if (text_is(conflict, "kind", "withheld") && !conflict_has_other(conflict))
+			return true;
+	return false;
+}
+
+static bool has_answer(json_object *group, bool over)
+{
+	if (!over && (flag_of(group, "scanning") || is_clearing(group)))
+		return false;
+	return has_disk(group) || has_conflict(group);
+}
+
+/* Says whether there are any. */
+static bool report_conflicts(const struct boot_conf *conf)
+{
+	json_object *status = gather_status();
+	bool any = false;
+
+	for (size_t i = 0; i < conf->nr; i++) {
+		json_object *group = live_group(status, &conf->group[i]);
+
+		if (!has_conflict(group))
+			continue;
+		complain("[%s %s] has a LUN in conflict", conf->group[i].protocol,
+			 conf->group[i].name);
+		complain_of_conflicts(field(group, "conflicts"));
+		warn_of_autostart(&conf->group[i]);
+		any = true;
+	}
+	return any;
+}
+
 static void report_late(json_object *group, long seconds)
 {
 	complain("%s has no disk after %ld s; it stays, and connects when it can",
@@ -142,7 +200,7 @@ static bool await_disks(const struct boot_conf *conf)
 		for (size_t i = 0; i < conf->nr; i++) {
 			json_object *group = live_group(status, &conf->group[i]);
 
-			if (!group || has_disk(group))
+			if (!group || has_answer(group, over))
 				continue;
 			all = false;
 			if (over)
@@ -165,7 +223,7 @@ int start_command(const struct arguments *args)
 {
 	const char *path = path_from(args);
 	struct boot_conf conf;
-	bool made, punctual;
+	bool made, punctual, conflict;
 
 	load_conf(path, &conf);
 	if (!modules_load())
@@ -183,9 +241,10 @@ int start_command(const struct arguments *args)
 			made &= saved_change(STARTED_FILE, label, true);
 	}
 	punctual = args->no_wait || await_disks(&conf);
+	conflict = report_conflicts(&conf);
 	if (args->json)
 		render_json(gather_status());
-	return !made ? EXIT_UNMADE : punctual ? 0 : EXIT_LATE;
+	return !made ? EXIT_UNMADE : conflict ? EXIT_CONFLICT : punctual ? 0 : EXIT_LATE;
 }
 
 /* Each key has the list of its values. */
@@ -236,8 +295,7 @@ int check_command(const struct arguments *args)
 
 	load_conf(path, &conf);
 	for (size_t i = 0; i < conf.nr; i++)
-		if (!strcmp(conf.group[i].protocol, "iser"))
-			usable &= !attempt(rehearse_iser, path, &conf, &conf.group[i]);
+		usable &= !attempt(rehearse, path, &conf, &conf.group[i]);
 	if (args->json) {
 		print_json(&conf);
 	} else {

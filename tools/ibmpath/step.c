@@ -60,6 +60,51 @@ char *or_stop(const char *test, const char *message)
 	return format("%s ||\n\t{ echo %s >&2; false; }", test, quoted(message));
 }
 
+/* What a later command needs is tested before the first change. */
+void require(struct adoption *a, const char *test, const char *message)
+{
+	append_once(a->checks, or_stop(test, message));
+}
+
+void require_back(struct adoption *a, const char *test, const char *message)
+{
+	append_once(a->checks_back, or_stop(test, message));
+}
+
+void require_both(struct adoption *a, const char *test, const char *message)
+{
+	require(a, test, message);
+	require_back(a, test, message);
+}
+
+void require_program(struct adoption *a, const char *name)
+{
+	require_both(a, format("command -v %s >/dev/null", name),
+		     format("%s is not installed, or not in PATH.", name));
+}
+
+void require_writable(struct adoption *a, const char *path)
+{
+	require_both(a, format("test ! -e %s || test -w %s", quoted(path), quoted(path)),
+		     format("%s cannot be written.", path));
+}
+
+static void prepend(json_object *step, const char *key, json_object *first)
+{
+	json_object *line;
+
+	for_each(line, field(step, key))
+		json_object_array_add(first, json_object_get(line));
+	add(step, key, first);
+}
+
+/* Once every step has said what it needs. */
+void place_checks(struct adoption *a)
+{
+	prepend(at(a->steps, 0), "commands", a->checks);
+	prepend(at(a->steps, length(a->steps) - 1), "undo", a->checks_back);
+}
+
 static void render_lines(const char *prefix, json_object *lines)
 {
 	json_object *line;

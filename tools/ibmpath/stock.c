@@ -66,32 +66,38 @@ static void read_srp(json_object *session, const char *dir, const struct connect
 								      "ADDRESS:PORT"));
 }
 
-static bool read_portal(const char *dir, const char *prefix, struct address *portal)
+/* The persistent one is as its node record spells it, which may be a host name. */
+static bool read_portal(const char *dir, const char *prefix, struct portal *portal)
 {
 	const char *files = format("device/session*/connection*/iscsi_connection/*/%s", prefix);
 	const char *host = read_first(dir, format("%saddress", files));
 	long port;
 
-	return host && parse_number(read_first(dir, format("%sport", files)) ?: "", 1, 65535,
-				    &port) && address_of_host(host, port, portal);
+	if (!host || !parse_number(read_first(dir, format("%sport", files)) ?: "", 1, 65535, &port))
+		return false;
+	*portal = (struct portal){ host, port };
+	return true;
 }
 
 static void read_iser(json_object *session, const char *dir, struct connections *all)
 {
 	const char *files = format("%s/device/session*/iscsi_session/*", dir);
-	struct address portal;
+	struct words found = find_files(files);
+	struct portal portal;
+	struct address dest;
 
+	add_text(session, "sid", found.nr ? basename(found.word[0]) + strlen("session") : NULL);
 	add_text(session, "target", read_first(files, "targetname"));
 	add_text(session, "initiator", read_first(files, "initiatorname"));
 	add_text(session, "iface", read_first(files, "ifacename"));
 	if (read_portal(dir, "persistent_", &portal))
-		add_text(session, "portal", address_text(&portal));
-	if (!read_portal(dir, "", &portal))
+		add_text(session, "portal", portal_text(&portal));
+	if (!read_portal(dir, "", &portal) || !address_of_host(portal.host, portal.port, &dest))
 		return;
-	add_text(session, "dest", address_text(&portal));
+	add_text(session, "dest", address_text(&dest));
 	for (struct connection *c = all->connection; c < all->connection + all->nr; c++) {
 		if (!c->taken && !strcmp(c->module, "ib_iser") &&
-		    address_equal(&c->dest, &portal)) {
+		    address_equal(&c->dest, &dest)) {
 			c->taken = true;
 			add_connection(session, c);
 			return;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ibmpath stop and prepare-shutdown. Neither ever takes away a disk that is in use. */
+#include <errno.h>
 #include <unistd.h>
 
 #include "boot.h"
@@ -11,30 +12,6 @@ static long shutdown_seconds(void)
 
 	return boot_peek(&conf) ? boot_seconds(&conf, "shutdown_timeout", BOOT_SHUTDOWN_S) :
 				  BOOT_SHUTDOWN_S;
-}
-
-static bool is_multipath(const char *holder)
-{
-	return !strncmp(read_line(format("%s/dm/uuid", holder)) ?: "", "mpath-", strlen("mpath-"));
-}
-
-/* A map on top would keep for ever what we have given up. */
-static bool stop_queueing(const char *disk)
-{
-	struct words holders = find_files(format("/sys/block/%s/holders/*", basename(disk)));
-	bool done = true;
-
-	for (size_t i = 0; i < holders.nr; i++) {
-		const char *map = basename(holders.word[i]);
-		char *said;
-
-		if (is_multipath(holders.word[i]) &&
-		    program(&said, "multipathd", "disablequeueing", "map", map)) {
-			complain("multipathd goes on queueing for %s: %s", map, said);
-			done = false;
-		}
-	}
-	return done;
 }
 
 static bool limit_wait(json_object *group, long limit)
@@ -54,7 +31,7 @@ static bool limit_wait(json_object *group, long limit)
 
 int prepare_shutdown_command(const struct arguments *args)
 {
-	json_object *groups, *group, *disk;
+	json_object *groups, *group;
 	long limit = shutdown_seconds();
 	bool done = true;
 
@@ -65,9 +42,7 @@ int prepare_shutdown_command(const struct arguments *args)
 	for_each(group, groups)
 		done &= limit_wait(group, limit);
 	done &= saved_change(SHUTDOWN_FILE, "yes", true);
-	for_each(group, groups)
-		for_each(disk, field(group, "disks"))
-			done &= stop_queueing(json_object_get_string(disk));
+	done &= limit_queueing(groups, limit);
 	return done ? 0 : EXIT_TROUBLE;
 }
 
@@ -94,12 +69,13 @@ static void deactivate_holders(const char *name)
 static bool remove_unused(json_object *group)
 {
 	const char *id = text_of(group, "id"), *use;
+	bool shutdown = !access(SHUTDOWN_FILE, F_OK);
 	json_object *disk;
 	int err;
 
 	sysfs_need(id, "delete");
 	use = group_use(group);
-	if (use && !access(SHUTDOWN_FILE, F_OK)) {
+	if (use && shutdown) {
 		for_each(disk, field(group, "disks"))
 			deactivate_holders(basename(json_object_get_string(disk)));
 		use = group_use(group);
@@ -108,9 +84,14 @@ static bool remove_unused(json_object *group)
 		complain("%s stays connected, since it is in use: %s", text_of(group, "name"), use);
 		return false;
 	}
-	err = sysfs_write(id, "delete", "1");
-	if (err)
+	err = sysfs_write(id, "delete", shutdown ? "force" : "1");
+	if (err == EBUSY) {
+		complain("%s stays connected: %s", text_of(group, "name"),
+			 sysfs_read(id, "last_error") ?: strerror(err));
+		advise("Remove the registration, or run ibmpath disconnect --force %s.", id);
+	} else if (err) {
 		complain("cannot disconnect %s: %s", text_of(group, "name"), strerror(err));
+	}
 	return !err;
 }
 
@@ -132,9 +113,16 @@ int stop_command(const struct arguments *args)
 {
 	struct words started;
 	bool all = saved_read(STARTED_FILE, &started);
+	json_object *holds;
 
 	(void)args;
 	while (started.nr)
 		all &= stop_one(started.word[--started.nr]);
+	holds = holds_on(NULL);
+	if (length(holds)) {
+		complain("holds on writes in doubt stay open");
+		advise_holds(holds);
+		advise("ibmpath holds --wait returns when they have.");
+	}
 	return all ? 0 : EXIT_TROUBLE;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Text for a shell and for sed, and the lines of fstab. */
+/* Text for a shell and for sed, and the editing of fstab's lines. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -30,6 +30,14 @@ struct words file_lines(const char *path)
 		fclose(file);
 	free(line);
 	return lines;
+}
+
+bool is_among(struct words words, const char *word)
+{
+	for (size_t i = 0; i < words.nr; i++)
+		if (!strcmp(words.word[i], word))
+			return true;
+	return false;
 }
 
 static char *escaped(const char *text, const char *special, const char *before, const char *after)
@@ -75,39 +83,13 @@ static const char *field_at(const char *line, int number)
 	return line;
 }
 
-static char *field_text(const char *line, int number)
-{
-	const char *start = field_at(line, number);
-	char *text = format("%.*s", (int)strcspn(start, BLANKS), start), *to = text;
-
-	for (const char *c = text; *c; to++) {
-		bool octal = *c == '\\' && strspn(c + 1, "01234567") >= 3;
-
-		*to = octal ? (c[1] & 7) << 6 | (c[2] & 7) << 3 | (c[3] & 7) : *c;
-		c += octal ? 4 : 1;
-	}
-	*to = '\0';
-	return text;
-}
-
-/* Says whether the line mounts something. */
-bool fstab_parse(const char *line, struct mount_line *mount)
-{
-	*mount = (struct mount_line){
-		.source = field_text(line, 0),
-		.dir = field_text(line, 1),
-		.waits = strstr(format(",%s,", field_text(line, 3)), ",_netdev,"),
-	};
-	return *field_at(line, 0) != '#' && *field_at(line, 2);
-}
-
 /* With _netdev, and with another source unless that is NULL. All else stays as it is. */
 char *fstab_rewrite(const char *line, const char *source)
 {
 	const char *first = field_at(line, 0), *rest = first + strcspn(first, BLANKS);
 	bool has_options = *field_at(line, 3);
 	const char *last = field_at(line, has_options ? 3 : 2), *end = last + strcspn(last, BLANKS);
-	struct mount_line mount;
+	struct mount_line mount = {};
 
 	fstab_parse(line, &mount);
 	return format("%.*s%s%.*s%s%s", (int)((source ? first : rest) - line), line, source ?: "",

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Properties of the parser of open-iscsi's files. */
+/* Properties of the parser of our own file of credentials. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -33,6 +33,7 @@ int main(int argc, char **argv)
 		test_boot();
 		test_conf();
 		test_cures();
+		test_iscsi();
 		test_rules();
 		test_text();
 	}

@@ -49,9 +49,12 @@ static char *spell(const struct sample *s, int key, int choice)
 
 	if (key == SRP_DGID) {
 		gid_of(s, choice, &prefix, &value);
-		return below(2) ? format("%016jx%016jx", (uintmax_t)prefix, (uintmax_t)value) :
+		return below(2) ? format("%016jx%0*jx", (uintmax_t)prefix, below(2) ? 1 : 16,
+					 (uintmax_t)value) :
 				  format("%s:%s", grouped(prefix), grouped(value));
 	}
+	if (key == SRP_PKEY && !below(4))
+		return format("%x%04jx", below(1 << 20), (uintmax_t)value);
 	if (key != SRP_PKEY && !below(4))
 		return grouped(value);
 	return format("%s%0*jx", below(2) ? "0x" : "",
@@ -71,21 +74,24 @@ static void put_rule(struct sample *s)
 	int first = below(NR_SELECTORS);
 
 	while (!below(3))
-		put_line(s, below(2) ? "#d" : " ");
+		put_line(s, below(2) ? "#\rd" : " ");
 	s->allow[s->nr] = below(2);
 	line = in_any_case(format("%s", s->allow[s->nr] ? "a" : "d"));
 	for (int i = 0; i < NR_SELECTORS; i++) {
 		int key = (first + i) % NR_SELECTORS, choice = below(3) ? -1 : (int)below(2);
 
 		s->choice[s->nr][key] = choice;
-		if (choice < 0)
+		if (choice < 0 && below(4))
 			continue;
+		/* The last value counts, and an empty one leaves the selector open. */
+		if (!below(4))
+			before = format("%s%s=%s,", before, names[key], spell(s, key, below(2)));
 		line = format("%s%s%s=%s", line, before, names[key],
-			      in_any_case(spell(s, key, choice)));
+			      choice < 0 ? "" : in_any_case(spell(s, key, choice)));
 		before = separators[below(ARRAY_SIZE(separators))];
 	}
 	if (s->allow[s->nr] && below(2))
-		line = format("%s%squeue_size=128", line, before);
+		line = format("%s%s%s", line, before, below(2) ? "queue_size=128" : "ch_count=");
 	put_line(s, line);
 	s->line[s->nr++] = s->lines;
 }
@@ -146,10 +152,10 @@ static void the_first_match_decides(const struct sample *s)
 static void a_doubtful_line_is_named(struct sample *s)
 {
 	static const char *const bad[] = {
-		"x", "allow", "deny ioc_guid=1", "d ioc_guid", "d ioc_guid=", "d ioc_guid=0x",
-		"d ioc_guid=12g", "d ioc_guid=-1", "d ioc_guid=10000000000000000", "d pkey=10000",
-		"d ioc_guid=2:c903:0:70", "d dgid=fe80", "d dgid=fe80::1::2", "d guid=1",
-		"d dgid=fe800000000000000x02c90300000071", "d pkey=1,pkey=1", "d queue_size=1",
+		"x", "allow", "deny ioc_guid=1", "d ioc_guid", "d ioc_guid=0x", "d ioc_guid=12g",
+		"d ioc_guid=-1", "d ioc_guid=10000000000000000", "d pkey=1000000000",
+		"d ioc_guid=2:c903:0:70", "d dgid=fe80::1::2", "d guid=1",
+		"d dgid=fe800000000000000x02c90300000071", "d queue_size=1",
 		"a queue_size=many", "a io_class=100", "a ioc_guid=1 # a comment",
 	};
 	struct srp_rules rules = {};

@@ -14,6 +14,7 @@ uint64_t any_number(void);
 void test_boot(void);
 void test_conf(void);
 void test_cures(void);
+void test_iscsi(void);
 void test_text(void);
 void test_rules(void);
 

@@ -48,7 +48,7 @@ auth=node.session.auth
 echo "InitiatorName=$me" >/etc/iscsi/initiatorname.iscsi
 echo '10.0.1.9 storage' >/etc/hosts
 netdev=$(</sys/class/infiniband/ini0/ports/1/gid_attrs/ndevs/0)
-node $old/storage,3261 '\xef\xbb\xbf# flat\r' '\r' "$at storage\r" 'node.conn[0].port=3261\r' \
+node $old/storage,3261 '\xef\xbb\xbf# flat\r' '\r' "$at storage\r" 'node.conn[0].port = 3261\r' \
 	'iface.initiatorname = <empty>\r' "$timeout -1\r"
 node $new/10.0.0.9,3260,1/default "$at 10.0.0.9" 'iface.transport_name = tcp'
 node $new/10.0.0.9,3260,1/bound "$at 10.0.0.9" 'iface.transport_name = iser' "$timeout 5" \
@@ -65,15 +65,30 @@ ibmpath disconnect $ghost
 rm -r $new/10.0.0.8,3260,1
 
 printf -v long %03000d 0
+umask 077
+while IFS='|' read -r message lines; do
+	node /tmp/z '# ours' "$lines"
+	refused 1 "/tmp/z$message" "${connect[@]}" $ghost --no-wait --credentials /tmp/z
+done <<END2
+:2: the line is not KEY = VALUE|s3cret
+:2: the line is longer|$auth.password = s3cret$long
+:3: $auth.password has another value on line 2|$auth.password = s3cret\n$auth.password = s3cret2
+:2: $auth.password needs $auth.username|$auth.password = s3cret
+ sets neither|$auth.username = u
+END2
+
+# A record's fault is told, and costs no other record.
 while IFS='|' read -r message lines; do
 	node $old/z,3260 "$at 10.0.0.9" "$lines" "iface.transport_name = iser"
-	refused 1 "z,3260:$message" "${connect[@]}" $ghost --no-wait
+	said=$(ibmpath "${connect[@]}" $ghost --no-wait 2>&1)
+	assert_match "$said" "z,3260:$message"
+	[[ $said != *s3cret* && $said != *$'\e'* ]] || fail "a secret or an escape in: $said"
+	assert_match "$(endpoints)" '10.0.1.9:3261'
+	ibmpath disconnect $ghost
 done <<END2
-2: the line is not KEY = VALUE|s3cret
-2: the line is longer|$auth.password = s3cret$long
-3: $auth.password has another value on line 2|$auth.password = s3cret\n$auth.password = s3cret2
-2: $auth.password needs $auth.username|$auth.password = s3cret
-2: node.conn.0..port takes a number .*x1b|node.conn[0].port = \e[2J
+2: $auth.password is not followed by a blank|$auth.password=s3cret
+2: node.conn.0..port is not a port: .*x1b|node.conn[0].port = \e[2J
+2: iface.net_ifacename names no .*without the binding|iface.net_ifacename = ib9
 2: $auth.username conflicts with .*/bound|$auth.username = u\n$auth.password = s3cret\niface.ipaddress = 10.0.0.1\niface.initiatorname = $me.2
 END2
 rm $old/z,3260

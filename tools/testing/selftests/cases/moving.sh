@@ -5,59 +5,8 @@
 # kernels: 6.12
 # protocols: (srp iser)
 
-# shellcheck source=tools/testing/selftests/ibmpath.sh
-. "$SELFTESTS/ibmpath.sh"
-
-map=/dev/mapper/mpatha
-wwid=360014051b3a7d005c4e4f219a6000000
-data='/mnt/my data'
-conf=/etc/ibmpath/ibmpath.conf
-
-# What the package installs. This guest has no systemd, so a script plays the unit.
-install_files() {
-	mkdir -p /etc/ibmpath /etc/multipath/conf.d /etc/udev/rules.d /var/lib/ibmpath
-	cp /share/ibmpath.conf /etc/ibmpath/
-	cp /share/multipath.conf /etc/multipath/conf.d/ib_mpath.conf
-	cp /share/*.rules /etc/udev/rules.d/
-	udevadm control --reload
-	cat >/usr/local/bin/systemctl <<-'END'
-		#!/bin/sh
-		case $* in
-		'enable ibmpath') touch /run/enabled ;;
-		'disable --now ibmpath') rm /run/enabled && ibmpath stop ;;
-		'reload-or-restart ibmpath') ibmpath start ;;
-		daemon-reload) ;;
-		*) exit 1 ;;
-		esac
-	END
-	chmod +x /usr/local/bin/systemctl
-}
-
-# All that a move may change, and its undoing must restore.
-snapshot() {
-	grep -r '' /etc/{fstab,srp_daemon.conf,ibmpath,iscsi} | sort
-	grep ^/ /etc/multipath/wwids
-	ls /etc/ibmpath
-	[[ ! -e /run/enabled ]] || echo enabled
-}
-
-# Whatever was written before is there, and more can be.
-use_data() {
-	mountpoint -q "$data"
-	[[ ! -e /tmp/data ]] || cmp /tmp/data "$data/file"
-	head -c 256K /dev/urandom | tee /tmp/data >"$data/file"
-}
-
-# part SCRIPT NUMBER: runs that step, or its undoing. Sets said.
-part() {
-	said=$(sed -n "/^# \(Undo \)\?$2[.:] /,/^\$/p" "$1" | sh -e 2>&1)
-}
-
-# stops SCRIPT NUMBER TEXT
-stops() {
-	assert_fails part "$1" "$2"
-	says "$3"
-}
+# shellcheck source=tools/testing/selftests/moving.sh
+. "$SELFTESTS/moving.sh"
 
 # move_over [OPTION]...
 move_over() {
@@ -98,6 +47,21 @@ install_files
 answers 1 'no stock session has the target' adopt iqn.2003-01.org.example:other
 answers 0 "^OK: redundancy is full for $map" doctor --ports ini0
 answers 3 'until dm-multipath fails over' drain --check sw0
+
+# patience SETTING SHOWN LINE: the map queues as a file in conf.d says, and multipath.conf does not.
+patience() {
+	printf '%s\n' 'multipaths {' 'multipath {' "wwid $wwid" "no_path_retry $1" '}' '}' \
+		>/etc/multipath/conf.d/ours.conf
+	multipathd reconfigure >/dev/null
+	wait_for "[[ \$(multipathd show maps raw format %Q) == '$2' ]]"
+	assert_eq "$(ibmpath adopt --undo --json | sed -n 's/^ *\("no_path_timeout = .*"\)$/\1/p')" "$3"
+}
+
+patience fail off ''
+patience 12 '12 chk' ''
+patience 700 '700 chk' '"no_path_timeout = 700"'
+sed -i /no_path_retry/d /etc/multipath.conf
+patience queue on '"no_path_timeout = forever"'
 
 # A script that is stale, or stops early, leaves the stock sessions and the file alone.
 before=$(snapshot)
@@ -188,5 +152,5 @@ answers 0 '^$' adopt --check "$bare"
 answers 1 'not a disk' adopt --check /dev/null
 
 # Another driver's path shows by its WWID alone.
-ibmpath connect "$protocol" "$name" ports=ini0 >/dev/null
+ibmpath connect "$protocol" "$name" ports=ini0 duplicates=allow &>/dev/null
 answers 1 "$bare also has the path sd" adopt

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* adopt: whether LVM will find its volumes again. lvmconfig reads LVM's files for us. */
+#include <regex.h>
+#include <unistd.h>
+
+#include "adopt.h"
+
+/* The kernel's names for the active volumes of a group. */
+struct words lvm_volumes(const char *vg)
+{
+	struct words maps = find_files("/sys/block/dm-*"), volumes = {};
+
+	for (size_t i = 0; i < maps.nr; i++)
+		if (!strcmp(block_volume_group(basename(maps.word[i])) ?: "", vg))
+			add_word(&volumes, basename(maps.word[i]));
+	return volumes;
+}
+
+/* In the section devices; NULL if it has no value. LVM prints it in a form that JSON shares. */
+static json_object *lvm_setting(const char *name)
+{
+	char *output, *line;
+
+	if (program(&output, "lvmconfig", "--typeconfig", "full", format("devices/%s", name)))
+		return NULL;
+	while ((line = strsep(&output, "\n")))
+		if (has_key(line, name))
+			return json_tokener_parse(strchr(line, '=') + 1);
+	return NULL;
+}
+
+static bool uses_devices_file(void)
+{
+	const char *name = json_object_get_string(lvm_setting("devicesfile")) ?: "";
+
+	return *name && json_object_get_boolean(lvm_setting("use_devicesfile")) &&
+	       !access(format("%s/devices/%s", getenv("LVM_SYSTEM_DIR") ?: "/etc/lvm", name), F_OK);
+}
+
+/* The first pattern that matches decides: 'a' accepts and 'r' rejects. 0 if none does. */
+static char verdict_on(json_object *filter, const char *name)
+{
+	json_object *item;
+
+	for_each(item, filter) {
+		const char *pattern = json_object_get_string(item);
+		regex_t regex;
+		bool match;
+
+		if (strlen(pattern) < 3 ||
+		    regcomp(&regex, format("%.*s", (int)strlen(pattern) - 3, pattern + 2),
+			    REG_EXTENDED | REG_NOSUB))
+			continue;
+		match = !regexec(&regex, name, 0, NULL, 0);
+		regfree(&regex);
+		if (match)
+			return *pattern;
+	}
+	return 0;
+}
+
+/* A device passes if one of its names is accepted, or none is rejected. */
+static bool passes(json_object *filter, const struct words *names)
+{
+	bool rejected = false;
+
+	for (size_t i = 0; i < names->nr; i++) {
+		char verdict = verdict_on(filter, names->word[i]);
+
+		if (verdict == 'a')
+			return true;
+		rejected |= verdict == 'r';
+	}
+	return !rejected;
+}
+
+/* What udev will call a physical volume. Which sdX it becomes is not known. */
+static struct words future_names(json_object *block)
+{
+	const char *stable = json_object_get_string(field(block, "stable"));
+	const char *part = strstr(stable, "-part");
+	struct words names = {};
+
+	add_word(&names, stable);
+	add_word(&names, format("/dev/disk/by-id/wwn-0x%s", stable + strlen(STABLE_NAME) + 1));
+	add_word(&names, "/dev/disk/by-id/lvm-pv-uuid-");
+	add_word(&names, format("/dev/sdzz%s", part ? part + strlen("-part") : ""));
+	return names;
+}
+
+static void require_accepted(struct adoption *a, json_object *block, const char *setting)
+{
+	json_object *filter = lvm_setting(setting), *list = json_object_new_array();
+	struct words names = future_names(block);
+
+	if (json_object_is_type(filter, json_type_array))
+		list = filter;
+	else if (filter)
+		json_object_array_add(list, filter);
+	if (!passes(list, &names))
+		append_once(a->obstacles, format("LVM's %s rejects %s; put \"a|^%s$|\" first in it",
+						 setting, names.word[0], names.word[0]));
+}
+
+/* For a block with volumes on it that will go by its stable name. */
+void lvm_admit(struct adoption *a, json_object *step, json_object *block)
+{
+	if (!uses_devices_file()) {
+		require_accepted(a, block, "global_filter");
+		require_accepted(a, block, "filter");
+	} else if (*block_uuid(text_of(block, "name"))) {
+		/* That file knows a map by its UUID. The entry stays, for the way back. */
+		step_do(step, "lvmdevices --yes --adddev %s", quoted(text_of(block, "stable")));
+	}
+}

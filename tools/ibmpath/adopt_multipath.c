@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* adopt: dm-multipath. Its own programs are asked, since they have tables built in. */
+#include <limits.h>
+#include <unistd.h>
+
+#include "adopt.h"
+
+#define WWIDS_FILE	"/etc/multipath/wwids"
+
+/* Of the section defaults, which comes first; NULL if multipath does not say. */
+static const char *multipath_setting(const char *name)
+{
+	static char *all;
+	const char *key = format("\n\t%s ", name), *value;
+
+	if (!all)
+		program(&all, "multipath", "-t");
+	value = strstr(all, key);
+	if (!value)
+		return NULL;
+	value += strlen(key);
+	value += *value == '"';
+	return format("%.*s", (int)strcspn(value, "\"\n"), value);
+}
+
+/* "QUEUEING|FEATURES", or NULL if multipathd does not have the map. */
+static const char *ask_multipathd(json_object *lun)
+{
+	const char *key = format("\n%s|", text_of(lun, "block")), *line;
+	static char *all;
+
+	if (!all) {
+		program(&all, "multipathd", "show", "maps", "raw", "format", "%d|%Q|%f");
+		all = format("\n%s", all);
+	}
+	line = strstr(all, key);
+	line = line ? line + strlen(key) : NULL;
+	return line ? format("%.*s", (int)strcspn(line, "\n"), line) : NULL;
+}
+
+/* For how many seconds the LUN's map queues with no path. LONG_MAX is forever. */
+long map_patience(struct adoption *a, json_object *lun)
+{
+	const char *answer = ask_multipathd(lun);
+	char *unit;
+	long count;
+
+	if (!answer) {
+		append_once(a->obstacles, format("multipathd does not answer for %s; start it",
+						 text_of(lun, "device")));
+		return 0;
+	}
+	/* Where multipathd has no rule, the kernel's table decides. */
+	if (!strncmp(answer, "on|", 3) ||
+	    (!strncmp(answer, "-|", 2) && strstr(answer, "queue_if_no_path")))
+		return LONG_MAX;
+	count = strtol(answer, &unit, 10);
+	if (!strncmp(unit, " chk", 4))
+		return count * strtol(multipath_setting("polling_interval") ?: "5", NULL, 10);
+	return count;
+}
+
+static const char *wwids_file(void)
+{
+	return multipath_setting("wwids_file") ?: WWIDS_FILE;
+}
+
+static bool is_claimed(const char *wwid)
+{
+	struct words lines = file_lines(wwids_file());
+	const char *entry = format("/%s/", wwid);
+
+	for (size_t i = 0; i < lines.nr; i++)
+		if (!strncmp(lines.word[i], entry, strlen(entry)))
+			return true;
+	return false;
+}
+
+static void change_claim(struct adoption *a, json_object *step, json_object *lun)
+{
+	const char *wwid = text_of(lun, "wwid");
+	bool wanted = a->on_top && field(lun, "map");
+
+	if (!field(lun, "wwid") || is_claimed(wwid) == wanted)
+		return;
+	if (!wanted)
+		step_note(step, "LVM ignores a disk that %s lists. %s", wwids_file(),
+			  "An initramfs may have a copy: rebuild that.");
+	require_program(a, "multipath");
+	require_writable(a, wwids_file());
+	step_do(step, "multipath %s %s", wanted ? "-a" : "-w", quoted(wwid));
+	step_undo(step, "multipath %s %s", wanted ? "-w" : "-a", quoted(wwid));
+}
+
+static void note_map(struct adoption *a, json_object *step, json_object *lun)
+{
+	if (!a->on_top)
+		step_note(step, "%s becomes " STABLE_NAME "%s.", text_of(lun, "device"),
+			  text_of(lun, "wwid"));
+	else if (map_patience(a, lun) != LONG_MAX)
+		step_note(step, "%s keeps its own limit on queueing. %s", text_of(lun, "device"),
+			  "For it to wait as long as ib_mpath does, give it no_path_retry queue.");
+}
+
+void step_multipathd(struct adoption *a)
+{
+	json_object *step = add_step(a, "multipathd", a->on_top ? "Keep multipathd on top." :
+					"Keep multipathd off the disks.");
+	json_object *lun;
+	bool mapped = false;
+
+	if (a->on_top != !access(ON_TOP_FILE, F_OK)) {
+		step_note(step, "This choice holds for every disk of ib_mpath on the host.");
+		step_do(step, "%s " ON_TOP_FILE,
+			a->on_top ? "mkdir -p /etc/ibmpath\ntouch" : "rm -f");
+		/* A target that was adopted since relies on it. */
+		step_undo(step, HAS_SECTION " ||\n\t%s " ON_TOP_FILE,
+			  a->on_top ? "rm -f" : "touch");
+	}
+	for_each(lun, a->luns) {
+		mapped |= !!field(lun, "map");
+		if (field(lun, "map"))
+			note_map(a, step, lun);
+		change_claim(a, step, lun);
+	}
+	if (!mapped)
+		return;
+	if (!a->on_top)
+		step_note(step, "To keep the names, run ibmpath adopt --multipathd on-top.");
+	require_back(a, "multipathd show daemon >/dev/null", "multipathd does not answer.");
+	step_do(step, "multipathd reconfigure");
+}

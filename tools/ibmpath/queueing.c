@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Multipath maps on top of our disks, during a shutdown. multipathd fails their one path in
+ * an outage, so they must queue to lose nothing. They would also queue for ever what we have
+ * given up, so a process stays behind to end that when the outage has lasted long enough.
+ */
+#include <regex.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "boot.h"
+#include "busy.h"
+
+enum health { WELL, NO_LANE, NO_PATH };
+
+struct map {
+	const char *name;
+	const char *group;
+	enum health health;
+	long since;
+	bool released;
+};
+
+static bool has_lane(const char *group)
+{
+	struct words states = find_files(format(CLASS_DIR "/%s/lane[0-9]*/state", group));
+
+	for (size_t i = 0; i < states.nr; i++)
+		if (!strcmp(read_line(states.word[i]) ?: "", "active"))
+			return true;
+	return false;
+}
+
+/* The map's status has MAJOR:MINOR A for an active path. */
+static bool has_path(const char *name)
+{
+	regex_t active;
+	char *status;
+	bool found;
+
+	if (program(&status, "dmsetup", "status", name) ||
+	    regcomp(&active, " [0-9]+:[0-9]+ A ", REG_EXTENDED | REG_NOSUB))
+		return false;
+	found = !regexec(&active, status, 0, NULL, 0);
+	regfree(&active);
+	free(status);
+	return found;
+}
+
+/* multipathd may be stuck or gone. If it is not, it must be told, or it would undo this. */
+static void release(struct map *map)
+{
+	char *said;
+
+	program(&said, "dmsetup", "message", map->name, "0", "fail_if_no_path");
+	program(&said, "multipathd", "disablequeueing", "map", map->name);
+	map->released = true;
+}
+
+/* When the lanes return the clock starts again, to let multipathd bring the path back. */
+static bool is_over(struct map *map, long limit_s)
+{
+	enum health health = !has_lane(map->group) ? NO_LANE : has_path(map->name) ? WELL : NO_PATH;
+
+	if (health != map->health)
+		map->since = now_ms();
+	map->health = health;
+	return health != WELL && now_ms() - map->since >= 1000 * limit_s;
+}
+
+/* ibmpath start removes the file, if the shutdown is called off. */
+static void watch(struct map *maps, size_t nr, long limit_s, const sigset_t *term)
+{
+	const struct timespec pause = { .tv_sec = 1 };
+
+	for (size_t left = nr; left && !access(SHUTDOWN_FILE, F_OK);) {
+		bool ending = sigtimedwait(term, NULL, &pause) == SIGTERM;
+
+		for (struct map *map = maps; map < maps + nr; map++) {
+			if (map->released || !(ending || is_over(map, limit_s)))
+				continue;
+			release(map);
+			left--;
+		}
+	}
+}
+
+static const char *map_on(const char *disk)
+{
+	struct words holders = block_holders(basename(disk));
+
+	if (!holders.nr || strncmp(block_uuid(holders.word[0]), "mpath-", strlen("mpath-")))
+		return NULL;
+	return read_line(format("/sys/block/%s/dm/name", holders.word[0]));
+}
+
+static bool start_watcher(struct map *maps, size_t nr, long limit_s)
+{
+	sigset_t term;
+	pid_t child;
+
+	sigemptyset(&term);
+	sigaddset(&term, SIGTERM);
+	sigprocmask(SIG_BLOCK, &term, NULL);
+	child = fork();
+	if (!child) {
+		if (daemon(0, 0))
+			complain("cannot leave the terminal: %m");
+		watch(maps, nr, limit_s, &term);
+		_exit(0);
+	}
+	if (child > 0)
+		return true;
+	complain("cannot start a process: %m");
+	for (size_t i = 0; i < nr; i++)
+		release(&maps[i]);
+	return false;
+}
+
+/* Has the groups' maps queue through any outage that is shorter than the limit. */
+bool limit_queueing(json_object *groups, long limit_s)
+{
+	json_object *group, *disk;
+	struct map *maps = NULL;
+	bool done = true;
+	size_t nr = 0;
+	char *said;
+
+	for_each(group, groups) {
+		for_each(disk, field(group, "disks")) {
+			const char *name = map_on(json_object_get_string(disk));
+
+			if (!name)
+				continue;
+			maps = grow(maps, nr, sizeof(*maps));
+			maps[nr++] = (struct map){ .name = name, .group = text_of(group, "id") };
+			if (program(&said, "dmsetup", "message", name, "0", "queue_if_no_path")) {
+				complain("cannot have %s queue: %s", name, said);
+				done = false;
+			}
+		}
+	}
+	return (!nr || start_watcher(maps, nr, limit_s)) && done;
+}
