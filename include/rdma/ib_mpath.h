@@ -160,7 +160,12 @@ static inline bool ib_mpath_by_ip(const struct ib_mpath_endpoint *endpoint)
  *	this target port; whatever the target has between the two is left over
  * @envoy: it was opened for &ib_mpath_ops.envoy_due, and will carry no I/O
  * @hung_up: the target has disconnected it
+ * @loaded: it has an alternate path
+ * @ethernet: it runs over RoCE or iWARP
  * @iwarp: it runs over TCP, where a send's completion does not show that it arrived
+ * @mid_login: the consumer sets this while the target would suffer from a login that is
+ *	left half done. The lane then outlives a silent path for some seconds
+ * @port_guid: of the port at its far end; 0 on Ethernet
  * @peer: stands for the hardware and IP address at its far end. It is known from
  *	&ib_mpath_ops.connected on; an envoy has its carrier's from the start
  */
@@ -176,7 +181,11 @@ struct ib_mpath_lane {
 	bool first;
 	bool envoy;
 	bool hung_up;
+	bool loaded;
+	bool ethernet;
 	bool iwarp;
+	bool mid_login;
+	u64 port_guid;
 	u64 peer;
 	/* private: written by the lane's completion handlers, read by the watchdog */
 	unsigned int replies;
@@ -205,6 +214,8 @@ struct ib_mpath_login {
  * @attrs: more files for the group's directory; the device's drvdata is the context
  * @sessions: the consumer logs in over the connection, after @connected, and clears
  *	away its own dead sessions. Lanes then take turns to log in
+ * @recognises: not every target bears a migration, so the consumer calls
+ *	ib_mpath_lane_recognised() for each lane. Otherwise all lanes are armed
  * @prepare: a lane has its QP: allocate for it and fill in the login
  * @connected: the target accepted, with this private data: post receives, and
  *	call ib_mpath_lane_ready() once the lane may carry I/O
@@ -236,6 +247,7 @@ struct ib_mpath_ops {
 	unsigned int nr_tunables;
 	const struct attribute_group *attrs;
 	bool sessions;
+	bool recognises;
 
 	int (*prepare)(void *context, struct ib_mpath_lane *lane, struct ib_mpath_login *login,
 		       struct ib_mpath_why *why);
@@ -293,6 +305,7 @@ struct ib_mpath_lane *ib_mpath_pick(struct ib_mpath_group *group, unsigned long 
 bool ib_mpath_claim(struct ib_mpath_lane *lane, u32 bytes);
 void ib_mpath_done(struct ib_mpath_lane *lane, u32 bytes, bool moved);
 
+void ib_mpath_lane_recognised(struct ib_mpath_lane *lane, const char *objection);
 void ib_mpath_lane_ready(struct ib_mpath_lane *lane);
 void ib_mpath_lane_limit(struct ib_mpath_lane *lane, bool limited);
 __printf(2, 3) void ib_mpath_lane_fail(struct ib_mpath_lane *lane, const char *fmt, ...);

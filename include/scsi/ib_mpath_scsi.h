@@ -143,6 +143,43 @@ struct mpath_scsi_nexus {
 	u64 port;
 };
 
+/* What a target has shown of itself. */
+enum {
+	MPATH_SIGN_LIO_KEYS	= BIT(0),	/* its login text is in LIO's own order */
+	MPATH_SIGN_LIO_ALIAS	= BIT(1),	/* its TargetAlias is LIO's default */
+	MPATH_SIGN_ISERT_ACCEPT	= BIT(2),	/* its accept is as ib_isert's */
+	MPATH_SIGN_SRPT_ACCEPT	= BIT(3),	/* its accept is as either ib_srpt's ... */
+	MPATH_SIGN_LIO_CREDITS	= BIT(4),	/* ... and grants what LIO's does */
+	MPATH_SIGN_LIO_PORT	= BIT(5),	/* VPD page 0x83 names this port as LIO does */
+	/* By its answer to an INQUIRY for a LUN that it does not have: */
+	MPATH_SIGN_LIO_REFUSAL	= BIT(6),
+	MPATH_SIGN_SCST		= BIT(7),
+	MPATH_SIGN_TGT		= BIT(8),
+	MPATH_SIGNS		= BIT(9) - 1
+};
+
+/**
+ * struct mpath_scsi_traits - what is known of one kind of target
+ * @objection: why its lanes are not armed; NULL if it is known to bear a migration
+ * @keeps_cm_id: until a channel's commands have ended, as ib_mpath_lane_provable() needs
+ * @reinstates: it answers a question about a session, and waits for the commands of
+ *	one that it reinstates
+ * @misses_hang_up: it waits for a login that we give up, unless that ends with a
+ *	malformed request. Other targets may crash on one
+ * @hangs_in_abort: it may never close a session that ends during an ABORT TASK
+ * @hangs_up_last: our QP must outlast its own after a logout
+ */
+struct mpath_scsi_traits {
+	const char *objection;
+	bool keeps_cm_id;
+	bool reinstates;
+	bool misses_hang_up;
+	bool hangs_in_abort;
+	bool hangs_up_last;
+};
+
+const struct mpath_scsi_traits *mpath_scsi_traits(unsigned int signs);
+
 /**
  * struct mpath_scsi_options - an add_target string, split up
  * @nr: how many options it has
@@ -191,13 +228,14 @@ struct mpath_scsi_target {
  * @nexus: name the nexus of a lane that has logged in
  * @vacancy: return 0 if a login to this lane's peer could now be that initiator port, -EBUSY
  *	if later, and -EPERM if never; see mpath_scsi_orphan(). May sleep. Optional
- * @provable: say, from the protocol and name that VPD page 0x83 gives for the
- *	target port, whether ib_mpath_lane_provable() applies. Optional
+ * @signs: return the MPATH_SIGN_* that the login has shown
+ * @lio_port: say whether the protocol and name that VPD page 0x83 gives for the target
+ *	port are LIO's for this lane's. Optional, where the login is enough to know LIO by
  * @part: say whether this much data may travel to the target inside messages: how
  *	much in each, or 0. Called with the lane locked. Optional
  * @ended: a request that @encode took has this reply, which fits it; or NULL, if it was
  *	aborted. Called with the lane locked, in turn with @receive. Optional
- * @open: a lane begins. Optional, like the rest, which are for a protocol that logs
+ * @open: a lane begins. Optional, like the rest, which serve a protocol that logs
  *	in over the connection. All may sleep
  * @greet: log in, with mpath_scsi_say() and mpath_scsi_hear(). An error ends the
  *	lane. An envoy ends in any case: by @leave, unless it returns MPATH_SCSI_NO_SESSION
@@ -228,7 +266,8 @@ struct mpath_scsi_wire {
 	void (*nexus)(const struct ib_mpath_lane *lane, void *state,
 		      struct mpath_scsi_nexus *nexus);
 	int (*vacancy)(void *state, u64 port);
-	bool (*provable)(const struct ib_mpath_endpoint *endpoint, u8 protocol, const char *name);
+	unsigned int (*signs)(const void *state);
+	bool (*lio_port)(const struct ib_mpath_lane *lane, u8 protocol, const char *name);
 	u32 (*part)(void *state, u32 len);
 	void (*ended)(void *state, const struct mpath_scsi_request *request,
 		      const struct mpath_scsi_reply *reply);

@@ -32,6 +32,7 @@ static const struct remedy remedies[] = {
 	{ "login-refused", "Check the names and CHAP settings. The target's log may say more." },
 	{ "alternate-refused", "Lanes fail over by replay instead. Check APM on both adapters." },
 	{ "apm-off", "Lanes fail over by replay instead. Set apm to on." },
+	{ "unarmed", "Lanes replay instead. Qualify a spare target: apm=force, ibmpath exercise." },
 	{ "lmc-zero", "Set LMC 2 in the subnet manager; that takes a restart and renumbers LIDs." },
 	{ "no-alternate", "Raise the LMC, or cable a second port of the same adapters." },
 	{ "paths-down", "A switch or cable has failed. They are used again when they answer." },
@@ -62,6 +63,8 @@ const char *remedy_for(const char *code, const char *reason)
 		return "Add an ACL for initiator_ext (69625f6d70617468) and the port's GUID.";
 	if (!strcmp(code, "no-login") && strstr(reason, "no such id_ext"))
 		return "Check id_ext and ioc_guid against ibmpath discover.";
+	if (!strcmp(code, "unarmed") && strstr(reason, "crashes"))
+		return "Lanes replay instead. Do not set apm=force; for APM, use SRP.";
 	for (size_t i = 0; cause && i < ARRAY_SIZE(refusals); i++)
 		if (strstr(cause, refusals[i].key))
 			return refusals[i].remedy;

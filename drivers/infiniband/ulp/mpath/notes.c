@@ -78,6 +78,28 @@ static bool outside_partition(const struct mpath_pair *pair)
 						     pair->way.pkey, &index) == -ENOENT;
 }
 
+static const char *objection_to(const struct mpath_pair *pair)
+{
+	const struct mpath_path *path;
+
+	list_for_each_entry(path, &pair->paths, entry)
+		if (mpath_path_offered(path))
+			return mpath_peer_objection(path);
+	return NULL;
+}
+
+/* One note for the endpoint, from the first of its pairs that it applies to. */
+static int emit_unarmed(char *page, int at, const struct mpath_pair *pair)
+{
+	const struct mpath_pair *first;
+
+	mpath_for_each_pair(first, pair->group)
+		if (first->endpoint == pair->endpoint && objection_to(first))
+			break;
+	return pair != first ? at :
+	       at + sysfs_emit_at(page, at, "unarmed %s: %s\n", pair->to, objection_to(pair));
+}
+
 static int emit_pair_notes(char *page, int at, const struct mpath_pair *pair, bool lacking)
 {
 	bool is_ib = mpath_port_is_ib(pair->port);
@@ -104,6 +126,7 @@ static int emit_pair_notes(char *page, int at, const struct mpath_pair *pair, bo
 			       pair->login.why.text);
 	if (pair->no_alternate)
 		at = emit_note(page, at, "alternate-refused", pair, pair->alternate.why.text);
+	at = emit_unarmed(page, at, pair);
 	if (is_ib && lacking && paths == 1 && !pair->lmc)
 		at = emit_note(page, at, "lmc-zero", pair, "LMC is 0, so there is only one path");
 	return at;
@@ -113,7 +136,8 @@ static int emit_pair_notes(char *page, int at, const struct mpath_pair *pair, bo
 static bool found_no_alternate(const struct mpath_lane *lane)
 {
 	return lane->planned && !lane->alternate && !lane->primary->pair->no_alternate &&
-	       mpath_tunable(lane->group, IB_MPATH_APM) && !mpath_on_ethernet(lane->primary);
+	       mpath_tunable(lane->group, IB_MPATH_APM) && !mpath_on_ethernet(lane->primary) &&
+	       !mpath_peer_objection(lane->primary);
 }
 
 static int emit_drain_note(char *page, int at, const struct mpath_lane *lane)

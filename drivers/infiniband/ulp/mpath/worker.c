@@ -168,6 +168,15 @@ static struct mpath_lane *find_lane(struct ib_mpath_group *group, const struct m
 	return NULL;
 }
 
+/* The plan expects a new peer to bear migration. A lane without an alternate finds out. */
+static void open_planned(struct ib_mpath_group *group, const struct mpath_planned *want)
+{
+	if (!want->alternate || !mpath_peer_unknown(want->primary))
+		mpath_lane_open(group, want->primary, want->alternate);
+	else if (!mpath_peer_awaited(want->primary))
+		mpath_lane_open(group, want->primary, NULL);
+}
+
 /* Opens the planned lanes that are missing. Returns how many are not yet fit for their job. */
 static unsigned int make_lanes(struct ib_mpath_group *group)
 {
@@ -183,7 +192,7 @@ static unsigned int make_lanes(struct ib_mpath_group *group)
 		if (lane)
 			lane->planned = true;
 		else if (mpath_may_log_in(want->primary->pair))
-			mpath_lane_open(group, want->primary, want->alternate);
+			open_planned(group, want);
 		unfit += !lane || READ_ONCE(lane->state) != MPATH_ACTIVE ||
 			 READ_ONCE(lane->apm) == MPATH_APM_LOADED;
 	}

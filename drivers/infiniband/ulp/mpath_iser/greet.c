@@ -75,8 +75,13 @@ static enum iser_login_step log_in(struct mpath_scsi_lane *lane, struct iser_lan
 	login->asks_about = iser->asks ? iser->session->tsih : 0;
 	login->in_two_steps = iser->asks && iser->session->on_lio && iser->session->loses_refusals;
 	memcpy(login->isid, iser->session->isid, sizeof(login->isid));
+	login->terms.signs = iser->terms.signs;
 	iser_login_begin(login);
+	WRITE_ONCE(iser->core->mid_login, login->stage == ISCSI_SECURITY_NEGOTIATION_STAGE);
 	while (step == ISER_LOGIN_SEND) {
+		/* Armed early, the rest of a CHAP login can migrate. */
+		if (iser->core->loaded && !iser_traits(&login->terms)->objection)
+			ib_mpath_lane_recognised(iser->core, NULL);
 		len = exchange(lane, iser, &login->request, iser_login_request_len(login), &pdu,
 			       &login->why);
 		if (len >= 0)
@@ -86,11 +91,10 @@ static enum iser_login_step log_in(struct mpath_scsi_lane *lane, struct iser_lan
 		else
 			step = ISER_LOGIN_FAILED;
 	}
-	if (len >= 0 && login->expected) {
-		iser_login_abandon(login);
-		if (!mpath_scsi_say(lane, &login->request, iser_login_request_len(login)))
-			mpath_scsi_hear(lane, &pdu, mpath_scsi_round_trip(lane));
-	}
+	if (len >= 0 && iser_login_abandon(login) &&
+	    !mpath_scsi_say(lane, &login->request, iser_login_request_len(login)))
+		mpath_scsi_hear(lane, &pdu, mpath_scsi_round_trip(lane));
+	WRITE_ONCE(iser->core->mid_login, false);
 	iser->terms = login->terms;
 	iser->numbers = login->numbers;
 	return step;
@@ -141,7 +145,7 @@ static int finish_reinstating(struct mpath_scsi_lane *lane, struct iser_lane *is
 		return 0;
 	}
 	report(iser, err || session->blind ? IB_MPATH_UNKNOWN : IB_MPATH_FINISHED);
-	iser_session_logged_in(session, iser->core->peer, login->tsih, &iser->terms, NULL);
+	iser_session_logged_in(session, iser, login->tsih, NULL);
 	return err;
 }
 
@@ -189,12 +193,13 @@ static int start_session(struct iser_lane *iser, struct iser_login *login)
 {
 	const struct iser_target *target = login->target;
 	struct iser_session *session = iser->session;
-	bool provable = target->reinstates < 0 ? iser->terms.is_lio : target->reinstates;
+	bool provable = target->reinstates < 0 ? iser_traits(&iser->terms)->reinstates :
+						 target->reinstates;
 	struct ib_mpath_proof *proof;
 
 	provable &= !session->has_namesake;
 	proof = provable ? ib_mpath_proof_offer(iser->core, iser_realm(iser)) : NULL;
-	iser_session_logged_in(session, iser->core->peer, login->tsih, &iser->terms, proof);
+	iser_session_logged_in(session, iser, login->tsih, proof);
 	return provable && !proof ? ib_mpath_refuse(&login->why, "out of memory") : 0;
 }
 
@@ -210,7 +215,7 @@ static int run_login(struct mpath_scsi_lane *lane, struct iser_lane *iser, struc
 	iser->session = session;
 	switch (log_in(lane, iser, login)) {
 	case ISER_LOGIN_DONE:
-		/* For any target, since LIO may go by another alias. */
+		/* For any target: it harms none, and LIO may go unrecognised. */
 		iser_tags_init(&iser->tags, iser_window(&iser->numbers));
 		/* One is kept for task management. */
 		if (iser->terms.unexpected)

@@ -69,7 +69,7 @@ void iser_text_add(struct iser_text *text, const char *fmt, ...)
 }
 
 /* For text that has been checked. Some targets count their padding in, so empty pairs pass. */
-static const char *iser_text_next(const struct iser_text *text, const char *pair)
+const char *iser_text_next(const struct iser_text *text, const char *pair)
 {
 	const char *end = text->bytes + text->len;
 
@@ -191,15 +191,13 @@ static bool take_declaration(const char *pair, struct iser_terms *terms)
 {
 	static const char *const others[] = {
 		"AuthMethod=", "CHAP_", "TargetAddress=", "TargetName=", "SessionType=",
-		"MaxRecvDataSegmentLength=",
+		"TargetAlias=", "MaxRecvDataSegmentLength=",
 	};
 	const char *value = strchr(pair, '=') + 1;
 	unsigned int i;
 	u32 number;
 
-	if (value_of(pair, "TargetAlias")) {
-		terms->is_lio = !strcmp(value, "LIO Target");
-	} else if (value_of(pair, "TargetPortalGroupTag")) {
+	if (value_of(pair, "TargetPortalGroupTag")) {
 		if (read_number(value, &number) && number <= U16_MAX)
 			terms->portal_group = number;
 	} else if (value_of(pair, "MaxOutstandingUnexpectedPDUs")) {

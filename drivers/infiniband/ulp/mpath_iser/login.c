@@ -180,6 +180,7 @@ static enum iser_login_step take_text(struct iser_login *login, const struct isc
 
 	if (trouble)
 		return fail(login, trouble);
+	iser_signs_take(login);
 	if (iser_keys_take(login))
 		return ISER_LOGIN_FAILED;
 
@@ -244,12 +245,16 @@ EXPORT_SYMBOL_IF_KUNIT(iser_login_take);
 /*
  * LIO does not notice a hang-up between two PDUs, and takes no other login on the portal
  * group until its timer fires. So this makes a request that it must refuse: a key alone.
+ * Returns false if a hang-up is all that the target should get. tgtd crashes on that key.
  */
-void iser_login_abandon(struct iser_login *login)
+bool iser_login_abandon(struct iser_login *login)
 {
+	if (!login->expected || !iser_traits(&login->terms)->misses_hang_up)
+		return false;
 	login->out.len = 0;
 	iser_text_add(&login->out, "X-abandoned");
 	make_request(login, false);
+	return true;
 }
 EXPORT_SYMBOL_IF_KUNIT(iser_login_abandon);
 

@@ -64,7 +64,7 @@ struct iser_login {
 	u16 asks_about;			/* a TSIH; 0 for a login of its own */
 	bool in_two_steps;		/* it asks LIO, and its last refusal was lost */
 
-	/* Results. */
+	/* Results. @terms.signs begins as what the accept has shown. */
 	u16 tsih;
 	struct iser_terms terms;
 	struct iser_numbers numbers;
@@ -75,6 +75,7 @@ struct iser_login {
 	bool transit;			/* we have asked to leave it */
 	unsigned int responses;
 	bool expected;			/* the target waits for our next request */
+	bool unlike_lio;		/* some response was not in its order */
 	struct iser_chap chap;
 	struct iser_negotiation negotiation;
 	struct iser_text in;
@@ -91,11 +92,16 @@ static inline size_t iser_login_request_len(const struct iser_login *login)
 
 /* keys.c */
 __printf(2, 3) void iser_text_add(struct iser_text *text, const char *fmt, ...);
+const char *iser_text_next(const struct iser_text *text, const char *pair);
 const char *iser_text_check(const struct iser_text *text);
 const char *iser_text_find(const struct iser_text *text, const char *key);
 void iser_keys_offer(struct iser_negotiation *negotiation, struct iser_text *out);
 int iser_keys_take(struct iser_login *login);
 int iser_keys_conclude(struct iser_login *login);
+
+/* signs.c */
+unsigned int iser_accept_signs(const void *data, size_t len);
+void iser_signs_take(struct iser_login *login);
 
 /* chap.c */
 const struct iser_digest *iser_digest_named(const char *name, size_t len);
@@ -106,7 +112,7 @@ enum iser_login_step iser_chap_take(struct iser_login *login, bool transits);
 /* login.c */
 void iser_login_begin(struct iser_login *login);
 enum iser_login_step iser_login_take(struct iser_login *login, const void *data, size_t len);
-void iser_login_abandon(struct iser_login *login);
+bool iser_login_abandon(struct iser_login *login);
 enum iser_login_step iser_login_hung_up(struct iser_login *login);
 
 #endif /* ISER_LOGIN_H */

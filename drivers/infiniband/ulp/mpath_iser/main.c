@@ -32,10 +32,13 @@ static void login(const struct ib_mpath_lane *lane, struct ib_mpath_login *login
 	login->len = sizeof(struct iser_cm_hdr);
 }
 
-/* Older targets send no private data, and no other answer would change what we do. */
+/* Older targets send no private data, and no other answer would change the protocol. */
 static int connected(void *state, const void *data, size_t len, size_t *receive_size,
 		     struct ib_mpath_why *why)
 {
+	struct iser_lane *iser = state;
+
+	iser->terms.signs = iser_accept_signs(data, len);
 	*receive_size = sizeof(struct iser_pdu) + ISER_RECEIVE_DATA;
 	return 0;
 }
@@ -80,7 +83,8 @@ static int encode(void *state, const struct mpath_scsi_request *request, void *m
 	struct iser_lane *iser = state;
 
 	/* An abort waits for the disk, and ib_isert hangs if the connection ends meanwhile. */
-	if (unlikely(request->function == MPATH_SCSI_ABORT_TASK) && iser->terms.is_lio)
+	if (unlikely(request->function == MPATH_SCSI_ABORT_TASK) &&
+	    iser_traits(&iser->terms)->hangs_in_abort)
 		return -EOPNOTSUPP;
 	if (request->function == MPATH_SCSI_COMMAND && !has_room(iser, request->reserved))
 		return -EBUSY;
@@ -197,6 +201,13 @@ static void nexus(const struct ib_mpath_lane *lane, void *state, struct mpath_sc
 	nexus->port = get_unaligned_be48(iser->session->isid);
 }
 
+static unsigned int signs(const void *state)
+{
+	const struct iser_lane *iser = state;
+
+	return iser->terms.signs;
+}
+
 static int vacancy(void *state, u64 port)
 {
 	const struct iser_lane *iser = state;
@@ -233,7 +244,8 @@ static void leave(struct mpath_scsi_lane *lane, void *state)
 		iser->session->tsih = 0;
 
 	/* LIO hangs up once its response has been acknowledged, and our QP must last until then. */
-	while (iser->terms.is_lio && !READ_ONCE(iser->core->hung_up) && time_before(jiffies, until))
+	while (iser_traits(&iser->terms)->hangs_up_last && !READ_ONCE(iser->core->hung_up) &&
+	       time_before(jiffies, until))
 		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
 }
 
@@ -268,6 +280,7 @@ static struct mpath_scsi_wire wire = {
 	.receive = receive,
 	.nexus = nexus,
 	.vacancy = vacancy,
+	.signs = signs,
 	.leave = leave,
 	.close = close,
 	.envoy_due = iser_envoy_due,

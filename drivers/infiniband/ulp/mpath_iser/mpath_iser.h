@@ -64,8 +64,13 @@ struct iser_terms {
 	u32 burst;			/* data that may go to it unasked, in all */
 	u32 unexpected;			/* immediate PDUs that it takes at once; 0 is any number */
 	int portal_group;		/* -1 if it has not said */
-	bool is_lio;
+	unsigned int signs;		/* of what the target is */
 };
+
+static inline const struct mpath_scsi_traits *iser_traits(const struct iser_terms *terms)
+{
+	return mpath_scsi_traits(terms->signs);
+}
 
 /* A session's sequence numbers. Senders write the first, and the receiver the others. */
 struct iser_numbers {

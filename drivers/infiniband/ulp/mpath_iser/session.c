@@ -83,10 +83,23 @@ static void forget_the_gone(void)
 			forget(session);
 }
 
+/* By the latest login there. An envoy asks for a connection that the session does not allow. */
+static bool bars_envoys(const struct ib_mpath_lane *lane)
+{
+	struct iser_session *session;
+
+	list_for_each_entry_reverse(session, &sessions, entry)
+		if (session->peer == lane->peer && !strcmp(session->label, lane->endpoint->label))
+			return !session->takes_envoys;
+	return false;
+}
+
+/* And an envoy could ask for it there. */
 static bool might_be_at(const struct iser_session *session, const struct ib_mpath_lane *lane)
 {
-	return session->tsih && !has_peer(&session->strangers, lane->peer) &&
-	       !strcmp(session->label, lane->endpoint->label);
+	return session->tsih && session->takes_envoys &&
+	       !has_peer(&session->strangers, lane->peer) &&
+	       !strcmp(session->label, lane->endpoint->label) && !bars_envoys(lane);
 }
 
 /* A login from this lane with its ISID would not end it. */
@@ -204,9 +217,11 @@ struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane, const 
 }
 
 /* Whatever had this ISID before is gone. The session takes over @proof, which may be NULL. */
-void iser_session_logged_in(struct iser_session *session, u64 peer, u16 tsih,
-			    const struct iser_terms *terms, struct ib_mpath_proof *proof)
+void iser_session_logged_in(struct iser_session *session, const struct iser_lane *iser, u16 tsih,
+			    struct ib_mpath_proof *proof)
 {
+	const struct iser_target *target = iser->core->endpoint->data;
+
 	mutex_lock(&sessions_mutex);
 	ib_mpath_proof_put(session->proof);
 	session->proof = proof;
@@ -215,9 +230,10 @@ void iser_session_logged_in(struct iser_session *session, u64 peer, u16 tsih,
 	session->blind = false;
 	session->busy.nr = 0;
 	session->strangers.nr = 0;
-	session->peer = peer;
+	session->peer = iser->core->peer;
 	session->tsih = tsih;
-	session->on_lio = terms->is_lio;
+	session->on_lio = iser_traits(&iser->terms)->reinstates;
+	session->takes_envoys = session->on_lio || target->reinstates > 0;
 	mutex_unlock(&sessions_mutex);
 }
 

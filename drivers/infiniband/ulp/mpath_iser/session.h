@@ -19,6 +19,7 @@ struct iser_session {
 	u8 isid[6];
 	u16 tsih;			/* 0 if the target is not known to have it */
 	bool on_lio;
+	bool takes_envoys;		/* its target is known to, or the admin vouches for it */
 	u64 peer;
 	bool has_namesake;		/* another peer may have a session with this ISID */
 
@@ -48,8 +49,8 @@ static inline u32 iser_realm(const struct iser_lane *iser)
 struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane, const u64 *wanted);
 int iser_isid_vacancy(const struct ib_mpath_lane *lane, u64 isid);
 struct iser_session *iser_session_claim(const struct ib_mpath_lane *envoy);
-void iser_session_logged_in(struct iser_session *session, u64 peer, u16 tsih,
-			    const struct iser_terms *terms, struct ib_mpath_proof *proof);
+void iser_session_logged_in(struct iser_session *session, const struct iser_lane *iser, u16 tsih,
+			    struct ib_mpath_proof *proof);
 bool iser_session_busy_at(const struct iser_session *session, u64 peer);
 void iser_session_allow(struct iser_session *session, u64 peer, unsigned long lasts, bool blind);
 bool iser_session_may_reinstate(const struct iser_session *session, u64 peer);

@@ -46,12 +46,17 @@ static const u8 *next_designator(const u8 *page, size_t len, const u8 *d)
 {
 	const u8 *end;
 
-	/* A peripheral qualifier other than 0 says that nothing is there. */
-	if (len < HEADER || page[0] >> 5 || page[1] != 0x83)
+	if (len < HEADER || page[1] != 0x83)
 		return NULL;
 	end = page + min_t(size_t, len, HEADER + get_unaligned_be16(page + 2));
 	d = d ? d + HEADER + d[3] : page + HEADER;
 	return end - d >= HEADER && end - d >= HEADER + d[3] ? d : NULL;
+}
+
+/* A peripheral qualifier other than 0 says that no logical unit is there. */
+static const u8 *next_of_unit(const u8 *page, size_t len, const u8 *d)
+{
+	return len && page[0] >> 5 ? NULL : next_designator(page, len, d);
 }
 
 /* Returns false if the page names no logical unit. */
@@ -61,7 +66,7 @@ bool mpath_identity_parse(const u8 *page, size_t len, struct mpath_identity *id)
 
 	id->type = 0;
 	id->len = 0;
-	while ((d = next_designator(page, len, d))) {
+	while ((d = next_of_unit(page, len, d))) {
 		u8 association = d[1] >> 4 & 3, type = d[1] & 0xf;
 
 		if (association || !names_a_disk(type, d + HEADER, d[3]) ||
@@ -96,7 +101,7 @@ int mpath_port_group_parse(const u8 *page, size_t len)
 {
 	const u8 *d = NULL;
 
-	while ((d = next_designator(page, len, d)))
+	while ((d = next_of_unit(page, len, d)))
 		if ((d[1] & 0x3f) == PORT_GROUP && d[3] >= 4)
 			return get_unaligned_be16(d + HEADER + 2);
 	return -1;

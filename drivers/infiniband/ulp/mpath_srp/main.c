@@ -5,14 +5,40 @@
 
 #include "mpath_srp.h"
 
-static bool use_imm_data = true;
-module_param(use_imm_data, bool, 0644);
-MODULE_PARM_DESC(use_imm_data, "Whether new lanes send small writes as immediate data");
+#define AUTO (-1)
+
+static int use_imm_data = AUTO;
+
+static int set_imm_data(const char *text, const struct kernel_param *param)
+{
+	if (!text || !sysfs_streq(text, "auto"))
+		return param_set_bint(text, param);
+	WRITE_ONCE(use_imm_data, AUTO);
+	return 0;
+}
+
+static int get_imm_data(char *page, const struct kernel_param *param)
+{
+	int value = READ_ONCE(use_imm_data);
+
+	return sysfs_emit(page, "%s\n", value == AUTO ? "auto" : value ? "Y" : "N");
+}
+
+static const struct kernel_param_ops imm_data_ops = {
+	.flags = KERNEL_PARAM_OPS_FL_NOARG,
+	.set = set_imm_data,
+	.get = get_imm_data,
+};
+
+module_param_cb(use_imm_data, &imm_data_ops, &use_imm_data, 0644);
+MODULE_PARM_DESC(use_imm_data, "Whether new lanes send small writes as immediate data: where that is safe (auto), Y or N");
 
 /* Senders hold the lane's lock and only lower the credits; the receiver adds without it. */
 struct channel {
 	atomic_t credits;
 	u32 next_probe;
+	unsigned int signs;
+	bool uses_immediates;
 	u32 immediate_size;
 	int immediates_left;
 	unsigned int fetches;		/* unanswered writes whose data the target reads */
@@ -26,6 +52,15 @@ static bool take_credit(struct channel *channel, int leave)
 	return true;
 }
 
+static int open(struct ib_mpath_lane *lane, void *state, struct ib_mpath_why *why)
+{
+	int wish = READ_ONCE(use_imm_data);
+	struct channel *channel = state;
+
+	channel->uses_immediates = wish == AUTO ? mpath_srp_bears_immediates(lane) : wish;
+	return 0;
+}
+
 static int connected(void *state, const void *data, size_t len, size_t *receive_size,
 		     struct ib_mpath_why *why)
 {
@@ -36,7 +71,8 @@ static int connected(void *state, const void *data, size_t len, size_t *receive_
 	if (err)
 		return err;
 	atomic_set(&channel->credits, credits);
-	channel->immediate_size = READ_ONCE(use_imm_data) ? mpath_srp_immediate_size(data) : 0;
+	channel->signs = mpath_srp_accept_signs(data);
+	channel->immediate_size = channel->uses_immediates ? mpath_srp_immediate_size(data) : 0;
 	channel->immediates_left = credits - MPATH_SCSI_SLOTS - MPATH_SCSI_PROBES;
 	return 0;
 }
@@ -135,6 +171,13 @@ static void nexus(const struct ib_mpath_lane *lane, void *state, struct mpath_sc
 	nexus->realm = jhash(&lane->sgid.global.interface_id, sizeof(u64), realm);
 }
 
+static unsigned int signs(const void *state)
+{
+	const struct channel *channel = state;
+
+	return channel->signs;
+}
+
 static struct mpath_scsi_wire srp = {
 	.name = "srp",
 	.owner = THIS_MODULE,
@@ -142,6 +185,7 @@ static struct mpath_scsi_wire srp = {
 	.message_size = MPATH_SRP_MESSAGE_SIZE,
 	.max_parts = 1,
 	.parse = mpath_srp_parse,
+	.open = open,
 	.login = mpath_srp_login,
 	.connected = connected,
 	.rejected = mpath_srp_rejected,
@@ -151,7 +195,8 @@ static struct mpath_scsi_wire srp = {
 	.probe = probe,
 	.receive = receive,
 	.nexus = nexus,
-	.provable = mpath_srp_provable,
+	.signs = signs,
+	.lio_port = mpath_srp_lio_port,
 };
 
 module_driver(srp, mpath_scsi_register, mpath_scsi_unregister);

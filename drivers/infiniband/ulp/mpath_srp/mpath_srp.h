@@ -30,12 +30,14 @@ struct mpath_srp_message {
 /* target.c */
 int mpath_srp_parse(struct mpath_scsi_options *options, struct mpath_scsi_target *target,
 		    struct ib_mpath_why *why);
-bool mpath_srp_provable(const struct ib_mpath_endpoint *endpoint, u8 protocol, const char *name);
+bool mpath_srp_lio_port(const struct ib_mpath_lane *lane, u8 protocol, const char *name);
+bool mpath_srp_bears_immediates(const struct ib_mpath_lane *lane);
 
 /* wire.c */
 void mpath_srp_login(const struct ib_mpath_lane *lane, struct ib_mpath_login *login);
 int mpath_srp_read_accept(const void *data, size_t len, int *credits, size_t *receive_size,
 			  struct ib_mpath_why *why);
+unsigned int mpath_srp_accept_signs(const void *data);
 u32 mpath_srp_immediate_size(const void *data);
 bool mpath_srp_rejected(struct ib_mpath_lane *lane, const void *data, size_t len,
 			struct ib_mpath_why *why);

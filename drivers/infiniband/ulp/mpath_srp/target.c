@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which target: the SRP part of an add_target string, and what its port calls itself. Pure. */
+/* Which target: the SRP part of an add_target string, and what its port shows. Pure. */
 #include <linux/ctype.h>
 #include <linux/inet.h>
 #include <scsi/scsi_proto.h>
@@ -11,6 +11,8 @@
  * IDs, so by default ours differ from ib_srp's.
  */
 #define OUR_INITIATOR_EXT 0x69625f6d70617468ULL
+
+#define RDMAVT_OUI 0x001175	/* of qib and hfi1 */
 
 static const char *const ib_srp_only[] = {
 	"max_sect", "max_cmd_per_lun", "queue_size", "cmd_sg_entries", "allow_ext_sg",
@@ -121,17 +123,16 @@ int mpath_srp_parse(struct mpath_scsi_options *options, struct mpath_scsi_target
 EXPORT_SYMBOL_IF_KUNIT(mpath_srp_parse);
 
 /*
- * Only LIO's ib_srpt is known to keep a cm_id until its channel's commands have
- * ended. It names a port "GUID,t,0xTAG", or by the GID, with or without colons. The
- * GUID must be this endpoint's, since a gateway might pass another port's name on.
+ * LIO names a port "GUID,t,0xTAG", or by the GID, with or without colons. The GUID
+ * must be this lane's peer's, since a gateway might pass another port's name on.
  */
-bool mpath_srp_provable(const struct ib_mpath_endpoint *endpoint, u8 protocol, const char *name)
+bool mpath_srp_lio_port(const struct ib_mpath_lane *lane, u8 protocol, const char *name)
 {
 	const char *end = strstr(name, ",t,0x");
 	unsigned int digits = 0;
 	u64 guid = 0;
 
-	if (protocol != SCSI_PROTOCOL_SRP || !end || ib_mpath_by_ip(endpoint))
+	if (protocol != SCSI_PROTOCOL_SRP || !end || !lane->port_guid)
 		return false;
 	for (name += strncasecmp(name, "0x", 2) ? 0 : 2; name < end; name++) {
 		if (*name == ':')
@@ -141,7 +142,18 @@ bool mpath_srp_provable(const struct ib_mpath_endpoint *endpoint, u8 protocol, c
 		guid = guid << 4 | hex_to_bin(*name);
 		digits++;
 	}
-	return (digits == 16 || digits == 32) &&
-	       guid == be64_to_cpu(endpoint->gid.global.interface_id);
+	return (digits == 16 || digits == 32) && guid == lane->port_guid;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_srp_provable);
+EXPORT_SYMBOL_IF_KUNIT(mpath_srp_lio_port);
+
+/*
+ * When a write with immediate data outlives its channel, ib_srpt posts its buffer to the
+ * drained QP, destroys that and frees the buffer. It crashes on the completion, unless the
+ * driver removes it from the shared CQ. rxe, siw and rdmavt do not, and on Ethernet nothing
+ * tells the first two from an adapter.
+ */
+bool mpath_srp_bears_immediates(const struct ib_mpath_lane *lane)
+{
+	return !lane->ethernet && lane->port_guid >> 40 != RDMAVT_OUI;
+}
+EXPORT_SYMBOL_IF_KUNIT(mpath_srp_bears_immediates);

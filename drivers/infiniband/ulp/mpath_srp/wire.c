@@ -11,6 +11,7 @@
 #define REQUESTED_SIZE		256
 #define MAX_RECEIVE_SIZE	SZ_64K
 #define MAX_CREDITS		SZ_1M
+#define LIO_CREDITS		128
 
 /* Revision 10 has the GUID first, and later ones the extension. */
 static void put_port_id(u8 *id, u64 guid, u64 extension, u64 io_class)
@@ -83,6 +84,22 @@ int mpath_srp_read_accept(const void *data, size_t len, int *credits, size_t *re
 	return 0;
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_srp_read_accept);
+
+/* By an accept that has been read. Both ib_srpts repeat the size that we asked for. */
+unsigned int mpath_srp_accept_signs(const void *data)
+{
+	const struct srp_login_rsp *rsp = data;
+	unsigned int signs = 0;
+
+	if (be32_to_cpu(rsp->max_ti_iu_len) == REQUESTED_SIZE &&
+	    be16_to_cpu(rsp->buf_fmt) == (SRP_BUF_FORMAT_DIRECT | SRP_BUF_FORMAT_INDIRECT))
+		signs |= MPATH_SIGN_SRPT_ACCEPT;
+	if (be32_to_cpu(rsp->req_lim_delta) == LIO_CREDITS &&
+	    rsp->rsp_flags & SRP_LOGIN_RSP_IMMED_SUPP)
+		signs |= MPATH_SIGN_LIO_CREDITS;
+	return signs;
+}
+EXPORT_SYMBOL_IF_KUNIT(mpath_srp_accept_signs);
 
 /* How much data may follow a command, by an accept that has been read. */
 u32 mpath_srp_immediate_size(const void *data)

@@ -1,20 +1,35 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# description: a path that dies in the middle of a CHAP login costs no I/O; what it costs other initiators
+# description: a path that dies in the middle of a CHAP login costs no I/O, and other initiators nothing if it is soon back
 # vm: --roce --icount
 # protocols: iser
 
 # shellcheck source=tools/testing/selftests/mpath.sh
 . "$SELFTESTS/mpath.sh"
 
-# add LINK INITIATOR [OPTION]
+# endpoint LINK INITIATOR [OPTION]
+endpoint() {
+	echo "target=$iqn,initiator=$iqn.$2,dest=10.0.$1.2:3260,username=u,secret=$secret${3:+,$3}"
+}
+
 add() {
-	echo "target=$iqn,initiator=$iqn.$2,dest=10.0.$1.2:3260,username=u,secret=$secret${3:+,$3}" \
-		>/sys/class/ib_mpath/iser/add_target
+	endpoint "$@" >"$add_target"
 }
 
 delay_answers() {
 	tc qdisc change dev tgt1-eth root handle 1: netem limit 100000 delay "$1"
+}
+
+# The target has the first PDU of three, and its answer is still on the link.
+cut_login() {
+	local before
+
+	before=$(dmesg -t | grep -c 'login request from 10.0.1.1' || :)
+	delay_answers 400ms
+	add 1 first
+	wait_for '(($(dmesg -t | grep -c "login request from 10.0.1.1") > before))'
+	strike blackhole link1
+	assert 'spread 1 1 1' "the login was not over"
 }
 
 lab target iser 32
@@ -25,18 +40,24 @@ printf 0123456789ab >$tpg/auth/password
 secret=303132333435363738396162
 echo 1 >$tpg/attrib/authentication
 
-add 0 first ports=ini0+ini1,stall_ms=1000,failback_ms=10
+add 0 first ports=ini0+ini1,stall_ms=20,replay_ms=1000,failback_ms=10
 await_disk
 
-# The target has the first PDU of three, and its answer is still on the link.
 echo 'format "Received iSCSI login request" +p' >/proc/dynamic_debug/control
-delay_answers 400ms
-add 1 first
-wait_for logged 'Received iSCSI login request from 10.0.1.1'
-strike blackhole link1
-cut=$SECONDS
-assert '! logged "up from ini1"' "the login was not over"
 
+echo "The path is back after 3 s"
+cut_login
+nap 3
+delay_answers 0ms
+fabric restore link1
+await_spread 2 2 2
+assert '! logged "cannot connect|Login timeout"' "that same login went on"
+endpoint 1 first >"${add_target/add/remove}"
+await_spread 1 1 1
+
+echo "It stays dead"
+cut_login
+cut=$SECONDS
 moves_data "$disk"
 add 0 second ports=ini0,group=second
 if [[ $kernel == 6.1 ]]; then

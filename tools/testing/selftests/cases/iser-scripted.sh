@@ -5,17 +5,8 @@
 # kernels: 6.12
 # protocols: iser
 
-# shellcheck source=tools/testing/selftests/mpath.sh
-. "$SELFTESTS/mpath.sh"
-
-script=/sys/module/scripted/parameters
-
-# counts COUNTER TEST: the target's counter passes the arithmetic test.
-counts() {
-	local value
-
-	read -r value <"$script/$1" && eval "((value $2))"
-}
+# shellcheck source=tools/testing/selftests/scripted.sh
+. "$SELFTESTS/scripted.sh"
 
 connect() {
 	local settings=ports=ini0,lanes=3,apm=off,policy=round-robin,stripe_kb=32,fence_timeout=1
@@ -145,5 +136,5 @@ moves_data "$disk"
 assert '! has_note login-refused'
 lab disconnect
 
-counts violations '== 0' || fail "the initiator broke the protocol: $(dmesg -t | grep scripted:)"
+assert_no_violation
 rmmod scripted

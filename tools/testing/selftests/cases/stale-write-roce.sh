@@ -7,8 +7,6 @@
 # shellcheck source=tools/testing/selftests/stale.sh
 . "$SELFTESTS/stale.sh"
 
-# On rxe, ib_srpt can crash if a write with immediate data outlives its channel.
-echo N >/sys/module/ib_mpath_srp/parameters/use_imm_data
 stale_target
 stale_connect
 await_group true

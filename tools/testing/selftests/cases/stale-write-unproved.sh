@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# description: a session that the target is closing, or a target not known to reinstate, gets the timed hold
+# description: a session that the target is closing, or a target that is not trusted to reinstate, gets the timed hold
 # vm: --topology dual-rail --lmc 0 --icount --module tools/testing/selftests/holder
 # kernels: 6.12
 # protocols: iser
@@ -31,16 +31,16 @@ for fence in range strict; do
 done
 lab disconnect
 
-echo "a target that does not say that it is LIO"
-echo Other >"${tpgs[0]}/param/TargetAlias"
+echo "the admin denies that it reinstates"
 death=blackhole_a proof=none
-stale_connect
+stale_connect ,reinstates=off
 await_group true
 noted timed-hold "not known to give a proof"
 a_is_replayed strict
 lab disconnect
 
-echo "the admin vouches for it"
+echo "LIO under another alias gives its proof"
+echo Other >"${tpgs[0]}/param/TargetAlias"
 ending=proof proof=session
-stale_connect ,reinstates=on
+stale_connect
 a_is_replayed strict

@@ -107,6 +107,7 @@ static void received(struct ib_cq *cq, struct ib_wc *wc)
 
 	mutex_lock(&target_mutex);
 	if (wc->status == IB_WC_SUCCESS && conn->open) {
+		note_qp(conn);
 		take_pdu(conn, &in->pdu);
 		WARN_ON(post_receive(conn, in));
 	}
@@ -116,6 +117,7 @@ static void received(struct ib_cq *cq, struct ib_wc *wc)
 static int accept(struct connection *conn, const struct rdma_conn_param *asked)
 {
 	struct ib_qp_init_attr attr = {
+		.event_handler = note_qp_event,
 		.cap = { 4 * RECEIVES, RECEIVES + 1, 1, 1 },
 		.qp_type = IB_QPT_RC,
 	};

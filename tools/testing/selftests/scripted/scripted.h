@@ -32,7 +32,7 @@ struct pdu {
 struct receive {
 	struct ib_cqe cqe;
 	struct pdu pdu;
-	u8 data[1024];			/* a login's text, which is not read */
+	u8 data[1024];			/* a login's text */
 };
 
 struct connection {
@@ -42,6 +42,8 @@ struct connection {
 	struct ib_cq *cq;
 	bool open;
 	bool logged_in;
+	bool loaded;			/* its QP has been seen with an alternate ... */
+	bool armed;			/* ... and armed */
 
 	u32 statsn;			/* of the next reply */
 	u32 exp_cmdsn;
@@ -76,6 +78,12 @@ void read_from_initiator(struct connection *conn, const struct iser_ctrl *ctrl, 
 void take_pdu(struct connection *conn, const struct pdu *pdu);
 void end_command(struct connection *conn, struct message *response);
 void end_session(struct connection *conn);
+
+/* guise.c */
+void note_qp(struct connection *conn);
+void note_qp_event(struct ib_event *event, void *context);
+size_t declare_alias(char *text);
+bool deny_lun(struct connection *conn, const struct pdu *pdu, struct message *response);
 
 /* disk.c */
 extern u8 *disk;

@@ -33,6 +33,14 @@ static unsigned int redirects;
 module_param(redirects, uint, 0444);
 MODULE_PARM_DESC(redirects, "logins that were sent elsewhere");
 
+static unsigned int questions;
+module_param(questions, uint, 0444);
+MODULE_PARM_DESC(questions, "logins that would add a connection to a session");
+
+static unsigned int aborts;
+module_param(aborts, uint, 0444);
+MODULE_PARM_DESC(aborts, "ABORT TASKs");
+
 static unsigned int faults;
 module_param(faults, uint, 0444);
 MODULE_PARM_DESC(faults, "that have been committed");
@@ -58,11 +66,13 @@ enum fault {
 	REJECT,
 	DROP,
 	ASK_LOGOUT,
+	SILENCE,
+	BAD_LOGIN,
 };
 
 static const char *const fault_names[] = {
 	"none", "bad-tag", "bad-length", "bad-residual", "function-response", "wrong-key",
-	"stray-key", "reject", "drop", "ask-logout",
+	"stray-key", "reject", "drop", "ask-logout", "silence", "bad-login",
 };
 
 static enum fault next_fault;
@@ -121,9 +131,27 @@ void end_session(struct connection *conn)
 	conn->logged_in = false;
 }
 
+static void check_text(const struct receive *in)
+{
+	size_t at, len = min_t(size_t, ntoh24(in->pdu.hdr.dlength), sizeof(in->data));
+	const char *text = in->data;
+
+	for (at = 0; at < len; at += strnlen(text + at, len - at) + 1)
+		require(strnchr(text + at, len - at, '='), "a login has a key without a value");
+}
+
+static void add_text(struct message *message, const char *text, size_t size)
+{
+	size_t len = declare_alias(message->data);
+
+	memcpy(message->data + len, text, size);
+	set_data_len(message, len + size);
+}
+
 static void take_login(struct connection *conn, const struct iscsi_login_req *request)
 {
 	static const char terms[] = "RDMAExtensions=Yes\0InitialR2T=Yes\0ImmediateData=No";
+	static const char nonsense[] = "InitialR2T=Perhaps";
 	struct message *message = new_message(ISCSI_OP_LOGIN_RSP, request->itt);
 	struct iscsi_login_rsp *response = &message->pdu.login_response;
 	int len = strcspn(redirect, "\n");
@@ -137,6 +165,13 @@ static void take_login(struct connection *conn, const struct iscsi_login_req *re
 	if (request->tsih) {
 		response->status_class = ISCSI_STATUS_CLS_INITIATOR_ERR;
 		response->status_detail = ISCSI_LOGIN_STATUS_NO_SESSION;
+		questions++;
+	} else if (next_fault == BAD_LOGIN) {
+		/* It waits for the next request, and the initiator has to give up. */
+		response->flags = request->flags & ISCSI_FLAG_LOGIN_CURRENT_STAGE_MASK;
+		add_text(message, nonsense, sizeof(nonsense));
+		next_fault = NO_FAULT;
+		faults++;
 	} else if (len) {
 		response->status_class = ISCSI_STATUS_CLS_REDIRECT;
 		response->status_detail = ISCSI_LOGIN_STATUS_TGT_MOVED_TEMP;
@@ -146,8 +181,7 @@ static void take_login(struct connection *conn, const struct iscsi_login_req *re
 	} else {
 		response->flags = request->flags;
 		response->tsih = cpu_to_be16(++last_tsih);
-		memcpy(message->data, terms, sizeof(terms));
-		set_data_len(message, sizeof(terms));
+		add_text(message, terms, sizeof(terms));
 		conn->logged_in = true;
 		sessions++;
 	}
@@ -212,7 +246,8 @@ static bool commit_fault(struct connection *conn, const struct pdu *pdu)
 {
 	enum fault fault = conn->kept_key ? WRONG_KEY : next_fault;
 
-	if (!fault || (pdu->command.cdb[0] != READ_10 && pdu->command.cdb[0] != WRITE_10))
+	if (!fault || fault == BAD_LOGIN ||
+	    (pdu->command.cdb[0] != READ_10 && pdu->command.cdb[0] != WRITE_10))
 		return false;
 	next_fault = NO_FAULT;
 	/* An adapter lets only a live key through, so this takes two commands. */
@@ -224,7 +259,7 @@ static bool commit_fault(struct connection *conn, const struct pdu *pdu)
 		send_event(conn, ISCSI_ASYNC_MSG_REQUEST_LOGOUT);
 	else if (fault == DROP)
 		send_event(conn, ISCSI_ASYNC_MSG_DROPPING_CONNECTION);
-	else
+	else if (fault != SILENCE)
 		answer_wrongly(conn, pdu, fault);
 	conn->kept_key = 0;
 	faults++;
@@ -248,7 +283,17 @@ static void take_command(struct connection *conn, const struct pdu *pdu)
 		return;
 	response = new_message(ISCSI_OP_SCSI_CMD_RSP, command->itt);
 	response->invalidates = key_of(pdu);
-	run_command(conn, pdu, response);
+	if (!deny_lun(conn, pdu, response))
+		run_command(conn, pdu, response);
+}
+
+/* Only a command that has met silence can time out. */
+static void take_function(struct connection *conn, const struct iscsi_hdr *function)
+{
+	require((function->flags & ISCSI_FLAG_TM_FUNC_MASK) == ISCSI_TM_FUNC_ABORT_TASK &&
+		conn->commands, "task management aborts no command");
+	aborts++;
+	end_command(conn, new_message(ISCSI_OP_SCSI_TMFUNC_RSP, function->itt));
 }
 
 /* A ping has its transfer tag in its LUN as well. */
@@ -289,10 +334,14 @@ void take_pdu(struct connection *conn, const struct pdu *pdu)
 {
 	u8 opcode = pdu->hdr.opcode & ISCSI_OPCODE_MASK;
 
+	if (opcode == ISCSI_OP_LOGIN)
+		check_text(container_of(pdu, struct receive, pdu));
 	if (!conn->logged_in && opcode == ISCSI_OP_LOGIN)
 		take_login(conn, &pdu->login);
 	else if (conn->logged_in && opcode == ISCSI_OP_SCSI_CMD)
 		take_command(conn, pdu);
+	else if (conn->logged_in && opcode == ISCSI_OP_SCSI_TMFUNC)
+		take_function(conn, &pdu->hdr);
 	else if (conn->logged_in && opcode == ISCSI_OP_NOOP_OUT)
 		take_nop(conn, &pdu->hdr);
 	else if (conn->logged_in && opcode == ISCSI_OP_LOGOUT)
@@ -314,7 +363,7 @@ static int set_fault(const char *text, const struct kernel_param *param)
 }
 
 module_param_call(fault, set_fault, NULL, NULL, 0200);
-MODULE_PARM_DESC(fault, "what to do about the next read or write; see fault_names");
+MODULE_PARM_DESC(fault, "what to do about the next read, write or login; see fault_names");
 
 static int set_ping(const char *text, const struct kernel_param *param)
 {

@@ -191,7 +191,7 @@ static int connect(struct mpath_lane *lane)
 	};
 	int err;
 
-	mpath_lane_met(lane, be64_to_cpu(primary.dgid.global.interface_id));
+	mpath_lane_met(lane, public->port_guid);
 	err = ib_mpath_by_ip(public->endpoint) ? add_ip_header(lane) : 0;
 	if (err || READ_ONCE(lane->state) != MPATH_CONNECTING)
 		return err;
@@ -212,9 +212,14 @@ static int connect(struct mpath_lane *lane)
 	return err;
 }
 
+/* Neither end arms until mpath_ib_rearm(), so neither adapter can begin a migration. */
 static int qp_attr(struct mpath_lane *lane, struct ib_qp_attr *attr, int *mask)
 {
-	return ib_cm_init_qp_attr(lane->conn->cm_id, attr, mask);
+	int err = ib_cm_init_qp_attr(lane->conn->cm_id, attr, mask);
+
+	if (!err)
+		*mask &= ~IB_QP_PATH_MIG_STATE;
+	return err;
 }
 
 static int confirm(struct mpath_lane *lane)
@@ -255,6 +260,14 @@ const struct mpath_connector mpath_ib_connector = {
 	.disconnect = disconnect,
 	.close = close,
 };
+
+/* A failure shows as a QP that does not arm. */
+void mpath_ib_rearm(struct mpath_lane *lane)
+{
+	struct ib_qp_attr attr = { .path_mig_state = IB_MIG_REARM };
+
+	ib_modify_qp(lane->public.qp, &attr, IB_QP_PATH_MIG_STATE);
+}
 
 /* Capability bits and the REP both lie about APM; only the QP knows. */
 bool mpath_ib_armed(struct mpath_lane *lane)

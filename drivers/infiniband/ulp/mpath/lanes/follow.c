@@ -10,7 +10,6 @@
 #define IP_LOGIN_PATIENCE		(10 * HZ)
 #define ENVOY_PATIENCE			(5 * HZ)
 #define LOGIN_TURN			HZ
-#define LOGIN_QUIET			(16 * HZ)
 #define WIDTH_INTERVAL			(5 * HZ)
 #define PROOF_QUIET			(10 * HZ)
 
@@ -48,6 +47,9 @@ static void note_death(struct mpath_lane *lane)
 	}
 	group->orphan_migrations += lane->migrations;
 	lane->migrations = 0;
+	if (lane->blame == MPATH_BLAME_OTHER && !served &&
+	    test_bit(MPATH_FACT_SPARED, &lane->facts))
+		WRITE_ONCE(lane->blame, MPATH_BLAME_PATH);
 	if (lane->blame == MPATH_BLAME_NOBODY ||
 	    (lane->blame == MPATH_BLAME_REDIRECT && follow_redirect(lane)))
 		return;
@@ -139,12 +141,12 @@ static bool mid_login(struct mpath_lane *lane)
 
 /*
  * If LIO hears of a disconnect in a login that it then completes, it can never close that
- * session, and the next login with its ISID hangs the portal group. Its timer takes 15 s.
+ * session, and the next login with its ISID hangs the portal group.
  */
 static bool login_may_complete(struct mpath_lane *lane)
 {
 	return logging_in(lane) && !READ_ONCE(lane->public.hung_up) &&
-	       !mpath_due(lane->group, lane->connected_at + LOGIN_QUIET);
+	       !mpath_due(lane->group, lane->connected_at + MPATH_LOGIN_QUIET);
 }
 
 /*
@@ -258,6 +260,8 @@ static bool follow_lane(struct mpath_lane *lane)
 		doubt_width(lane);
 	if (lane->public.envoy && envoy_is_stranded(lane))
 		mpath_lane_kill(lane, MPATH_BLAME_NOBODY, "its carrier has gone");
+	if (test_and_clear_bit(MPATH_FACT_RECOGNISED, &lane->facts))
+		mpath_peer_remember(lane);
 	if (READ_ONCE(lane->state) == MPATH_CHECKING && test_bit(MPATH_FACT_READY, &lane->facts)) {
 		if (lane->scouted_host)
 			dismiss_scout(lane);

@@ -154,7 +154,10 @@ static struct mpath_lane *make_lane(struct ib_mpath_group *group, struct mpath_p
 		.index = index,
 		.id = group->next_lane_id++,
 		.first = mpath_first_login(pair),
+		.loaded = alternate,
+		.ethernet = mpath_on_ethernet(primary),
 		.iwarp = rdma_protocol_iwarp(pair->port->device, pair->port->num),
+		.port_guid = mpath_path_guid(primary),
 	};
 	lane->group = group;
 	lane->primary = primary;

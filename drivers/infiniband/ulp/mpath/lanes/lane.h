@@ -16,7 +16,10 @@ enum {
 	MPATH_FACT_REJ,
 	MPATH_FACT_READY,
 	MPATH_FACT_LIMITED,	/* the consumer cannot use it for everything */
+	MPATH_FACT_RECOGNISED,	/* the consumer has said what its target is ... */
+	MPATH_FACT_QUALIFIED,	/* ... and that it bears a migration */
 	MPATH_FACT_UNARMABLE,
+	MPATH_FACT_SPARED,	/* its path is silent, and it lives only for its login's sake */
 	MPATH_FACT_PROVABLE,
 	MPATH_FACT_PROVED,	/* by this envoy */
 	MPATH_FACT_SPENT,	/* the consumer wants it replaced */
@@ -38,7 +41,8 @@ enum mpath_blame {
 	MPATH_BLAME_OTHER,
 };
 
-#define MPATH_QP_RETRIES 7
+#define MPATH_QP_RETRIES	7
+#define MPATH_LOGIN_QUIET	(16 * HZ)	/* LIO's own timer for a login takes 15 s */
 
 struct mpath_lane;
 
@@ -65,6 +69,7 @@ struct mpath_lane {
 	u8 lifetime;			/* its packet lifetime on the primary */
 	bool has_grh;			/* on the alternate */
 	unsigned long facts;
+	const char *objection;		/* the consumer's, to arming it */
 	struct kobject kobj;
 
 	/* Set as it dies, under group->lock. */
@@ -98,6 +103,7 @@ struct mpath_lane {
 	enum mpath_apm apm;
 	struct mpath_pulse pulse;
 	bool watched;
+	bool rearmed;			/* its QP has been told to arm */
 	bool stuck;			/* migration has failed */
 	unsigned int probes;
 	unsigned int seen_replies;
@@ -127,6 +133,7 @@ struct mpath_lane {
 	bool has_index;
 	bool planned;
 	bool hot;			/* its path was found slow, and was last seen so */
+	bool recognition_seen;
 	bool migration_seen;
 	bool death_seen;
 };
@@ -222,6 +229,14 @@ void mpath_lane_refused(struct mpath_lane *lane, int reason, const void *data, s
 void mpath_lane_hung_up(struct mpath_lane *lane);
 void mpath_lane_answered(struct mpath_lane *lane);
 
+/* peer.c */
+u64 mpath_peer_id(u64 hardware, const union ib_mpath_address *dest);
+bool mpath_lane_may_arm(const struct mpath_lane *lane);
+void mpath_peer_remember(struct mpath_lane *lane);
+const char *mpath_peer_objection(const struct mpath_path *path);
+bool mpath_peer_unknown(const struct mpath_path *path);
+bool mpath_peer_awaited(const struct mpath_path *path);
+
 /* envoy.c */
 void mpath_envoys_send(struct ib_mpath_group *group);
 bool mpath_envoys_busy(struct ib_mpath_group *group);
@@ -235,6 +250,7 @@ bool mpath_purge_begin(struct ib_mpath_group *group);
 bool mpath_purge_continue(struct ib_mpath_group *group);
 
 /* connect_ib.c */
+void mpath_ib_rearm(struct mpath_lane *lane);
 bool mpath_ib_armed(struct mpath_lane *lane);
 int mpath_ib_migrate(struct mpath_lane *lane);
 void mpath_ib_migrated(struct mpath_lane *lane);

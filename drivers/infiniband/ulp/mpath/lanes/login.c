@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A lane's login, through any connector. */
-#include <linux/hash.h>
-#include <linux/jhash.h>
-
 #include "mpath.h"
 
 /*
@@ -74,7 +71,7 @@ void mpath_lane_log_in(struct mpath_lane *lane)
 /* From a connector, which has found the GUID or MAC address that the lane leads to. */
 void mpath_lane_met(struct mpath_lane *lane, u64 hardware)
 {
-	u64 peer = hardware + jhash(&lane->dest, sizeof(lane->dest), 0) * GOLDEN_RATIO_64;
+	u64 peer = mpath_peer_id(hardware, &lane->dest);
 
 	if (!lane->public.envoy)
 		lane->public.peer = peer;

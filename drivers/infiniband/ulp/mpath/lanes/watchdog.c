@@ -85,7 +85,7 @@ static void check_arming(struct mpath_lane *lane)
 
 static bool arming(const struct mpath_lane *lane)
 {
-	return lane->apm == MPATH_APM_LOADED && !lane->stuck;
+	return lane->apm == MPATH_APM_LOADED && lane->rearmed && !lane->stuck;
 }
 
 static long load_of(const struct mpath_lane *lane)
@@ -118,6 +118,10 @@ static void observe(struct watch *w, struct mpath_lane *lane)
 		stuck(lane, "the target's request to migrate did not match the alternate");
 	if (replied && arming(lane))
 		check_arming(lane);
+	if (lane->apm == MPATH_APM_LOADED && !lane->rearmed && mpath_lane_may_arm(lane)) {
+		lane->rearmed = true;
+		mpath_ib_rearm(lane);
+	}
 	w->overdue |= mpath_pulse_overdue(&lane->pulse, &w->t);
 }
 
@@ -183,6 +187,22 @@ static bool tend_exercise(struct watch *w, struct mpath_lane *lane)
 	return true;
 }
 
+/*
+ * LIO takes no other login while it waits for the rest of one, and on Linux 6.1 it waits for
+ * good. The lane has no I/O to replay, so its QP goes on resending in case the path returns.
+ */
+static enum mpath_verdict spare_login(struct mpath_lane *lane, enum mpath_verdict verdict)
+{
+	bool spared;
+
+	if (READ_ONCE(lane->state) != MPATH_CHECKING)
+		return verdict;
+	spared = verdict == MPATH_REPLAY && READ_ONCE(lane->public.mid_login) &&
+		 time_before(jiffies, lane->connected_at + MPATH_LOGIN_QUIET);
+	assign_bit(MPATH_FACT_SPARED, &lane->facts, spared);
+	return spared ? MPATH_AVOID : verdict;
+}
+
 /* Looks after one lane, and says whether it needs another look soon. */
 static bool tend(struct watch *w, struct mpath_lane *lane)
 {
@@ -200,7 +220,7 @@ static bool tend(struct watch *w, struct mpath_lane *lane)
 	}
 
 	survey_scene(w, lane, &scene);
-	verdict = mpath_judge(pulse, &w->t, &scene);
+	verdict = spare_login(lane, mpath_judge(pulse, &w->t, &scene));
 	if (verdict == MPATH_REPLAY) {
 		if (scene.port_down)
 			mpath_lane_kill(lane, MPATH_BLAME_PATH, "its port is down");

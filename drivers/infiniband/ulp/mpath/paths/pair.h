@@ -48,6 +48,12 @@ struct mpath_findings {
 	} paths[];
 };
 
+/* What the consumer last made of the target behind an endpoint. */
+struct mpath_peer {
+	u64 id;				/* as ib_mpath_lane.peer; 0 if none has been met */
+	const char *objection;		/* to arming, or NULL */
+};
+
 /* When a group's pairs are surveyed. */
 struct mpath_surveys {
 	unsigned long due;
@@ -108,6 +114,7 @@ struct mpath_pair {
 	u32 realm;			/* of its last lane that offered a proof, or 0 */
 	struct mpath_backoff alternate;	/* the target will not take one */
 	bool no_alternate;		/* that pause is running */
+	struct mpath_peer peer;
 
 	/* By lane ID: which may have left litter on the target, and which a first login cleared. */
 	unsigned int litter_below;

@@ -46,6 +46,12 @@ static inline bool mpath_on_ethernet(const struct mpath_path *path)
 	return !mpath_port_is_ib(path->pair->port);
 }
 
+/* Of the target's port; 0 on Ethernet. */
+static inline u64 mpath_path_guid(const struct mpath_path *path)
+{
+	return mpath_on_ethernet(path) ? 0 : be64_to_cpu(path->record.dgid.global.interface_id);
+}
+
 static inline bool mpath_path_offered(const struct mpath_path *path)
 {
 	return path->listed && path->pair->wanted && mpath_port_up(path->pair->port);

@@ -56,7 +56,7 @@ static void offer_pair(struct planner *p, struct mpath_pair *pair, unsigned int 
 		c->hash = mpath_path_hash(path);
 		c->alternate_only = path->health == MPATH_HELD;
 		c->hot = path->hot;
-		c->no_alternate = !apm || mpath_on_ethernet(path);
+		c->no_alternate = !apm || mpath_on_ethernet(path) || mpath_peer_objection(path);
 	}
 }
 

@@ -55,7 +55,7 @@ static void test_unasked_data_keeps_to_the_terms(struct kunit *test)
 static void test_silence_grants_nothing(struct kunit *test)
 {
 	ASSERT_STEP(test, negotiate(test, RDMA), DONE);
-	KUNIT_EXPECT_TRUE(test, !login.terms.part && !login.terms.burst && !login.terms.is_lio);
+	KUNIT_EXPECT_TRUE(test, !login.terms.part && !login.terms.burst && !login.terms.signs);
 	KUNIT_EXPECT_EQ(test, login.terms.portal_group, -1);
 	ASSERT_STEP(test, negotiate(test, RDMA "ImmediateData=Reject|InitialR2T=No|"), DONE);
 	KUNIT_EXPECT_EQ(test, login.terms.burst, 0);
@@ -75,10 +75,10 @@ static void test_declarations(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, login.terms.unexpected, 3);
 	negotiate(test, "TargetPortalGroupTag=65535|TargetAlias=LIO Target|");
 	KUNIT_EXPECT_EQ(test, login.terms.portal_group, 65535);
-	KUNIT_EXPECT_TRUE(test, login.terms.is_lio);
+	KUNIT_EXPECT_EQ(test, login.terms.signs, MPATH_SIGN_LIO_ALIAS);
 	negotiate(test, "TargetPortalGroupTag=65536|TargetAlias=LIO Target2|");
 	KUNIT_EXPECT_EQ(test, login.terms.portal_group, -1);
-	KUNIT_EXPECT_FALSE(test, login.terms.is_lio);
+	KUNIT_EXPECT_EQ(test, login.terms.signs, 0);
 }
 
 static void test_bad_text(struct kunit *test)

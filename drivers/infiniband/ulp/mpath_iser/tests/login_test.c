@@ -43,7 +43,8 @@ static void test_text_continues_at_any_byte(struct kunit *test)
 		ASSERT_STEP(test, answer(test, OPERATIONAL, text), SEND);
 		KUNIT_ASSERT_EQ(test, request_flags(), TO_FULL_FEATURE);
 		ASSERT_STEP(test, answer(test, TO_FULL_FEATURE, ""), DONE);
-		KUNIT_ASSERT_TRUE(test, login.terms.is_lio && login.terms.part == 4096);
+		KUNIT_ASSERT_EQ(test, login.terms.signs, MPATH_SIGN_LIO_ALIAS);
+		KUNIT_ASSERT_EQ(test, login.terms.part, 4096);
 	}
 }
 
@@ -229,21 +230,26 @@ static void test_hanging_up(struct kunit *test)
 	ASSERT_STEP(test, iser_login_hung_up(&login), PRESENT);
 }
 
-/* Only a target that waits for a request is sent one to refuse. */
+#define LIO "MaxConnections=1|TargetAlias=LIO Target|TargetPortalGroupTag=1|"
+
+/* Only LIO, and only while it waits for a request, is sent one to refuse. */
 static void test_abandoning(struct kunit *test)
 {
 	begin(test);
-	ASSERT_STEP(test, answer(test, TO_FULL_FEATURE, ""), REFUSED);
-	KUNIT_EXPECT_FALSE(test, login.expected);
+	ASSERT_STEP(test, answer(test, TO_FULL_FEATURE, LIO), REFUSED);
+	KUNIT_EXPECT_FALSE(test, iser_login_abandon(&login));
 	begin(test);
-	ASSERT_STEP(test, answer(test, OPERATIONAL, ""), SEND);
+	ASSERT_STEP(test, answer(test, OPERATIONAL, LIO), SEND);
 	ASSERT_STEP(test, refuse(test, 0x0200, ""), REFUSED);
-	KUNIT_EXPECT_FALSE(test, login.expected);
+	KUNIT_EXPECT_FALSE(test, iser_login_abandon(&login));
+	begin(test);
+	ASSERT_STEP(test, answer(test, OPERATIONAL, "TargetAlias=LIO Target|InitialR2T=Perhaps|"),
+		    FAILED);
+	KUNIT_EXPECT_TRUE(test, login.expected && !iser_login_abandon(&login));
 
 	begin(test);
-	ASSERT_STEP(test, answer(test, OPERATIONAL, "InitialR2T=Perhaps|"), FAILED);
-	KUNIT_EXPECT_TRUE(test, login.expected);
-	iser_login_abandon(&login);
+	ASSERT_STEP(test, answer(test, OPERATIONAL, LIO "InitialR2T=Perhaps|"), FAILED);
+	KUNIT_EXPECT_TRUE(test, iser_login_abandon(&login));
 	check_request(test, statsn + 1);
 	KUNIT_EXPECT_EQ(test, request_flags(), OPERATIONAL);
 	KUNIT_EXPECT_TRUE(test, get32(request(), 4) &&

@@ -156,7 +156,7 @@ static void test_dest_replaces_the_port(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, ib_mpath_by_ip(&target.endpoint));
 }
 
-static void test_only_lio_at_this_port_is_provable(struct kunit *test)
+static void test_only_this_ports_name_is_lios(struct kunit *test)
 {
 	static const char *const lio[] = {
 		"0002:c903:00a0:b0c1,t,0x0001", "0x" GID ",t,0x0001", GID ",t,0x0002",
@@ -166,18 +166,28 @@ static void test_only_lio_at_this_port_is_provable(struct kunit *test)
 		"", "0002:c903:00a0:b0c1", "0002:c903:00a0:b0c2,t,0x0001", ",t,0x0001",
 		"eui.0002c90300a0b0c1,t,0x0001", "2c90300a0b0c1,t,0x0001", "0x,t,0x",
 	};
-	const struct ib_mpath_endpoint *endpoint = &target.endpoint;
+	const struct ib_mpath_lane lane = { .port_guid = 0x0002c90300a0b0c1 };
 	unsigned int i;
 
-	KUNIT_ASSERT_EQ(test, parse_with("dgid", GID), 0);
 	for (i = 0; i < ARRAY_SIZE(lio); i++) {
-		KUNIT_EXPECT_TRUE(test, mpath_srp_provable(endpoint, SCSI_PROTOCOL_SRP, lio[i]));
-		KUNIT_EXPECT_FALSE(test, mpath_srp_provable(endpoint, SCSI_PROTOCOL_ISCSI, lio[i]));
+		KUNIT_EXPECT_TRUE(test, mpath_srp_lio_port(&lane, SCSI_PROTOCOL_SRP, lio[i]));
+		KUNIT_EXPECT_FALSE(test, mpath_srp_lio_port(&lane, SCSI_PROTOCOL_ISCSI, lio[i]));
 	}
 	for (i = 0; i < ARRAY_SIZE(others); i++)
-		KUNIT_EXPECT_FALSE_MSG(test, mpath_srp_provable(endpoint, SCSI_PROTOCOL_SRP,
+		KUNIT_EXPECT_FALSE_MSG(test, mpath_srp_lio_port(&lane, SCSI_PROTOCOL_SRP,
 								exact_text(test, others[i])),
 				       "%s", others[i]);
+}
+
+static void test_immediate_data_spares_software_adapters(struct kunit *test)
+{
+	const struct ib_mpath_lane mlx = { .port_guid = 0x0002c90300a0b0c1 };
+	const struct ib_mpath_lane qib = { .port_guid = 0x0011750000a0b0c1 };
+	const struct ib_mpath_lane roce = { .ethernet = true };
+
+	KUNIT_EXPECT_TRUE(test, mpath_srp_bears_immediates(&mlx));
+	KUNIT_EXPECT_FALSE(test, mpath_srp_bears_immediates(&qib));
+	KUNIT_EXPECT_FALSE(test, mpath_srp_bears_immediates(&roce));
 }
 
 static struct kunit_case cases[] = {
@@ -186,7 +196,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(test_refusals_name_the_option),
 	KUNIT_CASE(test_mutations),
 	KUNIT_CASE(test_dest_replaces_the_port),
-	KUNIT_CASE(test_only_lio_at_this_port_is_provable),
+	KUNIT_CASE(test_only_this_ports_name_is_lios),
+	KUNIT_CASE(test_immediate_data_spares_software_adapters),
 	{}
 };
 

@@ -43,6 +43,18 @@ static void test_accept_limits(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, accepted(test, 0xc0, 128, 64, 35, ACCEPT_SIZE));
 }
 
+static void test_accept_signs(struct kunit *test)
+{
+	u8 data[ACCEPT_SIZE] __aligned(8) = { 0xc0, [7] = 128, [22] = 1, [25] = 6, [26] = 0x80 };
+
+	KUNIT_EXPECT_EQ(test, mpath_srp_accept_signs(data),
+			MPATH_SIGN_SRPT_ACCEPT | MPATH_SIGN_LIO_CREDITS);
+	data[7] = 64;
+	KUNIT_EXPECT_EQ(test, mpath_srp_accept_signs(data), MPATH_SIGN_SRPT_ACCEPT);
+	data[22] = 2;
+	KUNIT_EXPECT_EQ(test, mpath_srp_accept_signs(data), 0);
+}
+
 static void test_immediate_size(struct kunit *test)
 {
 	static const u32 cases[][3] = {
@@ -269,6 +281,7 @@ static void test_mutated_replies_keep_sense_inside(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_accept_limits),
+	KUNIT_CASE(test_accept_signs),
 	KUNIT_CASE(test_immediate_size),
 	KUNIT_CASE(test_random_accepts_yield_sane_sizes),
 	KUNIT_CASE(test_encode_commands),
