@@ -8,8 +8,8 @@
 
 #include "mpath_scsi.h"
 
-/* For an endpoint that has yet to be reached, from the last sign of life of any. */
-#define PATIENCE HZ
+/* For an endpoint not yet reached, from the last sign of life of any: a retry or two. */
+#define PATIENCE (3 * HZ)
 
 /* In the host's list, in the order of their adding, and under its lock. */
 struct endpoint {

@@ -23,6 +23,18 @@ static unsigned int replaced;
 module_param(replaced, uint, 0644);
 MODULE_PARM_DESC(replaced, "a bit for each that has another identity");
 
+static unsigned int silent;
+module_param(silent, uint, 0644);
+MODULE_PARM_DESC(silent, "a bit for each that never answers when asked for its identity");
+
+static unsigned int unanswered;
+module_param(unanswered, uint, 0444);
+MODULE_PARM_DESC(unanswered, "how many such commands there have been");
+
+static unsigned int identified;
+module_param(identified, uint, 0444);
+MODULE_PARM_DESC(identified, "how many have been answered");
+
 static unsigned int attentions[MAX_LUNS];
 module_param_array(attentions, uint, NULL, 0444);
 MODULE_PARM_DESC(attentions, "how often each has said so");
@@ -84,6 +96,12 @@ static void identify(struct connection *conn, const struct pdu *pdu, u8 lun,
 	u8 id = replaced & BIT(lun) ? MAX_LUNS + lun : lun;
 	const u8 page[] = { 0, 0x83, 0, 12, 1, 3, 0, 8, 0x30, 's', 'c', 'r', 'i', 'p', 't', id };
 
+	if (silent & BIT(lun)) {
+		unanswered++;
+		kfree(response);
+		return;
+	}
+	identified++;
 	give(conn, pdu, memcpy(identities[lun], page, sizeof(page)), sizeof(page), response);
 }
 
