@@ -144,20 +144,9 @@ static bool has_conflict(json_object *group)
 	return false;
 }
 
-/* The kernel takes a few seconds to see that a withheld LUN's other disk has gone. */
-static bool is_clearing(json_object *group)
-{
-	json_object *conflict;
-
-	for_each(conflict, field(group, "conflicts"))
-		if (text_is(conflict, "kind", "withheld") && !conflict_has_other(conflict))
-			return true;
-	return false;
-}
-
 static bool has_answer(json_object *group, bool over)
 {
-	if (!over && (flag_of(group, "scanning") || is_clearing(group)))
+	if (!over && flag_of(group, "scanning"))
 		return false;
 	return has_disk(group) || has_conflict(group);
 }
