@@ -7,8 +7,8 @@
 /* The group that has this disk or SCSI device; or NULL if it is another driver's. */
 static char *group_of(const char *other)
 {
-	char *link = format("/sys/class/%s/%s", strchr(other, ':') ? "scsi_device" : "block", other);
-	char *path = realpath(link, NULL);
+	const char *class = strchr(other, ':') ? "scsi_device" : "block";
+	char *link = format("/sys/class/%s/%s", class, other), *path = realpath(link, NULL);
 	char *name = path ? strstr(path, "/ib_mpath/group") : NULL;
 
 	if (name) {

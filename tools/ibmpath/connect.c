@@ -200,7 +200,7 @@ static void inherit_timeout(struct job *job)
 	} else if (theirs < ours && theirs != OPEN_ISCSI_TIMEOUT_S) {
 		complain("open-iscsi's replacement_timeout of %ld s is passed over: %s is %s",
 			 theirs, "no_path_timeout", text);
-		advise("Under a mirror or in a cluster, give no_path_timeout=%ld to fail that soon.",
+		advise("For a mirror or a cluster, give no_path_timeout=%ld to fail that soon.",
 		       theirs);
 	}
 }

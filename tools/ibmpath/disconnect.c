@@ -33,7 +33,7 @@ static void report_registrations(const char *id)
 		       text_of(item, "lun"), text_of(item, "key"),
 		       disks.nr ? format("/dev/%s", basename(disks.word[0])) : "DEVICE");
 	}
-	advise("With --force the key stays at the target, and another host may have to preempt it.");
+	advise("With --force the key stays, and another host may have to preempt it.");
 	exit(EXIT_TROUBLE);
 }
 

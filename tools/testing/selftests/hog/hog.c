@@ -59,7 +59,8 @@ static int __init hog_init(void)
 	for (q = 0; q < ARRAY_SIZE(queues); q++) {
 		for (i = 0; i < SLEEPERS; i++)
 			INIT_WORK(&sleepers[q][i], sleep);
-		queues[q] = alloc_workqueue("hog%u", WQ_UNBOUND | (q ? WQ_HIGHPRI : 0), SLEEPERS, q);
+		queues[q] = alloc_workqueue("hog%u", WQ_UNBOUND | (q ? WQ_HIGHPRI : 0), SLEEPERS,
+					    q);
 		if (queues[q])
 			continue;
 		while (q--)

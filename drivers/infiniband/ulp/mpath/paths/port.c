@@ -49,7 +49,7 @@ static void respell(char *name, bool lasting)
 		if (strcmp(name, lasting ? port->name : port->lasting_name))
 			continue;
 		if (port->device->node_guid && !has_twin(port))
-			strscpy(name, lasting ? port->lasting_name : port->name, sizeof(port->name));
+			strscpy(name, lasting ? port->lasting_name : port->name, IB_DEVICE_NAME_MAX);
 		break;
 	}
 	mutex_unlock(&mpath_ports_mutex);
