@@ -8,8 +8,6 @@
 
 #define DEFAULT_TIMEOUT_S	60
 #define MAX_SETTING		255
-#define OPEN_ISCSI_TIMEOUT_S	120
-#define DEFAULT_NO_PATH_FILE	"/sys/module/ib_mpath_scsi/parameters/no_path_timeout"
 
 struct job {
 	const struct arguments *args;
@@ -181,28 +179,6 @@ static void check_fit(struct job *job, json_object *groups)
 	}
 	if (total > MAX_ENDPOINTS)
 		die("%s would have %zu endpoints, and takes %d", job->id, total, MAX_ENDPOINTS);
-}
-
-/*
- * A record's timeout is often short for the sake of a dm-multipath map, which queues in its
- * place. Here the I/O would fail, so a record may only lengthen the wait.
- */
-static void inherit_timeout(struct job *job)
-{
-	const char *text = read_line(DEFAULT_NO_PATH_FILE);
-	long ours = LONG_MAX, theirs = job->plan.timeout;
-
-	if (!text || (strcmp(text, "forever") && !parse_number(text, 0, LONG_MAX, &ours)))
-		die("cannot read " DEFAULT_NO_PATH_FILE);
-	if (theirs > ours) {
-		add_word(&job->settings, theirs == LONG_MAX ? "no_path_timeout=forever" :
-			 format("no_path_timeout=%ld", theirs));
-	} else if (theirs < ours && theirs != OPEN_ISCSI_TIMEOUT_S) {
-		complain("open-iscsi's replacement_timeout of %ld s is passed over: %s is %s",
-			 theirs, "no_path_timeout", text);
-		advise("For a mirror or a cluster, give no_path_timeout=%ld to fail that soon.",
-		       theirs);
-	}
 }
 
 static char *add_target_string(const struct job *job, const struct endpoint *endpoint)
@@ -382,8 +358,9 @@ int connect_command(const struct arguments *args)
 	choose_group(&job, groups);
 	check_fit(&job, groups);
 	/* A live group keeps its own, which an admin may have changed. */
-	if (!job.before && job.plan.has_timeout && !given(&job, "no_path_timeout"))
-		inherit_timeout(&job);
+	if (!job.before && job.plan.has_timeout)
+		add_word(&job.settings,
+			 format("no_path_timeout=%s", timeout_text(job.plan.timeout)));
 	for_each_endpoint(endpoint, &job.plan)
 		if (strlen(add_target_string(&job, endpoint)) >= (size_t)getpagesize())
 			die("the names, secrets and settings for %s exceed the kernel's %d bytes",
