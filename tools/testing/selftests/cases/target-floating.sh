@@ -13,13 +13,13 @@ portal=$lio/iscsi/iqn.2003-01.org.linux-iscsi.lab:disk/tpgt_1/np/$floating:3261
 
 # Only the listener goes. LIO's lanes stay, and with them what is known of it.
 arm_on_lio() {
-	local endpoint
+	local endpoints
 
 	lab portal $floating tgt0:1
 	mkdir "$portal"
 	echo 1 >"$portal/iser"
-	read -r endpoint < <(lab endpoints iser)
-	echo "${endpoint%dest=*}dest=$floating:3261,ports=ini0" >"$add_target"
+	mapfile -t endpoints < <(lab endpoints iser)
+	echo "${endpoints[0]%dest=*}dest=$floating:3261,ports=ini0" >"$add_target"
 	await_disk
 	await_group three_spines
 	rmdir "$portal"
