@@ -145,6 +145,10 @@ static void begin_pass(struct mpath_scsi_lane *lane)
 	bool again = lane->wants_more && time_after_eq(jiffies, lane->more_at);
 	struct mpath_lun *lun;
 
+	/* Among slow LUNs, a pass that each checker began anew would never end. */
+	if (lane->in_pass)
+		return;
+	lane->in_pass = true;
 	if (round) {
 		lane->last_round = jiffies;
 		lane->round_due = false;
@@ -162,6 +166,13 @@ static void end_pass(struct mpath_scsi_lane *lane)
 	unsigned long wait = 0, every = interval(host), next = lane->last_round + every;
 	struct mpath_lun *lun;
 
+	/* Once it is ready, the lane that it replaces goes: so a LUN that is only slow counts. */
+	if (!(lane->overdue & ~lane->hung) || !ib_mpath_stripe_set(host->group))
+		ib_mpath_lane_ready(lane->core);
+	if (lane->overdue & ~lane->hung)
+		return;
+
+	lane->in_pass = false;
 	lane->last_lun = NULL;
 	lane->pause = clamp_t(unsigned long, 2 * lane->pause, FIRST_PAUSE, LAST_PAUSE);
 	list_for_each_entry(lun, &host->luns, entry)
@@ -175,10 +186,9 @@ static void end_pass(struct mpath_scsi_lane *lane)
 		queue_delayed_work(mpath_check_wq, &lane->checker->work,
 				   max_t(long, next - jiffies, 0));
 
-	/* Once it is ready, the lane that it replaces goes: so a LUN that is only slow counts. */
-	if (!(lane->overdue & ~lane->hung) || !ib_mpath_stripe_set(host->group))
-		ib_mpath_lane_ready(lane->core);
-	if (!round_is_due(lane))
+	if (round_is_due(lane))
+		mpath_look_reschedule(lane);
+	else
 		host->looking &= ~mpath_lane_bit(lane);
 	mpath_scan_if_asked(host);
 }

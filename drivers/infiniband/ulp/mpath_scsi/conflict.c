@@ -264,7 +264,7 @@ static bool probe(struct mpath_scsi_host *host, u64 number)
 
 	mutex_unlock(&claims_mutex);
 	asked = ib_mpath_stripe_set(host->group) && !READ_ONCE(host->closing) &&
-		mpath_scan_lun(host, number);
+		!mpath_scan_lun(host, number);
 	mutex_lock(&claims_mutex);
 
 	/* A LUN that is still there has made a new claim. */

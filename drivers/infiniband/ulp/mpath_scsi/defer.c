@@ -21,7 +21,7 @@ bool mpath_defer(struct mpath_task *task, enum mpath_wait wait)
 	lockdep_assert_held(&mpath_task_host(task)->lock);
 	/* SG_IO, a flush and dm-multipath wait for the request itself. Zones need their order. */
 	if (rq->end_io || blk_rq_is_passthrough(rq) || !rq->bio || task->result ||
-	    !mpath_is_disk(task->scmd->device))
+	    !mpath_is_disk(task->scmd->device) || mpath_is_replay(task->scmd))
 		return false;
 	blk_steal_bios(&mpath_task_lun(task)->queue.deferred[wait], rq);
 	task->resid = 0;

@@ -195,7 +195,7 @@ bool mpath_fence_doubt(struct mpath_slot *slot, struct ib_mpath_lane *dead, bool
 	if (!task->doubt && ib_mpath_tunable(host->group, MPATH_FENCE) == MPATH_FENCE_STRICT)
 		task->doubt = ++last_doubt;
 	hold->doubt = task->doubt;
-	task->replay = !task->doubt && effect.replayable;
+	task->scmd->host_scribble = !task->doubt && effect.replayable ? (void *)task : NULL;
 	list_add_tail(&hold->entry, &mpath_task_lun(task)->medium->holds);
 	queue_delayed_work(mpath_timer_wq, &sweeper, HZ);
 	spin_unlock_irqrestore(&fence_lock, flags);

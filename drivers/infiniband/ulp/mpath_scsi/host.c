@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One Scsi_Host for each group. It hangs on the group's device, since any adapter may leave. */
+#include <linux/async.h>
+
 #include "mpath_scsi.h"
 
 #define MAX_TRANSFER	SZ_1M
@@ -210,10 +212,40 @@ bool mpath_host_may_remove(void *context, struct ib_mpath_why *why)
 	return !key;
 }
 
+static void unbind(void *dev, async_cookie_t cookie)
+{
+	device_release_driver(dev);
+	put_device(dev);
+}
+
+/* From then on the midlayer passes no request to the disk's driver. */
+static bool cancel(struct scsi_device *sdev)
+{
+	int err;
+
+	mutex_lock(&sdev->state_mutex);
+	err = scsi_device_set_state(sdev, SDEV_CANCEL);
+	mutex_unlock(&sdev->state_mutex);
+	return !err;
+}
+
+/* A disk's removal is mostly waiting for grace periods, and the midlayer takes one at a time. */
+static void unbind_disks(struct mpath_scsi_host *host)
+{
+	ASYNC_DOMAIN_EXCLUSIVE(domain);
+	struct scsi_device *sdev;
+
+	shost_for_each_device(sdev, host->shost)
+		if (sdev->is_visible && cancel(sdev))
+			async_schedule_domain(unbind, get_device(&sdev->sdev_gendev), &domain);
+	async_synchronize_full_domain(&domain);
+}
+
 void mpath_host_remove(struct mpath_scsi_host *host)
 {
 	begin_closing(host);
 	/* The lanes stay up for this, so that the disks' caches are flushed. */
+	unbind_disks(host);
 	scsi_remove_host(host->shost);
 	destroy(host);
 }

@@ -20,8 +20,6 @@ static_assert((U8_MAX + 1) % MPATH_SCSI_DEPTH == 0);
 int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 {
 	struct mpath_task *task = scsi_cmd_priv(scmd);
-	/* The midlayer may send a replay round again, and it must not wait for its own hold. */
-	bool replay = unlikely(scmd->retries) && task->replay;
 	u32 len = scsi_bufflen(scmd);
 
 	*task = (struct mpath_task){
@@ -37,14 +35,13 @@ int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 		.scmd = scmd,
 		.sense = scmd->sense_buffer,
 		.ours = true,
-		.replay = replay,
 	};
 
 	if (unlikely(mpath_task_host(task)->readonly) && mpath_readonly_refuses(scmd)) {
 		task->result = scmd->result;
 		task->resid = len;
 		mpath_complete(task);
-	} else if (unlikely(mpath_fence_check(task) != MPATH_PASS) && !replay) {
+	} else if (unlikely(mpath_fence_check(task) != MPATH_PASS) && !mpath_is_replay(scmd)) {
 		mpath_withhold(task);
 	} else if (unlikely(mpath_reserves(scmd->cmnd) ||
 			    mpath_dispatch(task, READ_ONCE(mpath_task_lun(task)->lanes.best),
@@ -469,9 +466,6 @@ void mpath_complete(struct mpath_task *task)
 
 	scmd->result = task->result;
 	scsi_set_resid(scmd, task->resid);
-	/* Not every requeueing counts as a retry, and only a new request has none. */
-	if (unlikely(task->replay) && !scmd->retries)
-		scmd->retries = 1;
 	if (unlikely(scmd->cmnd[0] == INQUIRY))
 		hide_alua(scmd);
 	if (unlikely(mpath_task_host(task)->readonly))

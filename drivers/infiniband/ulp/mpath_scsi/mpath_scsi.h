@@ -174,7 +174,6 @@ struct mpath_task {
 	bool ours;			/* from queuecommand to scsi_done() */
 	bool finished;			/* only the fence keeps it */
 	bool uncounted;			/* the core no longer counts it; under its lane's lock */
-	bool replay;			/* under fence=range, it has left a hold */
 	u64 doubt;			/* under fence=strict, it waits for the holds so marked */
 	bool expired;			/* it timed out on a lane, and is not replayed */
 	u8 timeouts;			/* while it was parked with lanes in sight */
@@ -297,11 +296,12 @@ struct mpath_scsi_lane {
 	u32 endpoint_key;
 
 	struct mpath_checker checkers[MPATH_CHECKERS];
-	struct mpath_checker *checker;	/* the one that goes on; these ten under host->lock */
+	struct mpath_checker *checker;	/* the one that goes on; these eleven under host->lock */
 	unsigned long overdue;		/* a mask of the others that still wait ... */
 	unsigned long hung;		/* ... and of those, that have for MPATH_HUNG */
 	struct mpath_lun *last_lun;
 	unsigned long last_round;
+	bool in_pass;
 	bool round_due;
 	bool inventory_due;
 	unsigned long pause;		/* between looks at a LUN that is in flux */
@@ -319,6 +319,7 @@ struct mpath_scan {
 	bool soon;
 	bool running;
 	unsigned long lanes_listed;
+	atomic_long_t timeouts;		/* failures of probes that had lanes, and no answer */
 	bool begun;			/* only the work writes these two */
 	struct mpath_listing *listing;
 };
@@ -371,6 +372,15 @@ static inline struct mpath_lun *mpath_task_lun(const struct mpath_task *task)
 static inline struct mpath_scsi_host *mpath_task_host(const struct mpath_task *task)
 {
 	return shost_priv(task->scmd->device->host);
+}
+
+/*
+ * Under fence=range it has left a hold, and must not wait for that when the midlayer sends it
+ * round again. The midlayer keeps this field over a requeueing, and clears it for a new request.
+ */
+static inline bool mpath_is_replay(const struct scsi_cmnd *scmd)
+{
+	return scmd->host_scribble;
 }
 
 static inline bool mpath_is_disk(const struct scsi_device *sdev)
@@ -717,7 +727,7 @@ void mpath_scan_request(struct mpath_scsi_host *host);
 void mpath_scan(struct work_struct *work);
 struct mpath_listing *mpath_list_luns(struct mpath_scsi_host *host, unsigned long lanes);
 int mpath_listing_find(const struct mpath_listing *listing, u64 number);
-bool mpath_scan_lun(struct mpath_scsi_host *host, u64 number);
+int mpath_scan_lun(struct mpath_scsi_host *host, u64 number);
 
 /* fence.c */
 struct mpath_medium *mpath_medium_get(const struct mpath_identity *id);

@@ -53,8 +53,10 @@ static bool stranded(struct mpath_scsi_host *host, struct mpath_lun *lun)
 					  lun->sdev->sdev_state == SDEV_DEL))
 		return true;
 	if (!lun->medium && ib_mpath_stripe_set(host->group) &&
-	    time_after_eq(jiffies, lun->lost_since + PROBE_TIMEOUT))
+	    time_after_eq(jiffies, lun->lost_since + PROBE_TIMEOUT)) {
+		atomic_long_inc(&host->scan.timeouts);
 		return true;
+	}
 
 	if (host->connected & ~lun->barred || ib_mpath_renewing(host->group))
 		patience += going_away(host) ? CLOSING_GRACE : GRACE;

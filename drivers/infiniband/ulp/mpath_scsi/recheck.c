@@ -19,7 +19,7 @@ struct mpath_recheck {
 	struct mpath_lun *lun;		/* NULL once that has gone: the answer then frees this */
 	struct mpath_scsi_lane *lane;	/* while it is under way */
 	unsigned long reports;
-	bool repeats;			/* the last answer was too old to go by */
+	bool repeats;			/* it follows one whose answer was too old to go by */
 	struct scatterlist sg;
 	struct mpath_query query;
 };
@@ -58,14 +58,40 @@ static void free_recheck(struct mpath_recheck *check)
 	kfree(check);
 }
 
+static void answered(struct mpath_task *task);
+
+static void start(struct mpath_recheck *check, unsigned long lanes, bool repeats)
+{
+	struct mpath_query *query = &check->query;
+	struct ib_mpath_lane *core;
+
+	mpath_query_prepare(query, &check->task, &check->sg, answered);
+	check->reports = check->host->reports;
+	check->repeats = repeats;
+
+	rcu_read_lock();
+	while (!check->lane && (core = ib_mpath_pick(check->host->group, lanes, query->len))) {
+		struct mpath_scsi_lane *lane = core->context;
+
+		spin_lock(&lane->lock);
+		if (!mpath_post(lane, &check->task, MPATH_SLOT_ANY))
+			check->lane = lane;
+		spin_unlock(&lane->lock);
+		if (!check->lane)
+			ib_mpath_done(core, query->len, false);
+		lanes &= ~BIT(core->index);
+	}
+	rcu_read_unlock();
+}
+
 static void matched(struct mpath_recheck *check, struct mpath_scsi_lane *lane,
 		    struct list_head *over)
 {
 	struct mpath_lun *lun = check->lun;
 
 	/* It may have sat out an outage. Where the second is slow too, no answer is any newer. */
-	check->repeats = !check->repeats && jiffies - check->task.sent >= MPATH_MATCH_LIFE;
-	if (check->repeats) {
+	if (!check->repeats && jiffies - check->task.sent >= MPATH_MATCH_LIFE) {
+		start(check, lane->kin, true);
 		mpath_queue_wake(check->host, lun);
 		return;
 	}
@@ -115,29 +141,6 @@ static void answered(struct mpath_task *task)
 	mpath_finish_all(&over);
 }
 
-static void start(struct mpath_recheck *check, unsigned long lanes)
-{
-	struct mpath_query *query = &check->query;
-	struct ib_mpath_lane *core;
-
-	mpath_query_prepare(query, &check->task, &check->sg, answered);
-	check->reports = check->host->reports;
-
-	rcu_read_lock();
-	while (!check->lane && (core = ib_mpath_pick(check->host->group, lanes, query->len))) {
-		struct mpath_scsi_lane *lane = core->context;
-
-		spin_lock(&lane->lock);
-		if (!mpath_post(lane, &check->task, MPATH_SLOT_ANY))
-			check->lane = lane;
-		spin_unlock(&lane->lock);
-		if (!check->lane)
-			ib_mpath_done(core, query->len, false);
-		lanes &= ~BIT(core->index);
-	}
-	rcu_read_unlock();
-}
-
 static unsigned long lapsed(const struct mpath_lun *lun, unsigned long lanes)
 {
 	const struct mpath_scsi_host *host = lun->recheck->host;
@@ -157,7 +160,7 @@ unsigned long mpath_recheck_lanes(struct mpath_lun *lun, unsigned long lanes)
 
 	lockdep_assert_held(&lun->recheck->host->lock);
 	if (unchecked && !lun->recheck->lane)
-		start(lun->recheck, unchecked);
+		start(lun->recheck, unchecked, false);
 	return lanes & lun->recheck->host->connected & ~unchecked;
 }
 

@@ -119,32 +119,42 @@ struct mpath_listing *mpath_list_luns(struct mpath_scsi_host *host, unsigned lon
 	return NULL;
 }
 
-/* Returns false if it may have missed the LUN for want of a lane. */
-bool mpath_scan_lun(struct mpath_scsi_host *host, u64 number)
+/* Returns 0; -ENOLINK if it may have missed the LUN for want of a lane; or -ETIMEDOUT. */
+int mpath_scan_lun(struct mpath_scsi_host *host, u64 number)
 {
 	long failures = atomic_long_read(&host->failures);
+	long timeouts = atomic_long_read(&host->scan.timeouts);
 
 	scsi_scan_target(&host->shost->shost_gendev, 0, 0, number, SCSI_SCAN_RESCAN);
-	return failures == atomic_long_read(&host->failures);
+	timeouts = atomic_long_read(&host->scan.timeouts) - timeouts;
+	if (atomic_long_read(&host->failures) - failures > timeouts)
+		return -ENOLINK;
+	return timeouts ? -ETIMEDOUT : 0;
 }
 
 /* Says whether it has seen everything. */
 static bool add_new(struct mpath_scsi_host *host, unsigned long lanes, bool all)
 {
 	struct mpath_listing *now = mpath_list_luns(host, lanes), *before = host->scan.listing;
-	bool whole = true;
-	unsigned int i;
+	unsigned int i, kept = 0;
+	int err = 0;
 
 	if (!now)
 		return false;
 	mpath_claims_prune(host, now);
-	for (i = 0; i < now->nr && !READ_ONCE(host->closing); i++)
+	for (i = 0; i < now->nr && err != -ENOLINK && !READ_ONCE(host->closing); i++) {
+		err = 0;
 		if (all || !before || mpath_listing_find(before, now->luns[i]) < 0)
-			whole &= mpath_scan_lun(host, now->luns[i]);
-	if (!whole) {
+			err = mpath_scan_lun(host, now->luns[i]);
+		/* One that does not answer is new again next time. */
+		if (!err)
+			now->luns[kept++] = now->luns[i];
+	}
+	if (err == -ENOLINK) {
 		kvfree(now);
 		return false;
 	}
+	now->nr = kept;
 	kvfree(before);
 	host->scan.listing = now;
 	return true;
@@ -204,15 +214,13 @@ static void revise(struct mpath_scsi_host *host, struct scsi_device *sdev, bool 
 	}
 }
 
-/*
- * The midlayer's own scan knows more kinds of target than REPORT LUNS does. It ends at the
- * first LUN that fails, so the others are tried in any case.
- */
+/* The midlayer's own scan knows more kinds of target, but ends at the first LUN that fails. */
 static bool add_luns(struct mpath_scsi_host *host, unsigned long lanes, bool all)
 {
-	if (!host->scan.begun && mpath_scan_lun(host, SCAN_WILD_CARD))
-		WRITE_ONCE(host->scan.begun, true);
-	return add_new(host, lanes, all) && host->scan.begun;
+	if (!host->scan.begun && mpath_scan_lun(host, SCAN_WILD_CARD) == -ENOLINK)
+		return false;
+	WRITE_ONCE(host->scan.begun, true);
+	return add_new(host, lanes, all);
 }
 
 /* The rounds of looks that have waited for the scan. */

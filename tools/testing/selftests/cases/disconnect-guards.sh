@@ -53,7 +53,17 @@ assert "running $closer && running $!" "only a group to the same target waits"
 echo 1 >$holder/release
 wait $closer $! $writer
 
+echo "a disconnect under flushes, which reach a queue even once its disk has gone"
+await_disk
+perl -e 'open my $disk, "+<", shift or die; syscall 74, fileno $disk until -e "/tmp/stop"' \
+	"$disk" &
+wait_for '(($(gawk "{ print \$16 }" /sys/block/${disk#/dev/}/stat) > 20))'
+configure delete=1
+: >/tmp/stop
+wait $!
+
 echo "a hold outlives its group"
+echo "$endpoint,prove=off,ports=ini0" >"$add_target"
 await_disk
 echo 1 >$holder/all
 write_block "$disk" 2 C 2>/dev/null &

@@ -54,3 +54,13 @@ echo 0 >$script/silent
 wait $writer
 assert_eq "$(letter_at "$hanging" 1 iflag=direct)" W
 counters_are 0 0 0 0
+
+echo "a scan passes over a new one, ends, and finds it later"
+echo $((1 << 3)) >$script/silent
+echo 5 >$script/luns
+configure scan=auto scan_luns=1
+wait_for 'has_lun 4 && is scanning 0'
+assert '! has_lun 3'
+echo 0 >$script/silent
+configure lanes=2
+wait_for has_lun 3

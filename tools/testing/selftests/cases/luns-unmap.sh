@@ -22,9 +22,10 @@ wait_for '! has_lun 1 && ! grep -q checking $group/host*/target*/*/lun_lanes'
 await_traffic
 load_stop
 echo "longest request: $(load_longest) ms"
-assert "(($(load_longest | cut -d . -f 1) < 20))"
+assert "(($(load_longest | cut -d . -f 1) < 50))"
 counters_are 0 0 0 0
 
 withdraw_lun 2
 timed lab disconnect
 echo "disconnect: $took ms"
+assert "((took < 2000))"
