@@ -145,7 +145,7 @@ static const char *address(struct local_port *port, struct request *request, uin
 }
 
 /* The kernel repeats a request, and hands it back if no answer comes. Returns 0 or -errno. */
-static int exchange(int fd, int agent, struct request *request, struct answer *answer)
+static int exchange(int fd, int agent, struct request *request, int retries, struct answer *answer)
 {
 	static uint32_t transaction;
 	struct umad_hdr *header;
@@ -154,7 +154,7 @@ static int exchange(int fd, int agent, struct request *request, struct answer *a
 
 	request->header.base_version = UMAD_BASE_VERSION;
 	request->header.tid = htobe64(++transaction);
-	if (umad_send(fd, agent, request, MAD_SIZE, TIMEOUT_MS, RETRIES))
+	if (umad_send(fd, agent, request, MAD_SIZE, TIMEOUT_MS, retries))
 		return -errno;
 	do {
 		if (len > MAX_ANSWER)
@@ -173,14 +173,25 @@ static int exchange(int fd, int agent, struct request *request, struct answer *a
 	return answer->status || header->attr_id == request->header.attr_id ? 0 : -EPROTO;
 }
 
-static const char *ask(struct local_port *port, struct request *request, struct answer *answer)
+static const char *check_routed(struct local_port *port, uint16_t switch_lid);
+
+/* With a switch's LID, each try is made only if that switch is routed just before it. */
+static const char *ask(struct local_port *port, struct request *request, uint16_t switch_lid,
+		       struct answer *answer)
 {
 	bool sa = request->header.mgmt_class == UMAD_CLASS_SUBN_ADM;
 	const char *who = sa ? "the subnet administrator" : "the target";
 	int err;
 
 	for (int tries = 0; tries <= RETRIES; tries++) {
-		err = exchange(port->fd, sa ? port->sa_agent : port->dm_agent, request, answer);
+		const char *trouble = switch_lid ? check_routed(port, switch_lid) : NULL;
+
+		if (trouble)
+			return trouble;
+		err = exchange(port->fd, sa ? port->sa_agent : port->dm_agent, request,
+			       switch_lid ? 0 : RETRIES, answer);
+		if (switch_lid && err == -ETIMEDOUT)
+			continue;
 		if (err || !(answer->status & UMAD_STATUS_BUSY))
 			break;
 		usleep(BUSY_PAUSE_US << tries);
@@ -217,7 +228,7 @@ static const char *ask_sa(struct local_port *port, uint8_t method, const struct 
 		memcpy(request.sa.data, query->record, query->size);
 	return open_port(port) ?:
 	       address(port, &request, port->info.sm_lid, port->info.sm_sl, DEFAULT_PKEY) ?:
-	       ask(port, &request, answer);
+	       ask(port, &request, query->needs_routed, answer);
 }
 
 const char *sa_get_table(struct local_port *port, const struct sa_query *query,
@@ -277,14 +288,17 @@ const char *sa_get_path(struct local_port *port, struct path_record *path)
 }
 
 /* Only a switch that is routed has a path to this port. A refusal denies nothing. */
-const char *sa_check_routed(struct local_port *port, uint16_t switch_lid)
+static const char *check_routed(struct local_port *port, uint16_t switch_lid)
 {
 	struct path_record path = {
 		.slid = htobe16(switch_lid),
 		.dlid = htobe16(port->info.base_lid),
 	};
 	struct sa_query query = {
-		UMAD_SA_ATTR_PATH_REC, 0, PATH_SLID | PATH_DLID, &path, sizeof(path)
+		.attribute = UMAD_SA_ATTR_PATH_REC,
+		.mask = PATH_SLID | PATH_DLID,
+		.record = &path,
+		.size = sizeof(path),
 	};
 	struct answer answer = {};
 	const char *trouble = ask_sa(port, UMAD_METHOD_GET, &query, &answer);
@@ -316,7 +330,7 @@ const char *dm_get(struct local_port *port, const struct path_record *path, uint
 	trouble = open_port(port) ?:
 		  address(port, &request, be16toh(path->dlid), be16toh(path->qos_sl) & 0xf,
 			  be16toh(path->pkey)) ?:
-		  ask(port, &request, &answer);
+		  ask(port, &request, 0, &answer);
 	if (trouble)
 		return trouble;
 	if (answer.len < sizeof(struct umad_dm_packet))

@@ -31,6 +31,7 @@ struct sa_query {
 	uint64_t mask;
 	const void *record;		/* what the mask selects is taken from this */
 	size_t size;
+	uint16_t needs_routed;		/* the LID of a switch that must be, or 0 */
 };
 
 struct sa_table {
@@ -77,7 +78,6 @@ const char *sa_get_table(struct local_port *port, const struct sa_query *query,
 			 struct sa_table *table);
 const char *sa_get_capabilities(struct local_port *port, uint16_t *mask);
 const char *sa_get_path(struct local_port *port, struct path_record *path);
-const char *sa_check_routed(struct local_port *port, uint16_t switch_lid);
 const char *dm_get(struct local_port *port, const struct path_record *path, uint16_t attribute,
 		   uint32_t modifier, void *data, size_t size);
 

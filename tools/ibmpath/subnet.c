@@ -75,13 +75,15 @@ static unsigned int forward(struct subnet *subnet, const struct node *node, unsi
 {
 	struct block_record wanted = { .block = htobe16(lid / BLOCK_SIZE) };
 	struct sa_query query = {
-		UMAD_SA_ATTR_LINEAR_FT_REC, 0, BLOCK_NUMBER | (wanted.block ? 0 : SWITCH_LID),
-		&wanted, sizeof(wanted)
+		.attribute = UMAD_SA_ATTR_LINEAR_FT_REC,
+		.mask = BLOCK_NUMBER | (wanted.block ? 0 : SWITCH_LID),
+		.record = &wanted,
+		.size = sizeof(wanted),
+		.needs_routed = wanted.block ? 0 : node->lid,
 	};
 	struct reading *r = (struct reading *)subnet;
 	const struct block_record *record;
 	struct sa_table **table;
-	const char *trouble;
 
 	if (lid > MAX_LID || !node->lid)
 		return 0;
@@ -89,11 +91,7 @@ static unsigned int forward(struct subnet *subnet, const struct node *node, unsi
 	table = wanted.block ? &r->blocks[lid / BLOCK_SIZE] : &r->first_blocks[node->lid];
 	if (!*table) {
 		*table = zeroed(sizeof(**table));
-		trouble = wanted.block ? NULL : sa_check_routed(r->port, node->lid);
-		if (trouble)
-			append_once(fabric_troubles(), format("%s: %s", r->port->name, trouble));
-		else
-			get_table(r, &query, *table);
+		get_table(r, &query, *table);
 	}
 	for_each_record(record, *table)
 		if (be16toh(record->lid) == node->lid && record->block == wanted.block)

@@ -23,6 +23,9 @@ module_param(one_in, uint, 0644);
 module_param(delay_ms, uint, 0644);
 module_param(busy, uint, 0644);
 module_param(qpn, uint, 0444);
+static unsigned int lose_blocks, unprefaced;
+module_param(lose_blocks, uint, 0644);
+module_param(unprefaced, uint, 0444);
 
 enum { ATTRIBUTE, CHOP, LID, OFFSET, LENGTH, VALUE, DAMAGE_WORDS };
 static unsigned int damage[DAMAGE_WORDS];
@@ -167,6 +170,18 @@ static void turn_away(struct arrival *request, u16 lid, u32 to_qp, u32 qkey)
 	WARN_ON(ib_post_send_mad(msg, NULL));
 }
 
+/* Counts it if it is for a first block, and the request before was no preface. */
+static bool asks_first_block(const struct ib_sa_mad *mad)
+{
+	bool does = mad->mad_hdr.attr_id == cpu_to_be16(IB_SA_ATTR_LINEAR_FDB_REC) &&
+		    !mad->data[2] && !mad->data[3];
+	static bool prefaced;
+
+	unprefaced += does && !prefaced;
+	prefaced = mad->mad_hdr.method == IB_MGMT_METHOD_GET;
+	return does;
+}
+
 static void handle(struct work_struct *work)
 {
 	struct arrival *request = container_of(work, struct arrival, work);
@@ -178,7 +193,9 @@ static void handle(struct work_struct *work)
 	at = strlen(log_text);
 	snprintf(log_text + at, sizeof(log_text) - at, "%s:%x ", request->at_own ? "own" : "qp1",
 		 (u32)be64_to_cpu(request->mad.mad_hdr.tid));
-	if (busy) {
+	if (asks_first_block(&request->mad) && lose_blocks) {
+		lose_blocks--;
+	} else if (busy) {
 		busy--;
 		turn_away(request, 0, 0, 0);
 	} else if (sysfs_streq(script, "serve")) {
