@@ -44,7 +44,7 @@ wait_for holder_has 1
 configure delete=1 &
 closer=$!
 wait_for '! has_lun 0 || [[ $(<$group/host*/scsi_host/*/state) == cancel ]]'
-endpoint=$(lab endpoints "$protocol" | head -n 1)
+endpoint=$(lab endpoints "$protocol" | sed -n 1p)
 timeout 5 tee "$add_target" <<<"$(sed "$misname; s/ioc_guid=0/ioc_guid=1/" <<<"$endpoint")" >/dev/null
 timeout 5 tee "${group%0}1/delete" <<<1 >/dev/null
 echo "$endpoint,group=again,prove=off,ports=ini0" >"$add_target" &
