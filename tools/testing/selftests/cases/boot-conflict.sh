@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # description: start fails beside a stock session, whichever came first; check foresees it; stop keeps a registration
-# vm: --topology one-switch --lmc 0 --icount
+# vm: --topology two-switch --lmc 0 --icount
 # kernels: 6.12
 # protocols: srp (iser)
 
@@ -9,16 +9,16 @@
 . "$SELFTESTS/ibmpath.sh"
 
 conf=/etc/ibmpath/ibmpath.conf
-mkdir /etc/ibmpath
 lab target "$protocol" 16
-endpoint=$(lab endpoints "$protocol")
-if [[ $protocol == srp ]]; then
-	lines=("endpoint = $endpoint")
-else
-	endpoint=${endpoint/dest=/portal=}
-	IFS=, read -ra lines <<<"${endpoint/initiator=/&other.}"
-fi
-printf '%s\n' 'version = 1' 'no_path_timeout = 600' "[$protocol array]" "${lines[@]}" 'ports = ini0' >$conf
+mkdir -p /etc/ibmpath "$(<"$lio/dbroot")/pr"
+{
+	printf '%s\n' 'version = 1' 'no_path_timeout = 600' "[$protocol array]" 'ports = ini0'
+	if [[ $protocol == srp ]]; then
+		lab endpoints srp | sed 's/^/endpoint = /'
+	else
+		lab endpoints iser | sed 's/dest=/portal=/; s/,/\n/g'
+	fi
+} >$conf
 
 log_stock_out() {
 	if [[ $protocol == srp ]]; then
@@ -74,3 +74,13 @@ assert '[[ -b $disk ]]'
 answers 0 '^$' prepare-shutdown
 answers 0 '^$' stop
 assert '[[ ! -e $group ]]' 'a shutdown is not refused'
+
+# The ports show different volumes at one number, and answer together.
+separate_ports
+truncate -s 4M /tmp/other
+make_backstore other 2b3a7d00 fileio fd_dev_name=/tmp/other,fd_dev_size=4194304
+export_lun 1 0 "$backstore"
+fabric pause target
+answers 0 '' start --no-wait
+fabric resume target
+answers 5 'LUN 0 of group[0-9]+ has no disk, since the endpoints show different' start

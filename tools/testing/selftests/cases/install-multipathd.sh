@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# description: under multipathd a map keeps its name across a reboot, and a dead fabric cannot hold the shutdown
+# description: under multipathd a map keeps its name across a reboot, and a shutdown outlasts an outage but not a dead fabric
 # vm: --distro installed
 # kernels: 6.12
 # protocols: (srp iser)
@@ -42,16 +42,41 @@ boot2() {
 	is_on_top
 	last_shutdown_was_clean
 	intact first
-	assert_match "$(dmsetup table olddisk)" queue_if_no_path
-	kill_fabric
+
+	# multipathd fails the path after 30 s, and shutdown_timeout is 60.
+	dirty second
+	fabric blackhole target
+	systemd-run -q -p DefaultDependencies=no sh -c 'sleep 50; fabric restore target'
 	next_boot reboot
 }
 
 boot3() {
 	booted
+	assert_match "$(last_journal)" 'Failing path.*Reinstating path'
+	last_shutdown_was_clean
+	intact second
+	assert_match "$(dmsetup table olddisk)" queue_if_no_path
+	kill_fabric
+	next_boot reboot
+}
+
+# This root has no open-iscsi.
+fails_beside_stock() {
+	systemctl stop data.mount
+	multipath -f olddisk
+	systemctl stop ibmpath
+	lab connect srp --stock >/dev/null
+	assert_fails systemctl start ibmpath
+	assert_eq "$(systemctl show -P ActiveState -P ExecMainStatus ibmpath | sort | xargs)" '5 failed'
+	assert_match "$(journalctl -b -u ibmpath -o cat)" 'since this host has it as sd'
+}
+
+boot4() {
+	booted
 	last_shutdown_failed_io
 	is_on_top
 	intact first
+	[[ $protocol != srp ]] || fails_beside_stock
 }
 
 "boot$boot"

@@ -42,7 +42,8 @@ if [[ $protocol == iser ]]; then
 fi
 mkfs.ext4 -q -E nodiscard -L 'a b/c' "$stock"
 udevadm settle
-mkdir "$data"
+mkdir -p "$data" "$(<"$lio/dbroot")/pr"
+echo a >/etc/srp_daemon.conf
 mv /etc/fstab /etc/fstab.real
 ln -s fstab.real /etc/fstab
 printf '%s\n' 'a bad line 0 x' "LABEL=\"a\\040b/c\" ${data/ /\\040}/ ext4" >>/etc/fstab
@@ -50,6 +51,7 @@ mount "$data" 2>/dev/null
 trap 'umount -q "$data" || true' EXIT
 use_data
 install_files
+echo /another/ >/etc/multipath/wwids
 ibmpath adopt --ports ini0 >/tmp/over.sh
 ibmpath adopt --ports ini0 --undo >/tmp/back.sh
 
