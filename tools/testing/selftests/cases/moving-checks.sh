@@ -129,14 +129,13 @@ ibmpath disconnect --force "${group##*/}" 2>/dev/null
 wait $! || true
 answers 0 'holds on writes in doubt stay open' stop
 sed '/^# Undo 9:/,/^$/d' /tmp/back.sh | sh >/dev/null 2>/tmp/said &
-wait_for 'grep -q "waiting for the holds" /tmp/said'
 while [[ $(</sys/class/ib_mpath/holds/list) ]]; do
 	! has_stock_session || [[ -z $(</sys/class/ib_mpath/holds/list) ]] ||
 		fail 'the stock initiator has logged in under an open hold'
 	nap 1
 done
 wait $!
-assert has_stock_session
+assert 'has_stock_session && grep -q "waiting for the holds" /tmp/said'
 assert_eq "$(snapshot)" "$before" 'the way back restores all'
 use_data
 
