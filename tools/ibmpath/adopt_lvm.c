@@ -110,6 +110,6 @@ void lvm_admit(struct adoption *a, json_object *step, json_object *block)
 		require_accepted(a, block, "filter");
 	} else if (*block_uuid(text_of(block, "name"))) {
 		/* That file knows a map by its UUID. The entry stays, for the way back. */
-		step_do(step, "lvmdevices --yes --adddev %s", quoted(text_of(block, "stable")));
+		step_do(step, "lvm lvmdevices -y --adddev %s", quoted(text_of(block, "stable")));
 	}
 }

@@ -48,7 +48,6 @@ static void quieten_record(struct adoption *a, json_object *step, const char *ta
 		if (!record_autostarts(record, key))
 			continue;
 		require_record(a, command, record);
-		require_writable(a, path);
 		step_do(step, "%s \\\n\t-o update -n %s -v manual", command,
 			quoted(conf_names[key]));
 		step_undo(step, "%s \\\n\t-o update -n %s -v %s", command, quoted(conf_names[key]),
