@@ -21,7 +21,7 @@
 #define IB_MPATH_MAX_ENDPOINTS	16
 #define IB_MPATH_MAX_TUNABLES	16
 #define IB_MPATH_NAME_SIZE	224
-#define IB_MPATH_PORTS_SIZE	256
+#define IB_MPATH_PORTS_SIZE	512
 
 struct ib_mpath_group;
 struct ib_mpath_proof;

@@ -35,9 +35,8 @@ static int __init mpath_init(void)
 	mpath_wq = alloc_workqueue("ib_mpath", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!mpath_wq)
 		return err;
-	/* The worker flushes these. */
-	mpath_survey_wq = alloc_workqueue("ib_mpath_survey", WQ_UNBOUND | WQ_MEM_RECLAIM,
-					  WQ_MAX_ACTIVE);
+	/* These wait for ib_addr, which has no rescuer; and the worker never waits for them. */
+	mpath_survey_wq = alloc_workqueue("ib_mpath_survey", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!mpath_survey_wq)
 		goto destroy_wq;
 	mpath_reap_wq = alloc_workqueue("ib_mpath_reap", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,

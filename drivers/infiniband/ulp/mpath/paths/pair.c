@@ -184,17 +184,20 @@ static void take_findings(struct mpath_pair *pair, struct mpath_findings *found)
 
 static void collect_survey(struct mpath_pair *pair)
 {
-	/* Pairs with mpath_survey(): once it is over, its last findings are there. */
-	bool over = smp_load_acquire(&pair->survey.over);
-	struct mpath_findings *found = xchg(&pair->survey.findings, NULL);
+	struct mpath_findings *found;
+	bool over;
 
+	/* Once it is over, its last findings are there. */
+	spin_lock_irq(&pair->group->lock);
+	over = pair->survey.over;
+	spin_unlock_irq(&pair->group->lock);
+	found = xchg(&pair->survey.findings, NULL);
 	if (found && mpath_same_address(&found->way.dest, &pair->way.dest))
 		take_findings(pair, found);
 	mpath_findings_free(found);
 	if (!over)
 		return;
 
-	flush_work(&pair->survey.work);
 	pair->survey.running = false;
 	if (pair->survey.map) {
 		mpath_map_put(pair->last_map);

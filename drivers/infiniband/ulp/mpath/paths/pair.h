@@ -88,7 +88,7 @@ struct mpath_pair {
 		/* Shared with it. */
 		bool stop;
 		bool resolving;
-		bool over;
+		bool over;		/* under the group's lock */
 		int error;
 		struct mpath_findings *findings;
 		struct mpath_map *map;	/* all that it read */

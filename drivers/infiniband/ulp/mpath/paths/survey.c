@@ -246,11 +246,14 @@ static int survey(struct mpath_pair *pair)
 void mpath_survey(struct work_struct *work)
 {
 	struct mpath_pair *pair = container_of(work, struct mpath_pair, survey.work);
+	struct ib_mpath_group *group = pair->group;
 	unsigned int flags = memalloc_noio_save();
 
 	pair->survey.error = survey(pair);
 	memalloc_noio_restore(flags);
-	/* Publishes the error and the findings to collect_survey(). */
-	smp_store_release(&pair->survey.over, true);
-	mpath_wake(pair->group);
+	/* Once the worker has seen this, the pair and the group may be freed. */
+	spin_lock_irq(&group->lock);
+	pair->survey.over = true;
+	mpath_wake(group);
+	spin_unlock_irq(&group->lock);
 }
