@@ -30,6 +30,7 @@ static const struct remedy remedies[] = {
 	{ "tracing-off", "Set trace_routes to on, unless the fabric routes adaptively." },
 	{ "no-login", "It is retried. The target's log may say more." },
 	{ "login-refused", "Check the names and CHAP settings. The target's log may say more." },
+	{ "untried", "They take over once the target has accepted a login with them." },
 	{ "alternate-refused", "Lanes fail over by replay instead. Check APM on both adapters." },
 	{ "apm-off", "Lanes fail over by replay instead. Set apm to on." },
 	{ "unarmed", "Lanes replay instead. Qualify a spare target: apm=force, ibmpath exercise." },

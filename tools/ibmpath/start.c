@@ -110,7 +110,7 @@ static bool restore_drains(const struct boot_conf *conf)
 	append(&drains, boot_values(&conf->top, "drain"));
 	append(&drains, boot_values(&conf->top, "drain_local"));
 	for (size_t i = 0; i < drains.nr; i++) {
-		int err = sysfs_write("drains", "add", drains.word[i]);
+		int err = sysfs_write("drains", "add", keep_name(drains.word[i]));
 
 		if (err)
 			complain("cannot drain %s: %s", drains.word[i],

@@ -136,5 +136,14 @@ rename ini0 ini1 ibp3s0 ini0
 echo ini1:1 >$saved
 reboot_and_start '^$'
 drained_are ini1:1
-answers 0 '^$' undrain ini1:1
+rename ini1 ibp4s0
+reboot_and_start 'ini1:1 means ibp4s0:1'
+drained_are ibp4s0:1
+answers 0 '^$' undrain ibp4s0:1
 assert_eq "$(cat $saved $drains/list)" ''
+
+sed -i '1a drain_local = ini1' /etc/ibmpath/ibmpath.conf
+reboot_and_start 'ini1 means ibp4s0'
+drained_are ibp4s0
+answers 0 'will be drained again' undrain ibp4s0
+rename ibp4s0 ini1

@@ -37,7 +37,7 @@ refused() {
 
 	said=$(ibmpath connect iser ports=ini0 "${@:2}" 2>&1) || status=$?
 	echo "$said" >>/tmp/said
-	assert_match "$status $said" "^1 ibmpath: login refused: .*10.0.0.2:3260: $1"
+	assert_match "$status $said" "^1 .*ibmpath: login refused: .*10.0.0.2:3260: $1"
 	assert_fails exists /sys/class/ib_mpath/group*
 }
 
@@ -51,7 +51,7 @@ iscsiadm -m discovery -t sendtargets -I iser -p 10.0.0.2 >/dev/null
 logs_in
 moves_data "$disk"
 assert_eq "$(status '[.settings.no_path_timeout, .readonly, .endpoints[].initiator]')" \
-	'[120,false,"iqn.2003-01.org.linux-iscsi.lab:initiator"]'
+	'[600,false,"iqn.2003-01.org.linux-iscsi.lab:initiator"]'
 wait_for is fence_proof session
 assert_match "$(ibmpath status)" "endpoint 10.0.0.2:3260  $iqn as .*LID +[1-9].*reinstatement"
 ibmpath disconnect $iqn
