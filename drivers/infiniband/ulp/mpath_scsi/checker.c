@@ -234,6 +234,7 @@ static void checker_work(struct work_struct *work)
 	struct mpath_scsi_host *host = lane->host;
 	struct mpath_lun *lun;
 
+	mpath_recognise_first(checker);
 	spin_lock_irq(&host->lock);
 	if (goes_on(checker) && lane->inventory_due) {
 		lane->inventory_due = false;

@@ -2,27 +2,6 @@
 /* What the core is told of a protocol. */
 #include "mpath_scsi.h"
 
-static void check(struct work_struct *work)
-{
-	struct mpath_checker *checker = container_of(work, struct mpath_checker, work.work);
-
-	mpath_recognise_first(checker);
-	checker->lane->recognition.checker_work(work);
-}
-
-static int prepare(void *context, struct ib_mpath_lane *core, struct ib_mpath_login *login,
-		   struct ib_mpath_why *why)
-{
-	int i, err = mpath_lane_prepare(context, core, login, why);
-	struct mpath_scsi_lane *lane = core->context;
-
-	for (i = 0; !err && i < MPATH_CHECKERS; i++) {
-		lane->recognition.checker_work = lane->checkers[i].work.work.func;
-		INIT_DELAYED_WORK(&lane->checkers[i].work, check);
-	}
-	return err;
-}
-
 void mpath_ops_describe(struct mpath_scsi_wire *wire)
 {
 	wire->ops = (struct ib_mpath_ops){
@@ -42,7 +21,7 @@ void mpath_ops_describe(struct mpath_scsi_wire *wire)
 		.attrs = &mpath_scsi_attrs,
 		.sessions = wire->greet,
 		.recognises = true,
-		.prepare = prepare,
+		.prepare = mpath_lane_prepare,
 		.connected = mpath_lane_connected,
 		.rejected = wire->rejected,
 		.probe = mpath_lane_probe,

@@ -2,8 +2,6 @@
 #ifndef MPATH_RECOGNISE_H
 #define MPATH_RECOGNISE_H
 
-#include <linux/workqueue.h>
-
 #include "sense.h"
 
 #define MPATH_INQUIRY_SIZE 36
@@ -15,7 +13,6 @@ struct mpath_scsi_lane;
 struct mpath_recognition {
 	unsigned long steps;		/* a bit for each that some checker has begun */
 	unsigned int signs;		/* written under host->lock */
-	work_func_t checker_work;
 };
 
 /* recognise.c */

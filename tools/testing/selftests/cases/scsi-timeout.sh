@@ -10,9 +10,6 @@
 lab target "$protocol" 16
 make_delayed_twin 10000
 export_lun 0 0 "$backstore"
-# ib_mpath aborts nothing on an iSER target that it knows for LIO.
-alias=$lio/iscsi/iqn.2003-01.org.linux-iscsi.lab:disk/tpgt_1/param/TargetAlias
-[[ $protocol == srp ]] || echo Another >$alias
 disk=$(lab connect "$protocol" fence=range fence_timeout=20 prove=off)
 aborts=$backstore/statistics/scsi_tgt_dev/aborts_complete
 
@@ -25,25 +22,25 @@ impatient_write() {
 	sg_raw -t 7 -s 512 -i /dev/zero "$disk" 2a 00 00 00 00 "$1" 00 00 01 00 &>/dev/null
 }
 
-assert_fails impatient_write 08
-assert_eq "$(<"$aborts")" 1 "aborts at the target"
-assert 'is holds 1' "an aborted write is in doubt"
-counters_are 0 0 0 0
-
+# ib_mpath aborts nothing on LIO's iSER target. target-unknown has one that gets aborts.
 if [[ $protocol == iser ]]; then
 	lab disconnect
-	echo LIO Target >$alias
 	disk=$(lab connect iser fence=range fence_timeout=3600)
 	assert_fails impatient_write 10
 	assert 'logged "lost .*: a command timed out; aborts are unsafe"'
 	write_block "$disk" 2 B
 	assert_eq "$(letter_at "$backing" 2)" B
-	assert_eq "$(<"$aborts")" 1 "aborts at the target"
+	assert_eq "$(<"$aborts")" 0 "aborts at the target"
 	await_group three_spines
 	assert 'is holds 1 && is proofs 1'
 	counters_are 0 1 0 0
 	exit 0
 fi
+
+assert_fails impatient_write 08
+assert_eq "$(<"$aborts")" 1 "aborts at the target"
+assert 'is holds 1' "an aborted write is in doubt"
+counters_are 0 0 0 0
 
 # Now the abort gets no answer either.
 dmsetup suspend --nolockfs twin

@@ -25,8 +25,6 @@ make_slow_disk() {
 export_disk() {
 	local devices
 
-	# On rxe, ib_srpt can crash if a write with immediate data outlives its channel.
-	[[ -z $roce ]] || echo N >/sys/module/ib_mpath_srp/parameters/use_imm_data
 	lab target "$protocol"
 	mapfile -t endpoints < <(lab endpoints "$protocol" ${ipv6:+--ipv6})
 	((${#endpoints[@]})) || die "the target has no endpoint"
