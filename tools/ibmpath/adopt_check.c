@@ -31,8 +31,7 @@ static void check_holder(struct release *r, const char *holder, const char *labe
 	const char *vg = block_volume_group(holder);
 
 	if (!block_partition(holder) && !(vg && is_among(r->vgs, vg)))
-		die("%s is in use: it is held by %s", label,
-		    read_line(format("/sys/block/%s/dm/name", holder)) ?: holder);
+		die("%s is in use: it is held by %s", label, block_map_name(holder) ?: holder);
 	check_block(r, holder, label);
 }
 

@@ -1,63 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* adopt: dm-multipath. Its own programs are asked, since they have tables built in. */
+/* adopt: whether dm-multipath stays on top of the disks. */
 #include <limits.h>
 #include <unistd.h>
 
 #include "adopt.h"
+#include "multipath.h"
 
 #define WWIDS_FILE	"/etc/multipath/wwids"
-
-/* Of the section defaults, which comes first; NULL if multipath does not say. */
-static const char *multipath_setting(const char *name)
-{
-	static char *all;
-	const char *key = format("\n\t%s ", name), *value;
-
-	if (!all)
-		program(&all, "multipath", "-t");
-	value = strstr(all, key);
-	if (!value)
-		return NULL;
-	value += strlen(key);
-	value += *value == '"';
-	return format("%.*s", (int)strcspn(value, "\"\n"), value);
-}
-
-/* "QUEUEING|FEATURES", or NULL if multipathd does not have the map. */
-static const char *ask_multipathd(json_object *lun)
-{
-	const char *key = format("\n%s|", text_of(lun, "block")), *line;
-	static char *all;
-
-	if (!all) {
-		program(&all, "multipathd", "show", "maps", "raw", "format", "%d|%Q|%f");
-		all = format("\n%s", all);
-	}
-	line = strstr(all, key);
-	line = line ? line + strlen(key) : NULL;
-	return line ? format("%.*s", (int)strcspn(line, "\n"), line) : NULL;
-}
 
 /* For how many seconds the LUN's map queues with no path. LONG_MAX is forever. */
 long map_patience(struct adoption *a, json_object *lun)
 {
-	const char *answer = ask_multipathd(lun);
-	char *unit;
-	long count;
+	static const char *maps;
+	long seconds;
 
-	if (!answer) {
+	maps = maps ?: multipathd_maps();
+	seconds = multipathd_patience(maps, text_of(lun, "block"));
+	if (seconds < 0)
 		append_once(a->obstacles, format("multipathd does not answer for %s; start it",
 						 text_of(lun, "device")));
-		return 0;
-	}
-	/* Where multipathd has no rule, the kernel's table decides. */
-	if (!strncmp(answer, "on|", 3) ||
-	    (!strncmp(answer, "-|", 2) && strstr(answer, "queue_if_no_path")))
-		return LONG_MAX;
-	count = strtol(answer, &unit, 10);
-	if (!strncmp(unit, " chk", 4))
-		return count * strtol(multipath_setting("polling_interval") ?: "5", NULL, 10);
-	return count;
+	return seconds;
 }
 
 static const char *wwids_file(void)

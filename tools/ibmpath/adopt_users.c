@@ -24,7 +24,7 @@ static void add_block(struct adoption *a, json_object *lun, const char *name, in
 		add_text(block, "vg", vg);
 		volumes = lvm_volumes(vg);
 	} else if (!part && !by_hand) {
-		add_text(block, "other", read_line(format("/sys/block/%s/dm/name", name)) ?: name);
+		add_text(block, "other", block_map_name(name) ?: name);
 		by_hand = true;
 	}
 	add_flag(block, "by_hand", by_hand);

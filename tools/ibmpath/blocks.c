@@ -26,6 +26,12 @@ const char *block_uuid(const char *name)
 	return block_file(name, "dm/uuid") ?: "";
 }
 
+/* NULL if it is not device-mapper's. */
+const char *block_map_name(const char *name)
+{
+	return block_file(name, "dm/name");
+}
+
 /* Its number, if it is a partition of a disk or of a multipath map; otherwise NULL. */
 const char *block_partition(const char *name)
 {

@@ -7,6 +7,7 @@
 /* blocks.c: each takes the kernel's name for a block device. */
 struct words blocks_above(const char *name);
 const char *block_uuid(const char *name);
+const char *block_map_name(const char *name);
 const char *block_partition(const char *name);
 const char *block_volume_group(const char *name);
 

@@ -10,11 +10,18 @@
 
 #include "boot.h"
 #include "busy.h"
+#include "multipath.h"
+
+/* Of several entries for one WWID, the last that is read counts. */
+#define OVERRIDE_FILE	"/etc/multipath/conf.d/zz-ibmpath-shutdown.conf"
+#define RECONFIGURE_MS	15000
+#define POLL_US		200000
 
 enum health { WELL, NO_LANE, NO_PATH };
 
 struct map {
 	const char *name;
+	const char *block;
 	const char *group;
 	enum health health;
 	long since;
@@ -91,7 +98,61 @@ static const char *map_on(const char *disk)
 
 	if (!holders.nr || strncmp(block_uuid(holders.word[0]), "mpath-", strlen("mpath-")))
 		return NULL;
-	return read_line(format("/sys/block/%s/dm/name", holders.word[0]));
+	return holders.word[0];
+}
+
+/* Entries for multipath.conf, for the maps whose queueing multipathd would end too soon. */
+static const char *overrides(const char *listed, const struct map *maps, size_t nr, long limit_s)
+{
+	const char *text = "";
+
+	for (const struct map *map = maps; map < maps + nr; map++) {
+		long seconds = multipathd_patience(listed, map->block);
+
+		if (seconds >= 0 && seconds < limit_s)
+			text = format("%smultipath {\nwwid \"%s\"\nno_path_retry queue\n}\n", text,
+				      block_uuid(map->block) + strlen("mpath-"));
+	}
+	return text;
+}
+
+/* While it reads its files it may not answer, and then lists no map. */
+static bool is_overridden(const struct map *maps, size_t nr, long limit_s)
+{
+	const char *listed = multipathd_maps();
+
+	return strchr(listed, '|') && !*overrides(listed, maps, nr, limit_s);
+}
+
+/*
+ * multipathd imposes its no_path_retry whenever a path fails, and takes another only from a
+ * file. That goes once it has been read, so the next boot has the admin's own again.
+ */
+static bool override_multipathd(const struct map *maps, size_t nr, long limit_s)
+{
+	const char *entries = overrides(multipathd_maps(), maps, nr, limit_s);
+	long start = now_ms();
+	bool done = false;
+	FILE *file;
+	char *said;
+
+	if (!*entries)
+		return true;
+	file = fopen(OVERRIDE_FILE, "we");
+	if (file)
+		fprintf(file, "# Only for a shutdown. Delete it.\nmultipaths {\n%s}\n", entries);
+	if (!file || fclose(file)) {
+		said = format("cannot write " OVERRIDE_FILE ": %m");
+	} else if (!program(&said, "multipathd", "reconfigure")) {
+		while (!(done = is_overridden(maps, nr, limit_s)) &&
+		       now_ms() - start < RECONFIGURE_MS)
+			usleep(POLL_US);
+		said = "multipathd has not taken no_path_retry queue";
+	}
+	unlink(OVERRIDE_FILE);
+	if (!done)
+		complain("a multipath map may fail I/O before shutdown_timeout: %s", said);
+	return done;
 }
 
 static bool start_watcher(struct map *maps, size_t nr, long limit_s)
@@ -128,17 +189,23 @@ bool limit_queueing(json_object *groups, long limit_s)
 
 	for_each(group, groups) {
 		for_each(disk, field(group, "disks")) {
-			const char *name = map_on(json_object_get_string(disk));
+			const char *block = map_on(json_object_get_string(disk));
+			const char *name = block ? block_map_name(block) : NULL;
 
 			if (!name)
 				continue;
 			maps = grow(maps, nr, sizeof(*maps));
-			maps[nr++] = (struct map){ .name = name, .group = text_of(group, "id") };
+			maps[nr++] = (struct map){
+				.name = name, .block = block, .group = text_of(group, "id")
+			};
 			if (program(&said, "dmsetup", "message", name, "0", "queue_if_no_path")) {
 				complain("cannot have %s queue: %s", name, said);
 				done = false;
 			}
 		}
 	}
-	return (!nr || start_watcher(maps, nr, limit_s)) && done;
+	if (!nr)
+		return true;
+	done &= override_multipathd(maps, nr, limit_s);
+	return start_watcher(maps, nr, limit_s) && done;
 }

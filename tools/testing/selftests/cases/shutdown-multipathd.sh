@@ -14,9 +14,11 @@ path_has_failed() {
 	[[ $(dmsetup status mpatha) == *' F '* ]]
 }
 
-mkdir /etc/ibmpath /mnt/data
+mkdir -p /etc/ibmpath /etc/multipath/conf.d /mnt/data
 printf '%s\n' 'version = 1' "shutdown_timeout = $limit" >/etc/ibmpath/ibmpath.conf
 sed -i 's/^defaults {/&\n\tchecker_timeout 3/' /etc/multipath.conf
+# As multipathd's built-in table has it for some arrays.
+sed -i 's/no_path_retry.*/no_path_retry fail/' /etc/multipath.conf
 lab target "$protocol" 16
 disk=$(lab connect "$protocol" no_path_timeout=forever fence_timeout=1)
 modprobe -a dm_multipath dm_service_time
@@ -29,6 +31,7 @@ head -c 1M /dev/urandom >/tmp/data
 cp /tmp/data /mnt/data/file
 
 answers 0 '^$' prepare-shutdown
+assert_fails grep -rq no_path_retry /etc/multipath/conf.d
 fabric blackhole target
 began=$SECONDS
 wait_for path_has_failed
