@@ -63,7 +63,7 @@ static void describe_login(const struct endpoint *endpoint)
 	else
 		advise("It was to %s as %s, without CHAP, following %s%s.", endpoint->target,
 		       endpoint->initiator, from->path, *from->value[CONF_PASSWORD] ?
-		       ", which has a password but authmethod None" : "");
+		       ", which has a password but no user name" : "");
 }
 
 /* A note names only the portal, so every target that was written for it is a suspect. */
