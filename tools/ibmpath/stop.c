@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ibmpath stop and prepare-shutdown. Neither ever takes away a disk that is in use. */
-#include <errno.h>
 #include <unistd.h>
 
 #include "boot.h"
@@ -66,6 +65,15 @@ static void deactivate_holders(const char *name)
 	}
 }
 
+static void report_keys(json_object *group)
+{
+	json_object *item;
+
+	for_each(item, field(group, "registrations"))
+		complain("%s leaves the key %s at LUN %s; another host may have to preempt it",
+			 text_of(group, "name"), text_of(item, "key"), text_of(item, "lun"));
+}
+
 static bool remove_unused(json_object *group)
 {
 	const char *id = text_of(group, "id"), *use;
@@ -84,14 +92,11 @@ static bool remove_unused(json_object *group)
 		complain("%s stays connected, since it is in use: %s", text_of(group, "name"), use);
 		return false;
 	}
-	err = sysfs_write(id, "delete", shutdown ? "force" : "1");
-	if (err == EBUSY) {
-		complain("%s stays connected: %s", text_of(group, "name"),
-			 sysfs_read(id, "last_error") ?: strerror(err));
-		advise("Remove the registration, or run ibmpath disconnect --force %s.", id);
-	} else if (err) {
+	err = sysfs_write(id, "delete", "force");
+	if (err)
 		complain("cannot disconnect %s: %s", text_of(group, "name"), strerror(err));
-	}
+	else
+		report_keys(group);
 	return !err;
 }
 
