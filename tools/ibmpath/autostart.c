@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Will a stock initiator log in to a target by itself? */
-#include "autostart.h"
+#include "adopt.h"
 #include "iser.h"
 #include "srp.h"
 
@@ -67,8 +67,8 @@ static void warn_of_records(const char *target)
 				continue;
 			complain("%s is %s, so open-iscsi also logs in to %s",
 				 conf_place(each->conf, key), each->conf->value[key], target);
-			advise("Run: iscsiadm -m node -T %s -o update -n '%s' -v manual", target,
-			       conf_names[key]);
+			advise("Run: iscsiadm -m node -T %s -o update -n '%s' -v manual",
+			       quoted(target), conf_names[key]);
 		}
 	}
 }
