@@ -148,6 +148,12 @@ static void delete_host(json_object *step, json_object *session)
 	step_do(step, WAIT " --removed " HOSTS "/%s", host);
 }
 
+/* A path that is down, or is there already, must not keep the disks away. They are waited for. */
+static void log_back_in(json_object *step, const char *command)
+{
+	step_undo(step, "%s ||\n\techo 'No new session on that path; going on.' >&2", command);
+}
+
 static void log_out_srp(struct adoption *a, json_object *step, json_object *session)
 {
 	char *port = format("%s", text_of(session, "port"));
@@ -167,9 +173,10 @@ static void log_out_srp(struct adoption *a, json_object *step, json_object *sess
 		require_back(a, "false",
 			     "By hand: put the target's address for ADDRESS:PORT; delete this test.");
 	step_undo(step, "modprobe ib_srp");
-	step_undo(step, "echo %s%s%s%s \\\n\t>/sys/class/infiniband_srp/srp-%s/add_target",
-		  quoted(text_of(session, "endpoint")), extension_for(a, session),
-		  source ? ",src=" : "", source ? quoted(source) : "", quoted(port));
+	log_back_in(step, format("echo %s%s%s%s \\\n\t>/sys/class/infiniband_srp/srp-%s/add_target",
+				 quoted(text_of(session, "endpoint")), extension_for(a, session),
+				 source ? ",src=" : "", source ? quoted(source) : "",
+				 quoted(port)));
 }
 
 static const char *iface_used(json_object *session)
@@ -206,7 +213,7 @@ static void log_out_iser(struct adoption *a, json_object *step, json_object *ses
 		"iscsid does not answer.");
 	require_back(a, "modprobe -n ib_iser", "This kernel has no ib_iser.");
 	step_do(step, "%s --logout", command);
-	step_undo(step, "%s --login", command);
+	log_back_in(step, format("%s --login", command));
 }
 
 static void require_moving(struct adoption *a, json_object *lun, const char *name)

@@ -73,6 +73,14 @@ assert_fails part /tmp/over.sh 3
 rm /usr/local/bin/umount
 use_data
 
+# After a move that has stopped early, the way back finds the stock session still there.
+if [[ $protocol == iser ]]; then
+	touch /run/enabled
+	sh /tmp/back.sh >/dev/null 2>/tmp/said || fail "the way back has stopped: $(</tmp/said)"
+	assert 'grep -q "No new session on that path" /tmp/said'
+	use_data
+fi
+
 echo "/dev/sdz ${data/ /\\040} ext4" | cat - /etc/fstab >/tmp/fstab
 mount --bind /tmp/fstab /etc/fstab
 refuses /tmp/over.sh 'fstab:1 names /dev/sdz, which is not mounted'
