@@ -139,6 +139,28 @@ static void a_password_means_chap(void)
 	check(!chap_fault(&conf) == !password);
 }
 
+/* adopt puts the value in a script. */
+static void a_startup_is_one_of_three(void)
+{
+	enum conf_key key = CONF_STARTUP + below(2);
+	const char *text = format("%s%s", good_line(conf_names[key], "onboot"),
+				  good_line(conf_names[key], "manual; " MARK));
+	size_t warned;
+
+	check(!strcmp(parse(iscsi_parse, text, strlen(text), &warned).value[key], "onboot"));
+	check(warned == 1);
+}
+
+static void a_user_name_adds_no_option(void)
+{
+	struct conf conf = { .path = "file" };
+
+	sprintf(conf.value[CONF_USERNAME], "u,apm=force \\");
+	sprintf(conf.value[CONF_PASSWORD], ",");
+	check(!strcmp(chap_options(&conf),
+		      ",username=u\\x2capm=force\\x20\\x5c,secret=2c,chap_algs=MD5"));
+}
+
 void test_iscsi(void)
 {
 	the_last_good_line_counts();
@@ -146,4 +168,6 @@ void test_iscsi(void)
 	numbers_end_at_the_first_other_byte();
 	the_first_name_counts();
 	a_password_means_chap();
+	a_startup_is_one_of_three();
+	a_user_name_adds_no_option();
 }
