@@ -184,6 +184,9 @@ static int run_errand(struct mpath_scsi_lane *lane, struct iser_lane *iser,
 		return MPATH_SCSI_NO_SESSION;
 	case ISER_LOGIN_DONE:
 		return finish_reinstating(lane, iser, login);
+	case ISER_LOGIN_REFUSED:
+		ib_mpath_lane_refused(iser->core, &login->why);
+		return -EIO;
 	default:
 		return -EIO;
 	}

@@ -57,7 +57,7 @@ void mpath_checker_delayed(void *context, enum mpath_delay delay)
 	struct mpath_lun *lun = mpath_look_lock(checker);
 
 	hand_over(checker, &page);
-	if (delay == MPATH_HANGS && lane->overdue & checker_bit(checker)) {
+	if (delay != MPATH_LATE && lane->overdue & ~lane->hung & checker_bit(checker)) {
 		dev_warn_ratelimited(ib_mpath_device(lane->host->group),
 				     "lane%u: LUN %llu does not answer; the others go on\n",
 				     lane->core->id, checker->number);
@@ -167,8 +167,10 @@ static void end_pass(struct mpath_scsi_lane *lane)
 	struct mpath_lun *lun;
 
 	/* Once it is ready, the lane that it replaces goes: so a LUN that is only slow counts. */
-	if (!(lane->overdue & ~lane->hung) || !ib_mpath_stripe_set(host->group))
+	if (!(lane->overdue & ~lane->hung) || !ib_mpath_stripe_set(host->group)) {
+		mpath_recognise_end(lane);
 		ib_mpath_lane_ready(lane->core);
+	}
 	if (lane->overdue & ~lane->hung)
 		return;
 

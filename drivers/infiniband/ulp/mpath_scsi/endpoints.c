@@ -24,14 +24,9 @@ struct endpoint {
 /* Never 0. */
 static u32 key_of(const struct ib_mpath_endpoint *endpoint)
 {
-	u32 key = jhash(&endpoint->gid, sizeof(endpoint->gid), endpoint->pkey);
+	u32 key = jhash(&endpoint->gid, sizeof(endpoint->gid), mpath_service_hash(endpoint));
 
-	key = jhash(&endpoint->service_id, sizeof(endpoint->service_id), key);
-	key = jhash(&endpoint->dest, sizeof(endpoint->dest), key);
-	key = jhash(&endpoint->source, sizeof(endpoint->source), key);
-	if (*endpoint->label)
-		return jhash(endpoint->label, strlen(endpoint->label), key) ?: 1;
-	return jhash(endpoint->data, endpoint->data_len, key) ?: 1;
+	return jhash(&endpoint->source, sizeof(endpoint->source), key + endpoint->pkey) ?: 1;
 }
 
 static struct endpoint *find(const struct mpath_scsi_host *host, u32 key)

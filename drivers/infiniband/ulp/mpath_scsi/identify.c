@@ -20,6 +20,17 @@ bool mpath_says_absent(enum mpath_answer answer, const u8 *page, size_t len)
 	return answer == MPATH_NO_SUCH_LUN || (answer == MPATH_GOOD && len && page[0] >> 5);
 }
 
+/* Tells apart the targets behind one port. A label stands for data that may change. */
+u32 mpath_service_hash(const struct ib_mpath_endpoint *endpoint)
+{
+	u32 hash = jhash(&endpoint->service_id, sizeof(endpoint->service_id), 0);
+
+	hash = jhash(&endpoint->dest, sizeof(endpoint->dest), hash);
+	if (*endpoint->label)
+		return jhash(endpoint->label, strlen(endpoint->label), hash);
+	return jhash(endpoint->data, endpoint->data_len, hash);
+}
+
 /* With nothing to compare, only lanes to this same endpoint will match. */
 static void name_by_address(const struct ib_mpath_endpoint *endpoint, u64 number, bool absent,
 			    struct mpath_identity *id)
@@ -30,7 +41,7 @@ static void name_by_address(const struct ib_mpath_endpoint *endpoint, u64 number
 	next += sizeof(number);
 	memcpy(next, &endpoint->gid, sizeof(endpoint->gid));
 	next += sizeof(endpoint->gid);
-	put_unaligned_be32(jhash(endpoint->label, strlen(endpoint->label), 0), next);
+	put_unaligned_be32(mpath_service_hash(endpoint), next);
 	next += sizeof(u32);
 	*next++ = absent;
 	id->type = MPATH_BY_ADDRESS;

@@ -666,6 +666,7 @@ static inline void mpath_look_unlock(struct mpath_checker *checker)
 /* identify.c */
 struct mpath_query mpath_identity_query(u64 number);
 bool mpath_says_absent(enum mpath_answer answer, const u8 *page, size_t len);
+u32 mpath_service_hash(const struct ib_mpath_endpoint *endpoint);
 bool mpath_identify(const struct mpath_scsi_lane *lane, u64 number, enum mpath_answer answer,
 		    const u8 *page, size_t len, struct mpath_identity *id);
 u32 mpath_identity_hash(const struct mpath_identity *id);

@@ -8,6 +8,7 @@
 enum {
 	ASK_PORT_NAME,
 	CONCLUDE,
+	PASS_ENDED,
 };
 
 static unsigned int signs_of(const struct mpath_scsi_lane *lane)
@@ -15,19 +16,32 @@ static unsigned int signs_of(const struct mpath_scsi_lane *lane)
 	return READ_ONCE(lane->recognition.signs) | lane->host->wire->signs(lane->state);
 }
 
-/* Adds to what the lane has seen, and tells the core what follows. */
-static void conclude(struct mpath_scsi_lane *lane, unsigned int signs)
+/* Any LUN of the lane's first pass may yet lift an objection, so the core hears none before. */
+static void report(struct mpath_scsi_lane *lane)
 {
-	const struct mpath_scsi_traits *traits;
+	const struct mpath_scsi_traits *traits = mpath_scsi_traits(signs_of(lane));
 
-	spin_lock_irq(&lane->host->lock);
-	WRITE_ONCE(lane->recognition.signs, lane->recognition.signs | signs);
-	traits = mpath_scsi_traits(signs_of(lane));
+	lockdep_assert_held(&lane->host->lock);
 	/* The proof begins with a REJ, which no listener on rdma_cm may get. */
 	if (traits->keeps_cm_id && !ib_mpath_by_ip(lane->core->endpoint))
 		ib_mpath_lane_provable(lane->core);
-	ib_mpath_lane_recognised(lane->core, traits->objection);
+	if (!traits->objection || test_bit(PASS_ENDED, &lane->recognition.steps))
+		ib_mpath_lane_recognised(lane->core, traits->objection);
+}
+
+static void conclude(struct mpath_scsi_lane *lane, unsigned int signs)
+{
+	spin_lock_irq(&lane->host->lock);
+	WRITE_ONCE(lane->recognition.signs, lane->recognition.signs | signs);
+	report(lane);
 	spin_unlock_irq(&lane->host->lock);
+}
+
+/* The lane has checked every LUN that answers, and is about to be ready. */
+void mpath_recognise_end(struct mpath_scsi_lane *lane)
+{
+	if (!test_and_set_bit(PASS_ENDED, &lane->recognition.steps))
+		report(lane);
 }
 
 /* The lane has read this LUN's VPD page 0x83. */

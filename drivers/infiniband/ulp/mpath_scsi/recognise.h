@@ -17,6 +17,7 @@ struct mpath_recognition {
 
 /* recognise.c */
 void mpath_recognise_first(struct mpath_checker *checker);
+void mpath_recognise_end(struct mpath_scsi_lane *lane);
 void mpath_recognise_target(struct mpath_scsi_lane *lane, u64 lun, const u8 *page, size_t len);
 
 /* traits.c */

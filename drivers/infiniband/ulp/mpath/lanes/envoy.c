@@ -122,6 +122,7 @@ void mpath_envoy_died(struct mpath_lane *envoy)
 {
 	struct mpath_pair *pair = envoy->primary->pair;
 
+	pair->envoy_refused = envoy->blame == MPATH_BLAME_REFUSAL;
 	if (test_bit(MPATH_FACT_READY, &envoy->facts))
 		pair->envoys.until = jiffies;
 	else if (mpath_back_off(&pair->envoys, FIRST_ENVOY_PAUSE_MS, LAST_ENVOY_PAUSE_MS,

@@ -254,14 +254,21 @@ static unsigned long began(const struct mpath_backoff *pause)
 static const struct mpath_backoff *refusal(struct ib_mpath_group *group,
 					   const struct mpath_endpoint *endpoint)
 {
-	const struct mpath_backoff *latest = NULL;
+	const struct mpath_backoff *pause, *latest = NULL;
 	struct mpath_pair *pair;
 
-	mpath_for_each_pair(pair, group)
-		if (pair->endpoint == endpoint && pair->wanted && pair->failing && pair->refused &&
-		    time_before(jiffies, pair->login.until + REFUSAL_LIFE) &&
-		    (!latest || time_after(began(&pair->login), began(latest))))
-			latest = &pair->login;
+	mpath_for_each_pair(pair, group) {
+		if (pair->failing && pair->refused)
+			pause = &pair->login;
+		else if (pair->envoy_refused)
+			pause = &pair->envoys;
+		else
+			continue;
+		if (pair->endpoint == endpoint && pair->wanted &&
+		    time_before(jiffies, pause->until + REFUSAL_LIFE) &&
+		    (!latest || time_after(began(pause), began(latest))))
+			latest = pause;
+	}
 	return latest;
 }
 

@@ -111,6 +111,7 @@ struct mpath_pair {
 	bool failing;			/* no lane has come up since one last failed */
 	bool refused;			/* and the target said no to that one */
 	struct mpath_backoff envoys;
+	bool envoy_refused;		/* the last one */
 	u32 realm;			/* of its last lane that offered a proof, or 0 */
 	struct mpath_backoff alternate;	/* the target will not take one */
 	bool no_alternate;		/* that pause is running */

@@ -25,7 +25,8 @@ void mpath_port_put(struct mpath_port *port)
 bool mpath_port_allowed(const struct mpath_port *port, const char *ports)
 {
 	return mpath_ports_match(ports, port->lasting_name, port->num) ||
-	       mpath_ports_match(ports, port->name, port->num);
+	       mpath_ports_match(ports, port->name, port->num) ||
+	       mpath_ports_match(ports, port->former_name, port->num);
 }
 
 static bool has_twin(const struct mpath_port *port)
@@ -46,10 +47,13 @@ static void respell(char *name, bool lasting)
 
 	mutex_lock(&mpath_ports_mutex);
 	list_for_each_entry(port, &mpath_ports, entry) {
-		if (strcmp(name, lasting ? port->name : port->lasting_name))
+		if (lasting ? strcmp(name, port->name) && strcmp(name, port->former_name) :
+			      strcmp(name, port->lasting_name))
 			continue;
 		if (port->device->node_guid && !has_twin(port))
 			strscpy(name, lasting ? port->lasting_name : port->name, IB_DEVICE_NAME_MAX);
+		else if (lasting)
+			strscpy(name, port->name, IB_DEVICE_NAME_MAX);
 		break;
 	}
 	mutex_unlock(&mpath_ports_mutex);
@@ -308,16 +312,27 @@ static void bind_names(void)
 	mpath_drains_bind();
 }
 
-static void rename_adapter(struct ib_device *device, void *unused)
+static void set_name(struct ib_device *device, const char *name)
 {
 	struct mpath_port *port;
 
-	bind_names();
 	mutex_lock(&mpath_ports_mutex);
-	list_for_each_entry(port, &mpath_ports, entry)
-		if (port->device == device)
-			strscpy(port->name, dev_name(&device->dev), sizeof(port->name));
+	list_for_each_entry(port, &mpath_ports, entry) {
+		if (port->device != device)
+			continue;
+		strscpy(port->former_name, name ? port->name : "", sizeof(port->former_name));
+		if (name)
+			strscpy(port->name, name, sizeof(port->name));
+	}
 	mutex_unlock(&mpath_ports_mutex);
+}
+
+/* It answers to both names until no list has the old one. */
+static void rename_adapter(struct ib_device *device, void *unused)
+{
+	set_name(device, dev_name(&device->dev));
+	bind_names();
+	set_name(device, NULL);
 	mpath_drains_apply();
 }
 

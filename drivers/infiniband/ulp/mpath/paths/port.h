@@ -17,6 +17,7 @@ struct mpath_port {
 	u32 num;
 	u64 guid;
 	char name[IB_DEVICE_NAME_MAX];	/* its adapter's; the groups are woken after a change */
+	char former_name[IB_DEVICE_NAME_MAX];	/* empty but during a rename */
 	char lasting_name[MPATH_LASTING_SIZE];
 	atomic_t users;
 	struct ib_event_handler events;

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2154
+# description: a secret that was offered early is tried when the target refuses the login that seeks a proof
+# vm: --topology dual-rail --lmc 0 --icount
+# kernels: 6.12
+# protocols: iser
+
+# shellcheck source=tools/testing/selftests/mpath.sh
+. "$SELFTESTS/mpath.sh"
+
+tpg=$lio/iscsi/iqn.2003-01.org.linux-iscsi.lab:disk/tpgt_1
+
+# offer HEX
+offer() {
+	local endpoint
+
+	for endpoint in "${endpoints[@]}"; do
+		echo "$endpoint,username=host,secret=$1,ports=ini0+ini1,fence_timeout=3600" \
+			>"$add_target"
+	done
+}
+
+lab target iser 16
+mapfile -t endpoints < <(lab endpoints iser)
+printf host >$tpg/auth/userid
+printf old >$tpg/auth/password
+echo 1 >$tpg/attrib/authentication
+offer 6f6c64
+await_disk
+await_spread 2 2 2
+offer 6e6577
+await_group 'has_note "login-refused.*login-refused"'
+printf new >$tpg/auth/password
+
+configure stall_ms=100
+fabric rate sw0 50
+fabric rate sw1 50
+load_start "$disk" "${verified[@]}" --name=writes --size=1m --bs=32k --rw=randwrite --iodepth=8
+note_counters
+strike blackhole initiator1
+wait_for 'rose holds && rose proofs'
+load_stop
+assert 'is failures 0'
+fabric restore initiator1
