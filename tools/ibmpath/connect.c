@@ -289,7 +289,7 @@ static void undo(const struct job *job)
 		added += is_added(endpoint);
 	/* Another call may have joined the group that this one made. */
 	if (!job->before && length(field(group, "endpoints")) <= added) {
-		err = sysfs_write(job->id, "delete", "force");
+		err = sysfs_delete(job->id, true);
 		if (err)
 			complain("cannot remove %s again: %s", job->id, strerror(err));
 		return;

@@ -67,7 +67,7 @@ static void remove_group(json_object *group, bool force)
 	sysfs_need(id, "delete");
 	if (!force)
 		require_unused(group, "");
-	err = sysfs_write(id, "delete", force ? "force" : "1");
+	err = sysfs_delete(id, force);
 	if (err == EBUSY)
 		report_registrations(id);
 	if (err)

@@ -110,6 +110,8 @@ int holds_command(const struct arguments *args)
 
 	for (size_t i = 0; i < args->operands.nr; i++)
 		check_wwid(args->operands.word[i]);
+	if (!access("/sys/module/ib_mpath_scsi", F_OK) && access(HOLDS_DIR, F_OK))
+		die("the loaded modules are older than this command, and do not show their holds");
 	holds = holds_on(wwids);
 	if (args->wait && length(holds) && !any_lasts(holds)) {
 		complain("waiting for the holds on writes in doubt to end");

@@ -160,6 +160,7 @@ bool port_is_among(const char *port, const char *ports);
 void need_modules(void);
 char *sysfs_read(const char *dir, const char *name);
 int sysfs_write(const char *dir, const char *name, const char *text);
+int sysfs_delete(const char *id, bool force);
 void sysfs_need(const char *dir, const char *name);
 char *sysfs_refusal(const char *dir, int err);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ibmpath stop and prepare-shutdown. Neither ever takes away a disk that is in use. */
+#include <errno.h>
 #include <unistd.h>
 
 #include "boot.h"
@@ -92,11 +93,16 @@ static bool remove_unused(json_object *group)
 		complain("%s stays connected, since it is in use: %s", text_of(group, "name"), use);
 		return false;
 	}
-	err = sysfs_write(id, "delete", "force");
-	if (err)
+	err = sysfs_delete(id, shutdown);
+	if (err == EBUSY) {
+		complain("%s stays connected: %s", text_of(group, "name"),
+			 sysfs_read(id, "last_error") ?: strerror(err));
+		advise("Remove the registration, or run ibmpath disconnect --force %s.", id);
+	} else if (err) {
 		complain("cannot disconnect %s: %s", text_of(group, "name"), strerror(err));
-	else
+	} else {
 		report_keys(group);
+	}
 	return !err;
 }
 

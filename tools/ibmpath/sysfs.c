@@ -116,6 +116,14 @@ int sysfs_write(const char *dir, const char *name, const char *text)
 	return err;
 }
 
+/* Returns 0 or an errno: EBUSY, unless forced, if the group has a registration. */
+int sysfs_delete(const char *id, bool force)
+{
+	int err = sysfs_write(id, "delete", "1");
+
+	return err == EBUSY && force ? sysfs_write(id, "delete", "force") : err;
+}
+
 /* Exits unless the file can be written. */
 void sysfs_need(const char *dir, const char *name)
 {

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154
-# description: start fails beside a stock session, whichever came first; check foresees it; stop names a key that it leaves
+# description: start fails beside a stock session, whichever came first; check foresees it; stop keeps a registration
 # vm: --topology two-switch --lmc 0 --icount
 # kernels: 6.12
 # protocols: srp (iser)
@@ -69,9 +69,12 @@ wait_for '[[ -z $(<"$group/conflicts") ]]'
 answers 0 '^$' start
 
 sg_persist --out --register --param-sark=0xabc "$disk" >/dev/null
+answers 1 'array stays connected: .*disconnect --force' stop
+assert '[[ -b $disk ]]'
+answers 0 '^$' prepare-shutdown
 udevadm settle
 answers 0 'array leaves the key 0x0*abc at LUN 0' stop
-assert '[[ ! -e $group ]]' 'stop is not refused'
+assert '[[ ! -e $group ]]' 'a shutdown is not refused'
 
 # The ports show different volumes at one number, and answer together.
 separate_ports
