@@ -55,6 +55,7 @@ wait $closer $! $writer
 
 echo "a disconnect under flushes, which reach a queue even once its disk has gone"
 await_disk
+echo 'temporary write back' >"$(echo "/sys/block/${disk#/dev/}"/device/scsi_disk/*)/cache_type"
 perl -e 'open my $disk, "+<", shift or die; syscall 74, fileno $disk until -e "/tmp/stop"' \
 	"$disk" &
 wait_for '(($(gawk "{ print \$16 }" /sys/block/${disk#/dev/}/stat) > 20))'
