@@ -32,9 +32,9 @@ static inline struct class *mpath_class_create(const char *name)
 }
 
 #if KERNEL_VERSION(6, 4, 0) > LINUX_VERSION_CODE
-#define MPATH_CLASS_INTERFACE_ARGS(dev) struct device *dev, struct class_interface *unused
+#define MPATH_CLASS_INTERFACE_ARGS struct device *dev, struct class_interface *unused
 #else
-#define MPATH_CLASS_INTERFACE_ARGS(dev) struct device *dev
+#define MPATH_CLASS_INTERFACE_ARGS struct device *dev
 #endif
 
 /* A queue that is @in_use is frozen meanwhile, so that no bio is split by two sets of limits. */

@@ -197,6 +197,7 @@ static void end_pass(struct mpath_scsi_lane *lane)
 
 /* Drops the host's lock meanwhile. */
 static void check(struct mpath_checker *checker, struct mpath_lun *lun)
+	__must_hold(&checker->lane->host->lock)
 {
 	unsigned long active = lun->on.matched & lun->on.active & ~lun->on.pinned_out;
 	unsigned long bit = mpath_lane_bit(checker->lane);

@@ -91,7 +91,7 @@ static void find_duplicates(void)
 
 	lockdep_assert_held(&claims_mutex);
 	hash_for_each(by_identity, bucket, claim, node)
-		*claim->other = '\0';
+		claim->other[0] = '\0';
 	class_for_each_device(all_devices.class, NULL, NULL, visit_device);
 	/* Ours have been given their disks before the class has them, and after. */
 	hash_for_each(by_identity, bucket, claim, node)
@@ -330,7 +330,7 @@ int mpath_show_conflicts(struct mpath_scsi_host *host, char *page)
 	return at;
 }
 
-static int device_added(MPATH_CLASS_INTERFACE_ARGS(dev))
+static int device_added(MPATH_CLASS_INTERFACE_ARGS)
 {
 	struct scsi_device *sdev = to_scsi_device(dev->parent);
 	struct mpath_identity id;

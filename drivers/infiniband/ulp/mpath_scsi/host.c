@@ -204,7 +204,7 @@ bool mpath_host_may_remove(void *context, struct ib_mpath_why *why)
 		key = mpath_registered_key(&lun->pin.reg);
 		if (!key)
 			continue;
-		ib_mpath_refuse(why, "LUN %llu has this host's key %#llx: unregister first, or force the disconnect",
+		ib_mpath_refuse(why, "LUN %llu has our key %#llx: unregister first, or use force",
 				lun->number, key);
 		break;
 	}

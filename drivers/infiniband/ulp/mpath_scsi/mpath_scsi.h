@@ -296,7 +296,7 @@ struct mpath_scsi_lane {
 	u32 endpoint_key;
 
 	struct mpath_checker checkers[MPATH_CHECKERS];
-	struct mpath_checker *checker;	/* the one that goes on; these eleven under host->lock */
+	struct mpath_checker *checker;	/* the one that goes on; these under host->lock */
 	unsigned long overdue;		/* a mask of the others that still wait ... */
 	unsigned long hung;		/* ... and of those, that have for MPATH_HUNG */
 	struct mpath_lun *last_lun;

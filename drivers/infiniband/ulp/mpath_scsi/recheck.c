@@ -28,12 +28,12 @@ struct mpath_recheck {
 void mpath_match_set(struct mpath_lun *lun, const struct mpath_scsi_lane *lane,
 		     struct mpath_match match)
 {
-	unsigned long index;
+	unsigned long index, age = jiffies - match.at;
 
 	lockdep_assert_held(&lane->host->lock);
 	for_each_set_bit(index, &lane->kin, IB_MPATH_LANE_INDEXES) {
 		WRITE_ONCE(lun->matches[index].reports, match.reports);
-		if (mpath_match_age(lun, index) > jiffies - match.at)
+		if (mpath_match_age(lun, index) > age)
 			WRITE_ONCE(lun->matches[index].at, match.at);
 	}
 }

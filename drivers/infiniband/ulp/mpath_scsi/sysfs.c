@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The holds, and what this library adds to a group and to a disk. Documentation/ABI describes it. */
+/* The holds, and what this library adds to groups and disks. Documentation/ABI describes it. */
 #include "mpath_scsi.h"
 
 #define LINE_SIZE 48

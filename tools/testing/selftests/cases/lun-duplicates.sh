@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash disable=SC2016,SC2154
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # description: a LUN that this host reaches another way gets no disk until that has gone, and keeps one that it has
 # vm: --topology two-switch --lmc 0 --icount
 # kernels: 6.12

@@ -50,9 +50,9 @@ static void respell(char *name, bool lasting)
 		if (lasting ? strcmp(name, port->name) && strcmp(name, port->former_name) :
 			      strcmp(name, port->lasting_name))
 			continue;
-		if (port->device->node_guid && !has_twin(port))
-			strscpy(name, lasting ? port->lasting_name : port->name, IB_DEVICE_NAME_MAX);
-		else if (lasting)
+		if (port->device->node_guid && !has_twin(port) && lasting)
+			strscpy(name, port->lasting_name, IB_DEVICE_NAME_MAX);
+		else if (lasting || !has_twin(port))
 			strscpy(name, port->name, IB_DEVICE_NAME_MAX);
 		break;
 	}
