@@ -255,7 +255,7 @@ struct mpath_greeting {
 struct mpath_checker {
 	struct delayed_work work;
 	struct mpath_scsi_lane *lane;
-	struct mpath_lun *lun;		/* in hand, unless it has gone; these two under host->lock */
+	struct mpath_lun *lun;		/* in hand, unless it has gone; both under host->lock */
 	u64 number;
 	u8 *page;			/* these three are the work's own */
 	bool attended;			/* it has been given an attention ... */

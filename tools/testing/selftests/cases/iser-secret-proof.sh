@@ -28,17 +28,20 @@ echo 1 >$tpg/attrib/authentication
 offer 6f6c64
 await_disk
 await_spread 2 2 2
-offer 6e6577
-await_group 'has_note "login-refused.*login-refused"'
-printf new >$tpg/auth/password
-
 configure stall_ms=100
 fabric rate sw0 50
 fabric rate sw1 50
+await_spread 2 2 2
+offer 6e6577
+await_group 'has_note "login-refused.*login-refused"'
+# Until it is no longer tried.
+nap 30
+printf new >$tpg/auth/password
+
 load_start "$disk" "${verified[@]}" --name=writes --size=1m --bs=32k --rw=randwrite --iodepth=8
 note_counters
 strike blackhole initiator1
 wait_for 'rose holds && rose proofs'
 load_stop
-assert 'is failures 0'
+assert 'is failures 0 && logged "cannot settle.*authentication failed"'
 fabric restore initiator1

@@ -22,9 +22,13 @@ echo 1 | tee "$tpg"/{attrib/generate_node_acls,enable} >/dev/null
 file_backstore other '' 16
 export_lun 1 0 "$backstore"
 
-echo "$endpoint,ports=ini0,apm=off,lanes=2,policy=round-robin,stripe_kb=32" >"$add_target"
+echo "$endpoint,ports=ini0,apm=off,no_path_timeout=5" >"$add_target"
 await_disk
 echo "${endpoint%:*}:3261" >"$add_target"
-wait_for 'logged "up from .*:3261"'
 moves_data "$disk"
+
+echo 0 >"${tpg%2}1/enable"
+wait_for 'logged "up from .*:3261"'
+assert '! write_block "$disk" 0 A 2>/dev/null'
+assert 'logged "carries nothing for LUN 0"'
 cmp -n 16M /run/lab/other /dev/zero
