@@ -25,8 +25,8 @@ add_groups() {
 	endpoint=$(lab endpoints "$protocol")
 	for ((n = 1; n <= $1; n++)); do
 		case $protocol in
-		srp) echo "$endpoint,initiator_ext=$n,group=g$n,ports=ini0,$2" ;;
-		iser) echo "${endpoint/lab:initiator/lab:i$n},group=g$n,ports=ini0,$2" ;;
+		srp) echo "$endpoint,initiator_ext=$n,group=g$n,duplicates=allow,ports=ini0,$2" ;;
+		iser) echo "${endpoint/lab:initiator/lab:i$n},group=g$n,duplicates=allow,ports=ini0,$2" ;;
 		esac >"$class/$protocol/add_target"
 	done
 }

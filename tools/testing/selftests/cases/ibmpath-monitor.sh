@@ -50,7 +50,9 @@ has_line "$graph" $'\t"0x0002c90200000004" [label='"$quoted, shape=box];"
 has_line "$graph" $'\t"0x0002c90200000001" [style=filled, fillcolor="#f6d5d0"];'
 assert_eq "$(grep -c penwidth <<<"$graph") $(grep -c dashed <<<"$graph")" '12 12' edges
 assert '[[ $graph != *\"0x0002c90200000004\"\ \[style* ]]' 'a spine is no single point'
-for bad in '2c9 "a"' '0x2c9 a' '0x2c9 "a" b' '0x2c9 ""' '0x1 "b"' '0x10000000000000000 "a"'; do
+printf '%s\n' '0x2c90200000004 upper # "lower"' '0x2c90200000004 "second"' >/tmp/plain
+assert '[[ $(ibmpath status --node-name-map /tmp/plain) == *"leaf0 > upper > leaf1"* ]]'
+for bad in '2c9 "a"' 'spine "a"' '0x2c9"a"'; do
 	printf '0x01 "a"\n%s\n' "$bad" >/tmp/bad
 	refused 1 '/tmp/bad:2: ' status --node-name-map /tmp/bad
 done

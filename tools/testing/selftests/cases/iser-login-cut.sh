@@ -59,7 +59,7 @@ echo "It stays dead"
 cut_login
 cut=$SECONDS
 moves_data "$disk"
-add 0 second ports=ini0,group=second
+add 0 second ports=ini0,group=second,duplicates=allow
 if [[ $kernel == 6.1 ]]; then
 	# Its LIO never ends that login, and each later one waits out its own timer.
 	group=${group%0}1 wait_for has_note 'login-refused.*0301'
