@@ -9,7 +9,7 @@
 . "$SELFTESTS/stale.sh"
 
 read_back() {
-	dd if="$disk" bs=256k count=1 iflag=direct status=none | cmp - /tmp/data
+	dd if="$disk" bs=16k count=16 iflag=direct status=none | cmp - /tmp/data
 }
 
 # on_both_links COMMAND...: each carries a third of the data at least.
@@ -47,7 +47,7 @@ assert_match "$(</sys/class/infiniband/ini0/node_type)" RNIC
 await_spread 2 2 2
 
 head -c 256k /dev/urandom >/tmp/data
-on_both_links dd if=/tmp/data of="$disk" bs=256k oflag=direct conv=nocreat status=none
+on_both_links dd if=/tmp/data of="$disk" bs=16k oflag=direct conv=nocreat status=none
 on_both_links read_back
 dd if=$backing bs=256k count=1 iflag=direct status=none | cmp - /tmp/data
 counters_are 0 0 0 0

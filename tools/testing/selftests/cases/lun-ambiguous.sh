@@ -37,6 +37,7 @@ for slow in 0 1; do
 done
 
 echo "a LUN that comes later"
+await_spread 2 2 2
 file_backstore left 5b3a7d00 1
 export_lun 0 2 "$backstore"
 file_backstore right 6b3a7d00 1

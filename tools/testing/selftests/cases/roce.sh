@@ -23,6 +23,8 @@ stripes_by() {
 		before[$link]=$count
 	done
 	moves_data "$disk"
+	# A single burst after a pause takes only the first port to be checked.
+	dd if="$disk" bs=128k count=24 iflag=direct status=none | cmp - /tmp/data
 	for link in link{0,1}; do
 		fabric_count counters "$link"
 		assert "((count > ${before[$link]} + (1 << 20)))" "bytes on $link"
