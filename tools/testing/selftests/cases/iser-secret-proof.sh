@@ -10,30 +10,26 @@
 
 tpg=$lio/iscsi/iqn.2003-01.org.linux-iscsi.lab:disk/tpgt_1
 
-# offer HEX
+# offer HEX: to one port, so that no lane takes the place of one that dies.
 offer() {
-	local endpoint
-
-	for endpoint in "${endpoints[@]}"; do
-		echo "$endpoint,username=host,secret=$1,ports=ini0+ini1,fence_timeout=3600" \
-			>"$add_target"
-	done
+	echo "$endpoint,username=host,secret=$1,ports=ini0+ini1,apm=off,fence_timeout=3600" \
+		>"$add_target"
 }
 
 lab target iser 16
-mapfile -t endpoints < <(lab endpoints iser)
+endpoint=$(lab endpoints iser | sed -n 1p)
 printf host >$tpg/auth/userid
 printf old >$tpg/auth/password
 echo 1 >$tpg/attrib/authentication
 offer 6f6c64
 await_disk
-await_spread 2 2 2
+await_spread 2 2 1
 configure stall_ms=100
 fabric rate sw0 50
 fabric rate sw1 50
-await_spread 2 2 2
+await_spread 2 2 1
 offer 6e6577
-await_group 'has_note "login-refused.*login-refused"'
+await_group 'has_note "login-refused.*earlier settings"'
 # Until it is no longer tried.
 nap 30
 printf new >$tpg/auth/password
