@@ -34,7 +34,8 @@ await_group 'has_note "login-refused.*earlier settings"'
 nap 30
 printf new >$tpg/auth/password
 
-load_start "$disk" "${verified[@]}" --name=writes --size=1m --bs=32k --rw=randwrite --iodepth=8
+load_start "$disk" "${verified[@]}" --size=1m --bs=32k --rw=randwrite --iodepth=8 \
+	--name=verified --name=unread --offset=4m --do_verify=0
 note_counters
 strike blackhole initiator1
 wait_for 'rose holds && rose proofs'

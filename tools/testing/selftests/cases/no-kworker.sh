@@ -32,7 +32,8 @@ await_spread 2 2 2
 wait_for is fence_proof cm
 fabric rate sw0 50
 fabric rate sw1 50
-load_start "$disk" "${verified[@]}" --name=writes --size=1m --bs=32k --rw=randwrite --iodepth=8
+load_start "$disk" "${verified[@]}" --size=1m --bs=32k --rw=randwrite --iodepth=8 \
+	--name=verified --name=unread --offset=4m --do_verify=0
 note_counters
 
 # From here on no process can be started either.
