@@ -11,7 +11,6 @@
 
 #include <linux/in.h>
 #include <linux/in6.h>
-#include <linux/moduleparam.h>
 #include <rdma/ib_cm.h>
 #include <rdma/ib_verbs.h>
 
@@ -24,70 +23,19 @@
 #define IB_MPATH_PORTS_SIZE	512
 
 struct ib_mpath_group;
-struct ib_mpath_proof;
+struct ib_mpath_private_ops;
 
 /**
  * struct ib_mpath_why - the cause of a refusal, for a person to read
  * @text: one line, without its newline
+ * @code: a word for programs, or empty. ib_mpath_refuse() clears it
  */
 struct ib_mpath_why {
 	char text[160];
+	char code[16];
 };
 
 __printf(2, 3) int ib_mpath_refuse(struct ib_mpath_why *why, const char *fmt, ...);
-
-/**
- * struct ib_mpath_word - a name for one value of a tunable
- * @word: the name; NULL ends a list
- * @value: what it stands for
- */
-struct ib_mpath_word {
-	const char *word;
-	u32 value;
-};
-
-/**
- * struct ib_mpath_tunable - a setting: module parameter, sysfs file and option in one
- * @name: its name in all three
- * @value: the default for new groups
- * @min: the smallest number that it takes
- * @max: the largest; 0 if it takes words only
- * @power_of_two: it takes no other numbers
- * @words: the words that it takes, or NULL
- */
-struct ib_mpath_tunable {
-	const char *name;
-	u32 value;
-	u32 min;
-	u32 max;
-	bool power_of_two;
-	const struct ib_mpath_word *words;
-};
-
-/* For module_param_cb(), with a struct ib_mpath_tunable as the argument. */
-extern const struct kernel_param_ops ib_mpath_tunable_ops;
-
-/* The core's tunables. A consumer's are numbered from IB_MPATH_CORE_TUNABLES. */
-enum {
-	IB_MPATH_LANES,
-	IB_MPATH_POLICY,
-	IB_MPATH_APM,
-	IB_MPATH_PROBE_MS,
-	IB_MPATH_STALL_MS,
-	IB_MPATH_REPLAY_MS,
-	IB_MPATH_FAILBACK_MS,
-	IB_MPATH_STRIPE_KB,
-	IB_MPATH_TRACE_ROUTES,
-	IB_MPATH_PROVE,
-	IB_MPATH_CORE_TUNABLES
-};
-
-/* The values of IB_MPATH_APM. */
-enum {
-	IB_MPATH_APM_OFF,
-	IB_MPATH_APM_ON,
-	IB_MPATH_APM_FORCE,
-};
 
 /**
  * struct ib_mpath_config - all the settings of a group
@@ -153,21 +101,9 @@ static inline bool ib_mpath_by_ip(const struct ib_mpath_endpoint *endpoint)
  *	context and has this structure as its cq_context
  * @context: for the consumer
  * @endpoint: where it leads
- * @sgid: the local port that it logs in from
  * @index: its bit in lane masks; used again after &ib_mpath_ops.dead
  * @id: its number in logs and sysfs; never used again
- * @first: the group has no other lane from this port, or has never had one to
- *	this target port; whatever the target has between the two is left over
- * @envoy: it was opened for &ib_mpath_ops.envoy_due, and will carry no I/O
- * @hung_up: the target has disconnected it
- * @loaded: it has an alternate path
- * @ethernet: it runs over RoCE or iWARP
  * @iwarp: it runs over TCP, where a send's completion does not show that it arrived
- * @mid_login: the consumer sets this while the target would suffer from a login that is
- *	left half done. The lane then outlives a silent path for some seconds
- * @port_guid: of the port at its far end; 0 on Ethernet
- * @peer: stands for the hardware and IP address at its far end. It is known from
- *	&ib_mpath_ops.connected on; an envoy has its carrier's from the start
  */
 struct ib_mpath_lane {
 	struct ib_device *device;
@@ -175,18 +111,9 @@ struct ib_mpath_lane {
 	struct ib_qp *qp;
 	void *context;
 	const struct ib_mpath_endpoint *endpoint;
-	union ib_gid sgid;
 	unsigned int index;
 	unsigned int id;
-	bool first;
-	bool envoy;
-	bool hung_up;
-	bool loaded;
-	bool ethernet;
 	bool iwarp;
-	bool mid_login;
-	u64 port_guid;
-	u64 peer;
 	/* private: written by the lane's completion handlers, read by the watchdog */
 	unsigned int replies;
 	unsigned int acks;
@@ -209,11 +136,7 @@ struct ib_mpath_login {
  * @name: the protocol
  * @owner: the module that holds the callbacks
  * @cap: the size of each lane's queues. An adapter may give fewer SGEs
- * @tunables: the consumer's own settings
- * @nr_tunables: how many
  * @attrs: more files for the group's directory; the device's drvdata is the context
- * @sessions: the consumer logs in over the connection, after @connected, and clears
- *	away its own dead sessions. Lanes then take turns to log in
  * @recognises: not every target bears a migration, so the consumer calls
  *	ib_mpath_lane_recognised() for each lane. Otherwise all lanes are armed
  * @prepare: a lane has its QP: allocate for it and fill in the login
@@ -228,25 +151,16 @@ struct ib_mpath_login {
  * @dead: follows each @prepare that succeeded. The QP and CQ are gone, and no
  *	completion handler or picker still uses the lane. Call ib_mpath_done() for
  *	all that it had outstanding, and free what hangs on its PD
- * @changed: the stripe set or a setting has changed, or a proof has been given
+ * @changed: the stripe set or a setting has changed
  * @remove: the admin deleted the group: finish up and call ib_mpath_destroy()
  * @may_remove: before @remove, unless the admin forces it: return false, and say why, if
  *	something would be lost. Optional
- * @leave: a lane that still works is about to be closed, and nobody else posts to
- *	it: take leave of the target, within a bounded time. Optional
- * @envoy_due: in how many jiffies the consumer wants a short extra lane to the peer
- *	of this active one, or MAX_JIFFY_OFFSET. ib_mpath_lane_ready() ends an
- *	envoy; after any other end the next is delayed. The lane may die meanwhile,
- *	so use nothing that @dead frees. Optional
  */
 struct ib_mpath_ops {
 	const char *name;
 	struct module *owner;
 	struct ib_qp_cap cap;
-	const struct ib_mpath_tunable *tunables;
-	unsigned int nr_tunables;
 	const struct attribute_group *attrs;
-	bool sessions;
 	bool recognises;
 
 	int (*prepare)(void *context, struct ib_mpath_lane *lane, struct ib_mpath_login *login,
@@ -260,30 +174,15 @@ struct ib_mpath_ops {
 	void (*changed)(void *context);
 	void (*remove)(void *context);
 	bool (*may_remove)(void *context, struct ib_mpath_why *why);
-	void (*leave)(struct ib_mpath_lane *lane);
-	unsigned long (*envoy_due)(struct ib_mpath_lane *carrier);
-};
 
-/**
- * enum ib_mpath_finding - what is known of the commands that a dead lane sent
- * @IB_MPATH_UNKNOWN: nothing; the target cannot be asked
- * @IB_MPATH_ASKING: it is being asked, and within seconds will show one of the next two
- * @IB_MPATH_BUSY: it still has the lane
- * @IB_MPATH_FINISHED: it has finished with all of them, for certain
- */
-enum ib_mpath_finding {
-	IB_MPATH_UNKNOWN,
-	IB_MPATH_ASKING,
-	IB_MPATH_BUSY,
-	IB_MPATH_FINISHED,
+	/* private: for ib_mpath's own modules */
+	const struct ib_mpath_private_ops *private;
 };
 
 void ib_mpath_config_init(struct ib_mpath_config *config, const struct ib_mpath_ops *ops);
 int ib_mpath_config_set(struct ib_mpath_config *config, const struct ib_mpath_ops *ops,
 			const char *name, const char *text, struct ib_mpath_why *why);
 
-struct device *ib_mpath_add_front_end(const char *name, const struct attribute_group **groups,
-				      void *drvdata);
 struct ib_mpath_group *ib_mpath_create(const struct ib_mpath_ops *ops, void *context,
 				       const char *name, const struct ib_mpath_config *config);
 void ib_mpath_destroy(struct ib_mpath_group *group);
@@ -291,37 +190,15 @@ int ib_mpath_add_endpoint(struct ib_mpath_group *group, const struct ib_mpath_en
 			  struct ib_mpath_why *why);
 int ib_mpath_remove_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint,
 			     struct ib_mpath_why *why);
-bool ib_mpath_has_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint);
-void ib_mpath_get_config(struct ib_mpath_group *group, struct ib_mpath_config *config);
-void ib_mpath_set_config(struct ib_mpath_group *group, const struct ib_mpath_config *config);
-u32 ib_mpath_tunable(const struct ib_mpath_group *group, unsigned int tunable);
 struct device *ib_mpath_device(struct ib_mpath_group *group);
-size_t ib_mpath_adapter_limit(struct ib_device *device);
-size_t ib_mpath_transfer_limit(const struct ib_mpath_config *config);
 
-unsigned long ib_mpath_stripe_set(const struct ib_mpath_group *group);
-bool ib_mpath_renewing(const struct ib_mpath_group *group);
 struct ib_mpath_lane *ib_mpath_pick(struct ib_mpath_group *group, unsigned long allowed, u32 bytes);
 bool ib_mpath_claim(struct ib_mpath_lane *lane, u32 bytes);
 void ib_mpath_done(struct ib_mpath_lane *lane, u32 bytes, bool moved);
 
 void ib_mpath_lane_recognised(struct ib_mpath_lane *lane, const char *objection);
 void ib_mpath_lane_ready(struct ib_mpath_lane *lane);
-void ib_mpath_lane_limit(struct ib_mpath_lane *lane, bool limited);
 __printf(2, 3) void ib_mpath_lane_fail(struct ib_mpath_lane *lane, const char *fmt, ...);
-void ib_mpath_lane_refused(struct ib_mpath_lane *lane, const struct ib_mpath_why *why);
-void ib_mpath_lane_redirect(struct ib_mpath_lane *lane, const union ib_mpath_address *dest);
-void ib_mpath_lane_renew(struct ib_mpath_lane *lane);
-
-void ib_mpath_lane_provable(struct ib_mpath_lane *lane);
-struct ib_mpath_proof *ib_mpath_proof_get(struct ib_mpath_lane *lane);
-void ib_mpath_proof_put(struct ib_mpath_proof *proof);
-enum ib_mpath_finding ib_mpath_proof_finding(const struct ib_mpath_proof *proof,
-					     unsigned long when);
-struct ib_mpath_proof *ib_mpath_proof_offer(struct ib_mpath_lane *lane, u32 realm);
-bool ib_mpath_proof_wanted(const struct ib_mpath_proof *proof);
-void ib_mpath_proof_report(struct ib_mpath_proof *proof, struct ib_mpath_lane *envoy,
-			   enum ib_mpath_finding finding);
 
 /**
  * ib_mpath_replied() - note a message from the target; from a completion handler

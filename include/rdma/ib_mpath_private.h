@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the core offers to ib_mpath's own modules, beyond the consumer API. It changes freely. */
+#ifndef IB_MPATH_PRIVATE_H
+#define IB_MPATH_PRIVATE_H
+
+#include <linux/moduleparam.h>
+#include <rdma/ib_mpath.h>
+#include <rdma/ib_mpath_settings.h>
+
+extern const struct kernel_param_ops ib_mpath_tunable_ops;
+
+#define ib_mpath_tunable_param(name, tunable) \
+	module_param_cb(name, &ib_mpath_tunable_ops, tunable, 0644)
+
+struct ib_mpath_private_ops {
+	const struct ib_mpath_tunable *tunables;	/* the consumer's own settings */
+	unsigned int nr_tunables;
+	bool login_phase;		/* the consumer logs in over the connection, once it is up */
+	/* Log out of a working lane, in bounded time. Nobody else posts to it. Optional. */
+	void (*log_out)(struct ib_mpath_lane *lane);
+	const struct mpath_hooks *hooks;	/* see the core's base/hooks.h. Optional */
+};
+
+/* Every struct ib_mpath_lane is part of one of these. */
+struct ib_mpath_lane_info {
+	struct ib_mpath_lane lane;
+	union ib_gid sgid;		/* the local port that it logs in from */
+	u64 port_guid;			/* of the port at its far end; 0 on Ethernet */
+	u64 peer;			/* stands for the hardware and IP address there, once connected */
+	bool ethernet;			/* it runs over RoCE or iWARP */
+	bool loaded;			/* it has an alternate path */
+	bool hung_up;			/* the target has disconnected it */
+
+	/* Set by the hooks, before the lane is prepared. */
+	bool first;			/* whatever else the target has from this port is stale */
+	bool recovery;			/* a recovery connection, with its relay lane's peer */
+
+	/* Set by the consumer. */
+	bool mid_login;			/* a login left half done would harm the target */
+	const char *objection_code;	/* as &ib_mpath_why.code, for ib_mpath_lane_recognised() */
+};
+
+static inline struct ib_mpath_lane_info *ib_mpath_info(const struct ib_mpath_lane *lane)
+{
+	return container_of(lane, struct ib_mpath_lane_info, lane);
+}
+
+struct device *ib_mpath_add_front_end(const char *name, const struct attribute_group **groups,
+				      void *drvdata);
+size_t ib_mpath_adapter_limit(struct ib_device *device);
+size_t ib_mpath_transfer_limit(const struct ib_mpath_config *config);
+
+bool ib_mpath_has_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint);
+void ib_mpath_get_config(struct ib_mpath_group *group, struct ib_mpath_config *config);
+void ib_mpath_set_config(struct ib_mpath_group *group, const struct ib_mpath_config *config);
+u32 ib_mpath_tunable(const struct ib_mpath_group *group, unsigned int tunable);
+unsigned long ib_mpath_stripe_set(const struct ib_mpath_group *group);
+
+void ib_mpath_lane_limit(struct ib_mpath_lane *lane, bool limited);
+void ib_mpath_lane_refused(struct ib_mpath_lane *lane, const struct ib_mpath_why *why);
+void ib_mpath_lane_redirect(struct ib_mpath_lane *lane, const union ib_mpath_address *dest);
+void ib_mpath_lane_renew(struct ib_mpath_lane *lane);
+
+#endif /* IB_MPATH_PRIVATE_H */
