@@ -15,7 +15,7 @@ extern const struct kernel_param_ops ib_mpath_tunable_ops;
 struct ib_mpath_private_ops {
 	const struct ib_mpath_tunable *tunables;	/* the consumer's own settings */
 	unsigned int nr_tunables;
-	bool login_phase;		/* the consumer logs in over the connection, once it is up */
+	bool login_phase;		/* it logs in over the connection, once that is up */
 	/* Log out of a working lane, in bounded time. Nobody else posts to it. Optional. */
 	void (*log_out)(struct ib_mpath_lane *lane);
 	const struct mpath_hooks *hooks;	/* see the core's base/hooks.h. Optional */
@@ -26,7 +26,7 @@ struct ib_mpath_lane_info {
 	struct ib_mpath_lane lane;
 	union ib_gid sgid;		/* the local port that it logs in from */
 	u64 port_guid;			/* of the port at its far end; 0 on Ethernet */
-	u64 peer;			/* stands for the hardware and IP address there, once connected */
+	u64 peer;			/* the hardware and IP address there, once connected */
 	bool ethernet;			/* it runs over RoCE or iWARP */
 	bool loaded;			/* it has an alternate path */
 	bool hung_up;			/* the target has disconnected it */

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A port's agent: its life, the pump that drives its queries, and its subscription to traps. */
+/* A port's agent: its life, the work that drives its queries, and its subscription to traps. */
 #include <linux/random.h>
 #include <linux/reboot.h>
 #include <linux/sched/mm.h>
 
 #include "agent.h"
-#include "mpath.h"
 
 /* A trap comes before the SM has written its new tables, and nothing announces those. */
-#define LOOKS_AFTER_TRAP 2
+#define REFRESHES_AFTER_TRAP 2
 
 DEFINE_MUTEX(mpath_sa_mutex);		/* see agent.h */
 LIST_HEAD(mpath_sa_agents);
@@ -18,14 +17,14 @@ u64 mpath_sa_counters[MPATH_SA_COUNTERS];
 static struct device *sa_device;
 
 /* Tells @agent, and all others that share the answers of that scope. */
-void mpath_sa_rumour(struct mpath_sa_agent *agent, u64 scope, unsigned int looks)
+void mpath_sa_hint(struct mpath_sa_agent *agent, u64 scope, unsigned int refreshes)
 {
 	struct mpath_sa_agent *other;
 
 	list_for_each_entry(other, &mpath_sa_agents, entry) {
 		if (other != agent && other->subnet != scope)
 			continue;
-		mpath_vigil_rumour(&other->vigil, looks, mpath_sa_now(), get_random_u32());
+		mpath_monitor_hint(&other->monitor, refreshes, mpath_sa_now(), get_random_u32());
 		mpath_sa_kick(other);
 	}
 }
@@ -43,8 +42,8 @@ static void unsubscribe(struct mpath_sa_agent *agent)
 	mod_delayed_work(system_unbound_wq, &agent->subscriber, 0);
 }
 
-/* Says whether the groups should survey the port. */
-static bool keep_vigil(struct mpath_sa_agent *agent)
+/* Says whether the groups should query the port. */
+static bool watch_for_change(struct mpath_sa_agent *agent)
 {
 	const struct mpath_sa_query *query;
 	int traps = atomic_xchg(&agent->new_traps, 0);
@@ -56,43 +55,43 @@ static bool keep_vigil(struct mpath_sa_agent *agent)
 	}
 	mpath_sa_counters[MPATH_SA_TRAPS] += traps;
 	if (traps)
-		mpath_vigil_rumour(&agent->vigil, LOOKS_AFTER_TRAP, now, get_random_u32());
-	query = mpath_vigil_check(&agent->vigil, &agent->client, &mpath_sa_cache,
+		mpath_monitor_hint(&agent->monitor, REFRESHES_AFTER_TRAP, now, get_random_u32());
+	query = mpath_monitor_check(&agent->monitor, &agent->client, &mpath_sa_cache,
 				  agent->port->guid, agent->subnet, now);
 	if (query && mpath_port_up(agent->port))
 		mpath_sa_check(agent, query);
 
-	if (!mpath_vigil_look(&agent->vigil, now, get_random_u32()))
+	if (!mpath_monitor_refresh(&agent->monitor, now, get_random_u32()))
 		return false;
 	agent->not_before = now;
-	atomic_inc(&agent->port->looks);
+	atomic_inc(&agent->port->refreshes);
 	if (!agent->subscribed)
 		subscribe_soon(agent);
 	return true;
 }
 
-static void pump(struct work_struct *work)
+static void agent_work(struct work_struct *work)
 {
-	struct mpath_sa_agent *agent = container_of(work, struct mpath_sa_agent, pump.work);
+	struct mpath_sa_agent *agent = container_of(work, struct mpath_sa_agent, work.work);
 	unsigned int flags = memalloc_noio_save();
 	u64 wake, now;
-	bool look;
+	bool refresh;
 
 	mutex_lock(&mpath_sa_mutex);
 	mpath_sa_collect(agent);
-	look = agent->pairs && keep_vigil(agent);
+	refresh = agent->pairs && watch_for_change(agent);
 	wake = agent->closing ? MPATH_SA_NEVER : mpath_sa_send(agent);
 	if (agent->pairs)
-		wake = min(wake, mpath_vigil_due(&agent->vigil));
+		wake = min(wake, mpath_monitor_due(&agent->monitor));
 	now = mpath_sa_now();
 	/* This does nothing if a kick has come meanwhile. */
 	if (wake != MPATH_SA_NEVER)
-		queue_delayed_work(system_unbound_wq, &agent->pump,
+		queue_delayed_work(system_unbound_wq, &agent->work,
 				   usecs_to_jiffies(max(wake, now) - now));
 	mutex_unlock(&mpath_sa_mutex);
 
 	wake_up_all(&mpath_sa_wait);
-	if (look)
+	if (refresh)
 		mpath_wake_all();
 	memalloc_noio_restore(flags);
 }
@@ -140,7 +139,7 @@ void mpath_sa_count_pairs(struct mpath_port *port, int change)
 		agent->client.trouble = 0;
 		unsubscribe(agent);
 	} else if (agent->pairs == change) {
-		mpath_vigil_start(&agent->vigil, mpath_sa_now(), get_random_u32());
+		mpath_monitor_start(&agent->monitor, mpath_sa_now(), get_random_u32());
 		WRITE_ONCE(agent->wants_traps, true);
 		subscribe_soon(agent);
 		mpath_sa_kick(agent);
@@ -175,7 +174,7 @@ int mpath_sa_add_port(struct mpath_port *port)
 		return -ENOMEM;
 	agent->port = port;
 	agent->subnet = port->guid;
-	INIT_DELAYED_WORK(&agent->pump, pump);
+	INIT_DELAYED_WORK(&agent->work, agent_work);
 	INIT_DELAYED_WORK(&agent->subscriber, subscriber);
 	mpath_client_init(&agent->client, mpath_sa_counters, get_random_u32());
 	port->sa = agent;
@@ -225,10 +224,10 @@ void mpath_sa_remove_port(struct mpath_port *port)
 		wait_woken(&wait, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
 	remove_wait_queue(&mpath_sa_wait, &wait);
 
-	/* That waits for mpath_sa_sent(), the last that could kick the pump. */
+	/* That waits for mpath_sa_sent(), the last that could kick the work. */
 	if (port->sa_agent)
 		ib_unregister_mad_agent(port->sa_agent);
-	cancel_delayed_work_sync(&agent->pump);
+	cancel_delayed_work_sync(&agent->work);
 	mpath_sa_free_requests(agent);
 	kfree(agent);
 }

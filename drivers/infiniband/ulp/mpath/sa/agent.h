@@ -4,12 +4,12 @@
 #define MPATH_SA_AGENT_H
 
 #include "sa.h"
-#include "vigil.h"
+#include "monitor.h"
 
 /* An InfiniBand port's dealings with its SA. */
 struct mpath_sa_agent {
 	struct mpath_port *port;
-	struct delayed_work pump;	/* sends, takes the answers, and keeps the vigil */
+	struct delayed_work work;	/* sends, takes the answers, and watches for change */
 	struct delayed_work subscriber;
 	struct mpath_traps *traps;	/* the subscriber's */
 	int traps_failed;		/* their QP has; set without the mutex */
@@ -18,11 +18,11 @@ struct mpath_sa_agent {
 	/* Under mpath_sa_mutex. */
 	struct list_head entry;
 	struct mpath_sa_client client;
-	struct mpath_vigil vigil;
+	struct mpath_sa_monitor monitor;
 	struct ib_port_attr attr;
 	bool attr_known;
 	u64 subnet;			/* the scope of its queries for routes */
-	u64 not_before;			/* the last event or look */
+	u64 not_before;			/* the last event or refresh */
 	unsigned int pairs;
 	bool wants_traps;		/* also read without; mpath_sa_wait hears of its end */
 	bool subscribed;
@@ -35,10 +35,10 @@ extern struct list_head mpath_sa_agents;
 extern struct list_head mpath_sa_cache;
 extern u64 mpath_sa_counters[MPATH_SA_COUNTERS];
 
-/* Not on mpath_survey_wq, which surveys that wait for the pump could fill. */
+/* Not on mpath_query_wq, which path queries that wait for it could fill. */
 static inline void mpath_sa_kick(struct mpath_sa_agent *agent)
 {
-	mod_delayed_work(system_unbound_wq, &agent->pump, 0);
+	mod_delayed_work(system_unbound_wq, &agent->work, 0);
 }
 
 /* wire.c */
@@ -57,7 +57,7 @@ void mpath_sa_cancel(struct mpath_sa_agent *agent);
 void mpath_sa_free_requests(struct mpath_sa_agent *agent);
 
 /* agent.c */
-void mpath_sa_rumour(struct mpath_sa_agent *agent, u64 scope, unsigned int looks);
+void mpath_sa_hint(struct mpath_sa_agent *agent, u64 scope, unsigned int refreshes);
 
 /* traps.c */
 struct mpath_traps *mpath_traps_open(struct mpath_sa_agent *agent);

@@ -4,11 +4,11 @@
  * some pair holds it, and each caller says how old a one it will take.
  */
 #include <linux/minmax.h>
-#include <rdma/ib_mpath_compat.h>
 
 #include "cache.h"
 
-static struct mpath_sa_answer *find(struct list_head *cache, const struct mpath_sa_query *query)
+static struct mpath_sa_answer *find_answer(struct list_head *cache,
+					   const struct mpath_sa_query *query)
 {
 	struct mpath_sa_answer *answer;
 
@@ -21,14 +21,13 @@ static struct mpath_sa_answer *find(struct list_head *cache, const struct mpath_
 struct mpath_sa_answer *mpath_cache_get(struct list_head *cache, const struct mpath_sa_query *query,
 					u64 not_before)
 {
-	struct mpath_sa_answer *answer = find(cache, query);
+	struct mpath_sa_answer *answer = find_answer(cache, query);
 
 	if (!answer || answer->asked < not_before)
 		return NULL;
 	answer->holders++;
 	return answer;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_cache_get);
 
 /*
  * Returns a hold on @new, or on an older answer that says the same, which is thereby
@@ -37,7 +36,7 @@ EXPORT_SYMBOL_IF_KUNIT(mpath_cache_get);
 struct mpath_sa_answer *mpath_cache_store(struct list_head *cache, struct mpath_sa_answer *new,
 					  bool *news)
 {
-	struct mpath_sa_answer *old = find(cache, &new->query);
+	struct mpath_sa_answer *old = find_answer(cache, &new->query);
 
 	*news = false;
 	if (old && old->error == new->error && old->digest == new->digest &&
@@ -56,7 +55,6 @@ struct mpath_sa_answer *mpath_cache_store(struct list_head *cache, struct mpath_
 	list_add_tail(&new->entry, cache);
 	return new;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_cache_store);
 
 /* Says whether the caller must free it. */
 bool mpath_cache_put(struct mpath_sa_answer *answer)
@@ -66,7 +64,6 @@ bool mpath_cache_put(struct mpath_sa_answer *answer)
 	list_del_init(&answer->entry);
 	return true;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_cache_put);
 
 /* The query that has gone unchecked for longest: of those whose @turn it is, if there are any. */
 const struct mpath_sa_query *mpath_cache_next_check(struct list_head *cache, u64 port, u64 subnet,

@@ -9,7 +9,6 @@
  */
 #include <linux/errno.h>
 #include <linux/minmax.h>
-#include <rdma/ib_mpath_compat.h>
 
 #include "client.h"
 
@@ -27,7 +26,6 @@ void mpath_client_init(struct mpath_sa_client *client, u64 *counters, u32 seed)
 	client->counters = counters;
 	INIT_LIST_HEAD(&client->requests);
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_client_init);
 
 /* Good enough to keep hosts that saw one event from asking in step. */
 u32 mpath_client_random(struct mpath_sa_client *client)
@@ -81,7 +79,6 @@ bool mpath_client_ask(struct mpath_sa_client *client, const struct mpath_sa_quer
 	}
 	return request == spare;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_client_ask);
 
 static void shelve(struct mpath_sa_request *request, u64 now)
 {
@@ -103,7 +100,6 @@ void mpath_client_leave(struct mpath_sa_waiter *waiter, u64 now)
 	if (list_empty(&request->waiters) && request->state != MPATH_SA_SENT)
 		shelve(request, now);
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_client_leave);
 
 /* There may be another SA now. The caller should cut short the tries in flight. */
 void mpath_client_reset(struct mpath_sa_client *client)
@@ -123,7 +119,6 @@ void mpath_client_reset(struct mpath_sa_client *client)
 			request->state = MPATH_SA_QUEUED;
 	}
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_client_reset);
 
 bool mpath_client_idle(const struct mpath_sa_client *client)
 {
@@ -134,7 +129,6 @@ bool mpath_client_idle(const struct mpath_sa_client *client)
 			return false;
 	return true;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_client_idle);
 
 static struct mpath_sa_request *launch(struct mpath_sa_client *client,
 				       struct mpath_sa_request *request, u64 now)
@@ -190,7 +184,6 @@ struct mpath_sa_request *mpath_client_next(struct mpath_sa_client *client, u64 n
 	*wake = min(*wake, due);
 	return NULL;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_client_next);
 
 /* Returns a request for the caller to free, or NULL. */
 struct mpath_sa_request *mpath_client_reap(struct mpath_sa_client *client, u64 now)
@@ -206,7 +199,6 @@ struct mpath_sa_request *mpath_client_reap(struct mpath_sa_client *client, u64 n
 	}
 	return NULL;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_client_reap);
 
 static void end_waits(struct mpath_sa_request *request, struct mpath_sa_answer *answer, int error)
 {
@@ -251,7 +243,6 @@ bool mpath_client_answered(struct mpath_sa_client *client, struct mpath_sa_reque
 	request->state = MPATH_SA_DONE;
 	return back;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_client_answered);
 
 void mpath_client_fail(struct mpath_sa_client *client, struct mpath_sa_request *request, int error,
 		       u64 now)
@@ -319,7 +310,6 @@ void mpath_client_silence(struct mpath_sa_client *client, struct mpath_sa_reques
 			if (other->state == MPATH_SA_QUEUED && other->rank <= request->rank)
 				mpath_client_fail(client, other, -ETIMEDOUT, now);
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_client_silence);
 
 /* The whole port pauses, for as long as this try would have waited. */
 void mpath_client_busy(struct mpath_sa_client *client, struct mpath_sa_request *request, u64 now)
@@ -331,7 +321,6 @@ void mpath_client_busy(struct mpath_sa_client *client, struct mpath_sa_request *
 	client->paused_until = max(client->paused_until, now + request->timeout);
 	try_again(client, request, -EBUSY, now, now + request->timeout);
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_client_busy);
 
 /* @to is NULL if we cannot send there. */
 void mpath_client_redirected(struct mpath_sa_client *client, struct mpath_sa_request *request,
@@ -350,4 +339,3 @@ void mpath_client_redirected(struct mpath_sa_client *client, struct mpath_sa_req
 	request->state = MPATH_SA_AGAIN;
 	request->due = now;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_client_redirected);

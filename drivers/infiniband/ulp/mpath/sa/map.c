@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A map is what one survey has read of its subnet. It holds the answers, which keeps them
- * in the cache, and the nodes that routes point to. Only its survey adds to it.
+ * A map is what one path query has read of its subnet. It holds the answers, which keeps them
+ * in the cache, and the nodes that routes point to. Only its path query adds to it.
  *
  * Links and switches come as whole tables, and a block of the forwarding tables, but for the
  * first, comes for all switches at once. That makes few queries, which other targets and checks
  * can share.
  */
 #include <linux/bsearch.h>
+#include <linux/unaligned.h>
 #include <linux/xarray.h>
 #include <rdma/ib_cache.h>
-#include <rdma/ib_mpath_compat.h>
 
 #include "agent.h"
 
@@ -53,9 +53,9 @@ struct held {
 
 struct mpath_map {
 	struct kref ref;
-	const struct mpath_sa *sa;	/* while the survey runs */
+	const struct mpath_sa *sa;	/* while the path query runs */
 	u64 subnet;
-	struct mpath_atlas atlas;
+	struct mpath_topology topology;
 	struct list_head answers;
 	struct xarray nodes;		/* by LID */
 };
@@ -171,9 +171,9 @@ const struct mpath_node *mpath_map_node(struct mpath_map *map, u16 lid)
 }
 
 /* The whole table: with LMC above 0, OpenSM's queries by LID miss switches. */
-static int follow(struct mpath_atlas *atlas, u16 lid, u8 port, struct mpath_hop *to)
+static int follow(struct mpath_topology *topology, u16 lid, u8 port, struct mpath_hop *to)
 {
-	struct mpath_map *map = container_of(atlas, struct mpath_map, atlas);
+	struct mpath_map *map = container_of(topology, struct mpath_map, topology);
 	struct mpath_sa_query query = {
 		map->subnet, 0, IB_SA_ATTR_LINK_REC, sizeof(struct link_record)
 	};
@@ -184,16 +184,16 @@ static int follow(struct mpath_atlas *atlas, u16 lid, u8 port, struct mpath_hop 
 		return PTR_ERR(link);
 	if (!link)
 		return links->nr ? -EHOSTUNREACH : -ENODATA;
-	WRITE_ONCE(map->sa->port->sa->vigil.links, links->nr);
+	WRITE_ONCE(map->sa->port->sa->monitor.links, links->nr);
 
 	to->in = link->to_port;
 	to->node = mpath_map_node(map, be16_to_cpu(link->to_lid));
 	return PTR_ERR_OR_ZERO(to->node);
 }
 
-static int forward(struct mpath_atlas *atlas, u16 switch_lid, u16 dlid, u8 *port)
+static int forward(struct mpath_topology *topology, u16 switch_lid, u16 dlid, u8 *port)
 {
-	struct mpath_map *map = container_of(atlas, struct mpath_map, atlas);
+	struct mpath_map *map = container_of(topology, struct mpath_map, topology);
 	u16 block = dlid / LFT_BLOCK;
 	struct mpath_sa_query query = {
 		map->subnet, LFT_BLOCK_NR, IB_SA_ATTR_LINEAR_FDB_REC, sizeof(struct lft_record),
@@ -227,7 +227,7 @@ static bool full_member(const struct mpath_port *port)
 }
 
 /* Comes before mpath_map_node(). The SM's port names the subnet: prefixes are rarely unique. */
-struct mpath_atlas *mpath_map_atlas(struct mpath_map *map)
+struct mpath_topology *mpath_map_topology(struct mpath_map *map)
 {
 	struct mpath_port *port = map->sa->port;
 	const struct node_record *sm;
@@ -243,7 +243,7 @@ struct mpath_atlas *mpath_map_atlas(struct mpath_map *map)
 	mutex_lock(&mpath_sa_mutex);
 	port->sa->subnet = map->subnet;
 	mutex_unlock(&mpath_sa_mutex);
-	return &map->atlas;
+	return &map->topology;
 }
 
 struct mpath_map *mpath_map_create(const struct mpath_sa *sa)
@@ -254,8 +254,8 @@ struct mpath_map *mpath_map_create(const struct mpath_sa *sa)
 		return NULL;
 	kref_init(&map->ref);
 	map->sa = sa;
-	map->atlas.follow = follow;
-	map->atlas.forward = forward;
+	map->topology.follow = follow;
+	map->topology.forward = forward;
 	INIT_LIST_HEAD(&map->answers);
 	xa_init(&map->nodes);
 	return map;

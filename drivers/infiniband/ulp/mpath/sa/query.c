@@ -9,7 +9,7 @@ struct transaction {
 	struct ib_mad_send_buf *msg;	/* of the try in flight */
 	struct ib_mad_recv_wc *reply;	/* these two come from the MAD layer, without the mutex */
 	bool over;
-	bool preface;			/* the try is at its first step: see write_preface() */
+	bool precheck;			/* the try is at its first step: see write_precheck() */
 };
 
 #define for_each_transaction(t, agent) \
@@ -58,7 +58,7 @@ static void take_answer(struct mpath_sa_agent *agent, struct mpath_sa_request *r
 		kvfree(new);
 	mpath_sa_counters[MPATH_SA_CHANGES] += news;
 	if (mpath_client_answered(&agent->client, request, answer, mpath_sa_now()) || news)
-		mpath_sa_rumour(agent, request->query.scope, 1);
+		mpath_sa_hint(agent, request->query.scope, 1);
 	mpath_sa_put(answer);
 }
 
@@ -147,7 +147,7 @@ static void write_query(struct ib_sa_mad *mad, const struct mpath_sa_query *quer
  * Only a switch that is routed has a path to us. Nothing older can vouch for that, so each try
  * asks. A Get's reply is no RMPP transfer, and so may be repeated under one ID.
  */
-static void write_preface(struct ib_sa_mad *mad, u16 switch_lid, u16 own_lid)
+static void write_precheck(struct ib_sa_mad *mad, u16 switch_lid, u16 own_lid)
 {
 	struct sa_path_rec path = {
 		.ib.slid = cpu_to_be16(switch_lid),
@@ -162,7 +162,7 @@ static void write_preface(struct ib_sa_mad *mad, u16 switch_lid, u16 own_lid)
 	mpath_sa_counters[MPATH_SA_QUERIES]++;
 }
 
-static int send_try(struct mpath_sa_agent *agent, struct transaction *t, bool preface)
+static int send_try(struct mpath_sa_agent *agent, struct transaction *t, bool precheck)
 {
 	struct mpath_port *port = agent->port;
 	struct ib_mad_send_buf *msg;
@@ -182,22 +182,22 @@ static int send_try(struct mpath_sa_agent *agent, struct transaction *t, bool pr
 	mad = msg->mad;
 	mad->mad_hdr.class_version = IB_SA_CLASS_VERSION;
 	mad->mad_hdr.tid = cpu_to_be64((u64)port->sa_agent->hi_tid << 32 | t->request.tid);
-	if (preface)
-		write_preface(mad, t->request.query.if_routed, agent->attr.lid);
+	if (precheck)
+		write_precheck(mad, t->request.query.if_routed, agent->attr.lid);
 	else
 		write_query(mad, &t->request.query);
 	msg->context[0] = t;
 	msg->timeout_ms = t->request.timeout / USEC_PER_MSEC;
 
 	t->msg = msg;
-	t->preface = preface;
+	t->precheck = precheck;
 	err = ib_post_send_mad(msg, NULL);
 	if (err)
 		end_try(t);
 	return err;
 }
 
-static void follow_preface(struct mpath_sa_agent *agent, struct transaction *t)
+static void follow_precheck(struct mpath_sa_agent *agent, struct transaction *t)
 {
 	u64 now = mpath_sa_now();
 	int err;
@@ -224,12 +224,12 @@ void mpath_sa_collect(struct mpath_sa_agent *agent)
 		/* Pairs with mpath_sa_sent(). */
 		if (!smp_load_acquire(&t->over))
 			continue;
-		if (t->preface && t->reply && mpath_sa_may_go_on((void *)t->reply->recv_buf.mad)) {
-			follow_preface(agent, t);
+		if (t->precheck && t->reply && mpath_sa_may_go_on((void *)t->reply->recv_buf.mad)) {
+			follow_precheck(agent, t);
 			continue;
 		}
-		/* If the table comes during the next preface, Linux may drop its repeats. */
-		if (!t->reply && !t->preface && t->request.query.if_routed)
+		/* If the table comes during the next precheck, Linux may drop its repeats. */
+		if (!t->reply && !t->precheck && t->request.query.if_routed)
 			t->request.tid = agent->client.next_tid++;
 		if (t->reply)
 			take_reply(agent, &t->request, t->reply);
@@ -270,7 +270,7 @@ void mpath_sa_cancel(struct mpath_sa_agent *agent)
 			ib_cancel_mad(t->msg);
 }
 
-/* Once the MAD agent and the pump have gone. */
+/* Once the MAD agent and the work have gone. */
 void mpath_sa_free_requests(struct mpath_sa_agent *agent)
 {
 	struct transaction *t, *next;

@@ -5,11 +5,11 @@
 
 #include <rdma/ib_sa.h>
 
+#include "../port/port.h"
 #include "client.h"
-#include "paths/port.h"
-#include "paths/route.h"
+#include "route.h"
 
-/* One survey's way to the SA. Queries sleep, and end early when *stop is set. */
+/* One path query's way to the SA. Queries sleep, and end early when *stop is set. */
 struct mpath_sa {
 	struct mpath_port *port;
 	struct ib_port_attr attr;
@@ -60,7 +60,7 @@ void mpath_map_put(struct mpath_map *map);
 const struct mpath_sa_table *mpath_map_ask(struct mpath_map *map,
 					   const struct mpath_sa_query *query,
 					   enum mpath_sa_rank rank);
-struct mpath_atlas *mpath_map_atlas(struct mpath_map *map);
+struct mpath_topology *mpath_map_topology(struct mpath_map *map);
 const struct mpath_node *mpath_map_node(struct mpath_map *map, u16 lid);
 unsigned long mpath_map_birth(struct mpath_map *map);
 

@@ -125,7 +125,7 @@ static bool post_send(struct mpath_traps *traps, struct slot *slot, struct ib_ah
 	return slot->ah;
 }
 
-/* Says whether the slot is being sent back. A Report only leads to a look, so any will do. */
+/* Says whether the slot is being sent back. A Report is only a hint, so any will do. */
 static bool take(struct mpath_traps *traps, struct slot *slot, struct ib_wc *wc)
 {
 	struct datagram *datagram = slot->datagram;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading what the SA sends. */
+#include <kunit/visibility.h>
 #include <linux/jhash.h>
 #include <linux/sort.h>
-#include <rdma/ib_mpath_compat.h>
 
 #include "agent.h"
 
@@ -71,7 +71,7 @@ int mpath_sa_check_answer(const struct ib_sa_mad *mad, int mad_len,
 }
 EXPORT_SYMBOL_IF_KUNIT(mpath_sa_check_answer);
 
-/* After a preface. Any other reply says of the query itself: not now, not here, or no record. */
+/* After a precheck. Any other reply says of the query itself: not now, not here, or no record. */
 bool mpath_sa_may_go_on(const struct ib_sa_mad *mad)
 {
 	u16 status = be16_to_cpu(mad->mad_hdr.status);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The parsers of tunables and of port lists. */
-#include "mpath.h"
+#include "../port/port.h"
 #include "seeded.h"
 
 static const struct ib_mpath_tunable own_tunable = { "depth", 7, 2, 9 };
-static const struct ib_mpath_ops ops = { .tunables = &own_tunable, .nr_tunables = 1 };
+static const struct ib_mpath_private_ops private = { .tunables = &own_tunable, .nr_tunables = 1 };
+static const struct ib_mpath_ops ops = { .private = &private };
 
 /* Sets one of the defaults. A refusal must name the setting and change nothing. */
 static bool set(struct kunit *test, struct ib_mpath_config *config, const char *name,
@@ -83,7 +84,7 @@ static bool legal(const struct ib_mpath_tunable *t, u32 value)
 {
 	const struct ib_mpath_word *w;
 
-	for (w = t->words; w && w->word; w++)
+	for (w = t->words; w->word; w++)
 		if (w->value == value)
 			return true;
 	return t->max && value >= t->min && value <= t->max &&

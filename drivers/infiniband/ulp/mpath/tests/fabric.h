@@ -3,7 +3,7 @@
 #ifndef MPATH_TEST_FABRIC_H
 #define MPATH_TEST_FABRIC_H
 
-#include "paths/route.h"
+#include "../sa/route.h"
 #include "seeded.h"
 
 /* Nodes 0 and 1 are the initiator's ports, 2 and 3 the target's; switches follow. */
@@ -27,7 +27,7 @@ struct far_end {
 };
 
 struct fabric {
-	struct mpath_atlas atlas;
+	struct mpath_topology topology;
 	unsigned int nr_nodes;
 	unsigned int nr_links;
 	struct mpath_node nodes[NODES];
@@ -44,9 +44,10 @@ static inline u16 lid_of(unsigned int node)
 	return (node + 1) * NODE_LIDS;
 }
 
-static inline int fabric_follow(struct mpath_atlas *atlas, u16 lid, u8 port, struct mpath_hop *to)
+static inline int fabric_follow(struct mpath_topology *topology, u16 lid, u8 port,
+				struct mpath_hop *to)
 {
-	struct fabric *f = container_of(atlas, struct fabric, atlas);
+	struct fabric *f = container_of(topology, struct fabric, topology);
 	const struct far_end *far;
 
 	if (++f->questions == f->failing_question)
@@ -61,9 +62,9 @@ static inline int fabric_follow(struct mpath_atlas *atlas, u16 lid, u8 port, str
 	return 0;
 }
 
-static inline int fabric_forward(struct mpath_atlas *atlas, u16 lid, u16 dlid, u8 *port)
+static inline int fabric_forward(struct mpath_topology *topology, u16 lid, u16 dlid, u8 *port)
 {
-	struct fabric *f = container_of(atlas, struct fabric, atlas);
+	struct fabric *f = container_of(topology, struct fabric, topology);
 
 	if (++f->questions == f->failing_question)
 		return -ETIMEDOUT;
@@ -77,8 +78,8 @@ static inline void fabric_init(struct fabric *f, unsigned int switches)
 	unsigned int n;
 
 	memset(f, 0, sizeof(*f));
-	f->atlas.follow = fabric_follow;
-	f->atlas.forward = fabric_forward;
+	f->topology.follow = fabric_follow;
+	f->topology.forward = fabric_forward;
 	f->nr_nodes = HOSTS + switches;
 	for (n = 0; n < f->nr_nodes; n++) {
 		f->nodes[n].guid = any64() << 8 | n;
@@ -195,7 +196,7 @@ static inline struct mpath_ends ends_of(const struct fabric *f, u8 from, u8 to, 
 static inline int fabric_trace(struct fabric *f, u8 from, u8 to, u8 slid, u8 dlid,
 			       struct mpath_route *route)
 {
-	return mpath_route_trace(&f->atlas, lid_of(from), lid_of(to), lid_of(from) + slid,
+	return mpath_route_trace(&f->topology, lid_of(from), lid_of(to), lid_of(from) + slid,
 				 lid_of(to) + dlid, route);
 }
 

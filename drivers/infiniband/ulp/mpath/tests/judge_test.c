@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The judge in simulated time, with the default timers. */
-#include "lanes/judge.h"
+#include "../monitor/judge.c"
 #include "seeded.h"
 
 #define MS	USEC_PER_MSEC
@@ -13,7 +13,7 @@
 #define LANES	3
 
 struct lane {
-	struct mpath_pulse pulse;
+	struct mpath_probes probes;
 	bool busy;
 	bool slow_disk;		/* its commands do not complete */
 	bool armed;
@@ -26,7 +26,7 @@ struct lane {
 
 	unsigned int to_ack;
 	unsigned int to_answer;
-	unsigned int probes;
+	unsigned int sent;
 	enum mpath_verdict verdict;
 	u64 avoided;		/* when each first happened, or 0 */
 	u64 migrated;
@@ -49,20 +49,20 @@ static void deliver(struct world *w, struct lane *l)
 	l->to_ack -= acks;
 	if (replied)
 		l->to_answer = 0;
-	mpath_pulse_observe(&l->pulse, &w->t, acks, replied, l->busy);
+	mpath_probes_observe(&l->probes, &w->t, acks, replied, l->busy);
 }
 
 static void probe(struct world *w, struct lane *l)
 {
 	l->to_ack++;
 	l->to_answer++;
-	l->probes++;
-	mpath_pulse_probed(&l->pulse, w->t.now);
+	l->sent++;
+	mpath_probes_probed(&l->probes, w->t.now);
 }
 
 static void obey(struct world *w, struct lane *l)
 {
-	struct mpath_scene scene = {
+	struct mpath_facts facts = {
 		.queue_time = l->queue_time,
 		.last_migration = w->last_migration,
 		.can_migrate = l->armed,
@@ -73,12 +73,12 @@ static void obey(struct world *w, struct lane *l)
 	for (other = w->lanes; other < w->lanes + w->nr; other++) {
 		if (other == l || other->killed)
 			continue;
-		scene.sibling_heard = max(scene.sibling_heard, other->pulse.heard);
-		scene.sibling_replied = max(scene.sibling_replied, other->pulse.replied);
-		scene.curious |= mpath_pulse_overdue(&other->pulse, &w->t);
+		facts.sibling_heard = max(facts.sibling_heard, other->probes.heard);
+		facts.sibling_replied = max(facts.sibling_replied, other->probes.replied);
+		facts.probe_soon |= mpath_probes_overdue(&other->probes, &w->t);
 	}
 
-	l->verdict = mpath_judge(&l->pulse, &w->t, &scene);
+	l->verdict = mpath_judge(&l->probes, &w->t, &facts);
 	if (l->verdict == MPATH_AVOID && !l->avoided)
 		l->avoided = w->t.now;
 	if (l->verdict == MPATH_REPLAY) {
@@ -90,9 +90,9 @@ static void obey(struct world *w, struct lane *l)
 		l->lost = l->alternate_lost;
 		l->mute_until = w->t.now + l->mute_on_migration;
 		w->last_migration = w->t.now;
-		mpath_pulse_migrated(&l->pulse, w->t.now);
+		mpath_probes_migrated(&l->probes, w->t.now);
 		probe(w, l);
-	} else if (mpath_wants_probe(&l->pulse, &w->t, scene.curious)) {
+	} else if (mpath_wants_probe(&l->probes, &w->t, facts.probe_soon)) {
 		probe(w, l);
 	}
 }
@@ -120,7 +120,7 @@ static u64 start(struct world *w, unsigned int nr)
 
 	*w = (struct world){ .t = { USEC_PER_SEC, PROBE, STALL, REPLAY }, .nr = nr };
 	for (l = w->lanes; l < w->lanes + nr; l++) {
-		mpath_pulse_start(&l->pulse, w->t.now);
+		mpath_probes_start(&l->probes, w->t.now);
 		l->armed = true;
 		l->busy = l == w->lanes || one_in(2);
 		l->slow_disk = one_in(2);
@@ -158,31 +158,31 @@ static void test_slow_disk_is_no_fault(struct kunit *test)
 static void test_queued_probes_space_out_the_next(struct kunit *test)
 {
 	struct mpath_times t = { USEC_PER_SEC, PROBE, STALL, REPLAY };
-	struct mpath_pulse pulse;
+	struct mpath_probes probes;
 
-	mpath_pulse_start(&pulse, t.now);
-	mpath_pulse_observe(&pulse, &t, 0, true, true);
+	mpath_probes_start(&probes, t.now);
+	mpath_probes_observe(&probes, &t, 0, true, true);
 	t.now += 20 * MS;
-	KUNIT_EXPECT_TRUE(test, mpath_wants_probe(&pulse, &t, false));
-	pulse.backlog = 2;
-	KUNIT_EXPECT_FALSE(test, mpath_wants_probe(&pulse, &t, false));
+	KUNIT_EXPECT_TRUE(test, mpath_wants_probe(&probes, &t, false));
+	probes.backlog = 2;
+	KUNIT_EXPECT_FALSE(test, mpath_wants_probe(&probes, &t, false));
 	t.now += 20 * MS;
-	KUNIT_EXPECT_TRUE(test, mpath_wants_probe(&pulse, &t, false));
+	KUNIT_EXPECT_TRUE(test, mpath_wants_probe(&probes, &t, false));
 }
 
 static void test_no_room_for_a_probe_is_not_health(struct kunit *test)
 {
 	struct mpath_times t = { USEC_PER_SEC, PROBE, STALL, REPLAY };
-	struct mpath_scene scene = {};
-	struct mpath_pulse pulse;
+	struct mpath_facts facts = {};
+	struct mpath_probes probes;
 
-	mpath_pulse_start(&pulse, t.now);
-	mpath_pulse_asked(&pulse, t.now);
+	mpath_probes_start(&probes, t.now);
+	mpath_probes_asked(&probes, t.now);
 	t.now += REPLAY;
-	scene.sibling_replied = t.now;
-	KUNIT_EXPECT_EQ(test, mpath_judge(&pulse, &t, &scene), MPATH_AVOID);
+	facts.sibling_replied = t.now;
+	KUNIT_EXPECT_EQ(test, mpath_judge(&probes, &t, &facts), MPATH_AVOID);
 	t.now += MPATH_SILENCE_LIMIT_US;
-	KUNIT_EXPECT_EQ(test, mpath_judge(&pulse, &t, &scene), MPATH_REPLAY);
+	KUNIT_EXPECT_EQ(test, mpath_judge(&probes, &t, &facts), MPATH_REPLAY);
 }
 
 static void test_paused_target_has_until_the_limit(struct kunit *test)
@@ -361,13 +361,13 @@ static void test_quiet_when_idle_or_making_progress(struct kunit *test)
 	working->busy = true;
 	working->slow_disk = false;
 	run(w, TICK);
-	working->probes = 0;
+	working->sent = 0;
 	for (second = 0; second < 5; second++) {
-		idle->probes = 0;
+		idle->sent = 0;
 		run(w, USEC_PER_SEC);
-		KUNIT_ASSERT_LE(test, idle->probes, 1);
+		KUNIT_ASSERT_LE(test, idle->sent, 1);
 	}
-	KUNIT_ASSERT_EQ(test, working->probes, 0);
+	KUNIT_ASSERT_EQ(test, working->sent, 0);
 
 	/* That is still enough to find a loss. */
 	idle->lost = true;

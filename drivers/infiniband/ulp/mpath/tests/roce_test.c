@@ -6,6 +6,7 @@
  */
 #include <kunit/test.h>
 #include <linux/delay.h>
+#include <scsi/ib_mpath_recovery.h>
 
 #include "echo.h"
 
@@ -113,6 +114,8 @@ static void ignore(void *context)
 {
 }
 
+static const struct mpath_recovery_ops recovery = { .core.hooks = &mpath_recovery_hooks };
+
 static const struct ib_mpath_ops ops = {
 	.name = "echo",
 	.owner = THIS_MODULE,
@@ -124,6 +127,7 @@ static const struct ib_mpath_ops ops = {
 	.dead = dead,
 	.changed = ignore,
 	.remove = ignore,
+	.private = &recovery.core,
 };
 
 static void connect(struct kunit *test, u8 login)
@@ -244,3 +248,4 @@ kunit_test_suite(suite);
 
 MODULE_DESCRIPTION("KUnit tests of ib_mpath on a RoCE device");
 MODULE_LICENSE("GPL");
+MODULE_IMPORT_NS(EXPORTED_FOR_KUNIT_TESTING);

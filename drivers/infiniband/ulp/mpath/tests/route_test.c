@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Tracing, on sound forwarding tables and on broken ones. */
+#include "../sa/route.c"
 #include "fabric.h"
 
 struct bench {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The SA client's decisions: what is sent and when, what is cached, and when to look again. */
-#include "sa/vigil.h"
+/* The SA client's decisions: what is sent and when, what is cached, and when to refresh. */
+#include "../sa/cache.c"
+#include "../sa/client.c"
+#include "../sa/monitor.c"
 #include "seeded.h"
 
 #define SECOND	USEC_PER_SEC
@@ -287,7 +289,7 @@ static void test_checks_take_turns(struct kunit *test)
 		{ .query = { 3, 0, 3 }, .watch = MPATH_SA_WATCH_OTHER },
 	};
 	const struct mpath_sa_query *query;
-	struct mpath_vigil vigil;
+	struct mpath_sa_monitor monitor;
 	LIST_HEAD(cache);
 	unsigned int i;
 	bool news;
@@ -295,29 +297,29 @@ static void test_checks_take_turns(struct kunit *test)
 	start();
 	for (i = 0; i < ARRAY_SIZE(answers); i++)
 		mpath_cache_store(&cache, &answers[i], &news);
-	mpath_vigil_start(&vigil, rig.now, any32());
+	mpath_monitor_start(&monitor, rig.now, any32());
 	rig.client.unanswered.attribute = 9;
 	for (i = 0; i < 12; i++) {
 		rig.client.trouble = i < 6 ? 0 : -ETIMEDOUT;
 		rig.now += MPATH_CHECK_US - 1;
-		KUNIT_ASSERT_NULL(test, mpath_vigil_check(&vigil, &rig.client, &cache, 2, 1,
+		KUNIT_ASSERT_NULL(test, mpath_monitor_check(&monitor, &rig.client, &cache, 2, 1,
 							  rig.now));
-		rig.now = mpath_vigil_due(&vigil);
-		query = mpath_vigil_check(&vigil, &rig.client, &cache, 2, 1, rig.now);
+		rig.now = mpath_monitor_due(&monitor);
+		query = mpath_monitor_check(&monitor, &rig.client, &cache, 2, 1, rig.now);
 		KUNIT_ASSERT_NOT_NULL(test, query);
 		KUNIT_EXPECT_EQ(test, query->attribute, i < 6 ? calm[i] : troubled[i - 6]);
 	}
 }
 
-/* Returns the number of looks in ten minutes, with a trap in each of the first @noisy seconds. */
-static unsigned int looks(struct mpath_vigil *vigil, unsigned int noisy, u64 *first)
+/* Counts the refreshes in ten minutes, with a trap in each of the first @noisy seconds. */
+static unsigned int refreshes(struct mpath_sa_monitor *monitor, unsigned int noisy, u64 *first)
 {
 	unsigned int second, count = 0;
 
 	for (second = 0; second < 600; second++, rig.now += SECOND) {
 		if (second < noisy)
-			mpath_vigil_rumour(vigil, 2, rig.now, any32());
-		if (mpath_vigil_look(vigil, rig.now, any32()) && !count++)
+			mpath_monitor_hint(monitor, 2, rig.now, any32());
+		if (mpath_monitor_refresh(monitor, rig.now, any32()) && !count++)
 			*first = second;
 	}
 	return count;
@@ -325,17 +327,17 @@ static unsigned int looks(struct mpath_vigil *vigil, unsigned int noisy, u64 *fi
 
 static void test_a_storm_of_traps_is_damped(struct kunit *test)
 {
-	struct mpath_vigil vigil;
+	struct mpath_sa_monitor monitor;
 	u64 first = 0;
 
 	for_each_seed(5) {
 		start();
-		mpath_vigil_start(&vigil, rig.now, any32());
-		KUNIT_ASSERT_LE(test, looks(&vigil, 300, &first), 15);
-		KUNIT_ASSERT_EQ(test, looks(&vigil, 1, &first), 2);
+		mpath_monitor_start(&monitor, rig.now, any32());
+		KUNIT_ASSERT_LE(test, refreshes(&monitor, 300, &first), 15);
+		KUNIT_ASSERT_EQ(test, refreshes(&monitor, 1, &first), 2);
 		KUNIT_ASSERT_LE(test, first, 2);
-		vigil.links = 20000;
-		KUNIT_ASSERT_EQ(test, looks(&vigil, 1, &first), 2);
+		monitor.links = 20000;
+		KUNIT_ASSERT_EQ(test, refreshes(&monitor, 1, &first), 2);
 		KUNIT_ASSERT_GE(test, first, 20);
 	}
 }

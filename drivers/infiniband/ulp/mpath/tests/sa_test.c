@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the SA sends: table headers, laid out here by byte offset, and path records. */
-#include "mpath.h"
-#include "sa/sa.h"
+#include "../path/path.h"
 #include "seeded.h"
 
 #define HEADER		56

@@ -2,8 +2,8 @@
 /* Selection, against brute force on the model's own idea of what each path crosses. */
 #include <linux/sort.h>
 
+#include "../plan/select.c"
 #include "fabric.h"
-#include "paths/select.h"
 
 #define PATHS (4 * NODE_LIDS * NODE_LIDS)
 

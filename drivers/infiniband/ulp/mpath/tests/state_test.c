@@ -2,7 +2,7 @@
 /* The lane state machine: every event in every state. */
 #include <kunit/test.h>
 
-#include "lanes/state.h"
+#include "../conn/state.c"
 
 static const struct {
 	enum mpath_lane_state from;

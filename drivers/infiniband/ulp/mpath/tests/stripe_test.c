@@ -2,12 +2,12 @@
 /* The picker. */
 #include <rdma/ib_mpath.h>
 
+#include "../io/stripe.h"
 #include "seeded.h"
-#include "stripe.h"
 
 #define INDEXES IB_MPATH_LANE_INDEXES
 
-static struct mpath_gauge gauges[INDEXES];
+static struct mpath_load loads[INDEXES];
 
 static unsigned long some_lanes(void)
 {
@@ -16,20 +16,20 @@ static unsigned long some_lanes(void)
 	return one_in(8) ? lanes : lanes | (any32() & any32());
 }
 
-static void set_gauges(bool equal)
+static void set_loads(bool equal)
 {
 	unsigned int i;
 
 	for (i = 0; i < INDEXES; i++) {
-		atomic_long_set(&gauges[i].load, equal ? 0 : between(0, SZ_64M));
-		gauges[i].cost = equal ? 80 : between(10, 4000);
+		atomic_long_set(&loads[i].pending, equal ? 0 : between(0, SZ_64M));
+		loads[i].cost = equal ? 80 : between(10, 4000);
 	}
 }
 
 static u64 finish(unsigned int lane, u32 bytes)
 {
-	return (u64)gauges[lane].cost * atomic_long_read(&gauges[lane].load) +
-	       (u64)gauges[lane].cost * bytes;
+	return (u64)loads[lane].cost * atomic_long_read(&loads[lane].pending) +
+	       (u64)loads[lane].cost * bytes;
 }
 
 static void test_only_allowed_lanes(struct kunit *test)
@@ -38,14 +38,14 @@ static void test_only_allowed_lanes(struct kunit *test)
 	unsigned int lane, policy;
 
 	for_each_seed(300) {
-		set_gauges(one_in(2));
+		set_loads(one_in(2));
 		for (policy = MPATH_ADAPTIVE; policy <= MPATH_FAILOVER; policy++) {
 			unsigned long lanes = some_lanes();
 
 			/* A cursor starts at its CPU's number, which may be large. */
 			if (one_in(4))
 				cursor.own = between(0, 200);
-			lane = mpath_stripe_choose(policy, gauges, lanes, &cursor, any32());
+			lane = mpath_stripe_choose(policy, loads, lanes, &cursor, any32());
 			KUNIT_ASSERT_LT(test, lane, INDEXES);
 			KUNIT_ASSERT_TRUE(test, lanes & BIT(lane));
 		}
@@ -62,8 +62,8 @@ static void test_soonest_finish(struct kunit *test)
 		unsigned long lanes = some_lanes();
 		u32 bytes = between(0, SZ_16M);
 
-		set_gauges(false);
-		lane = mpath_stripe_choose(MPATH_ADAPTIVE, gauges, lanes, &cursor, bytes);
+		set_loads(false);
+		lane = mpath_stripe_choose(MPATH_ADAPTIVE, loads, lanes, &cursor, bytes);
 		for (i = 0, seen = 0; i < INDEXES && seen < MPATH_CHOICES; i++) {
 			other = (own + i) % INDEXES;
 			if (!(lanes & BIT(other)))
@@ -76,7 +76,7 @@ static void test_soonest_finish(struct kunit *test)
 
 static void test_equal_lanes_share_evenly(struct kunit *test)
 {
-	set_gauges(true);
+	set_loads(true);
 	for_each_seed(30) {
 		struct mpath_cursor cursor = { .own = between(0, 70) };
 		u32 bytes = SZ_4K << between(0, 8), share = 2 * max(bytes, MPATH_TURN_BYTES);
@@ -84,7 +84,7 @@ static void test_equal_lanes_share_evenly(struct kunit *test)
 		u32 got[INDEXES] = {}, n;
 
 		for (n = hweight_long(lanes) * (share / bytes); n; n--)
-			got[mpath_stripe_choose(MPATH_ADAPTIVE, gauges, lanes, &cursor, bytes)]++;
+			got[mpath_stripe_choose(MPATH_ADAPTIVE, loads, lanes, &cursor, bytes)]++;
 		for_each_set_bit(n, &lanes, INDEXES)
 			KUNIT_ASSERT_EQ(test, got[n] * bytes, share);
 	}
@@ -98,11 +98,11 @@ static void test_round_robin_ignores_load(struct kunit *test)
 		struct mpath_cursor cursor = {};
 		unsigned long lanes = some_lanes();
 
-		set_gauges(false);
+		set_loads(false);
 		for (round = 0; round < 3; round++)
 			for_each_set_bit(lane, &lanes, INDEXES)
 				KUNIT_ASSERT_EQ(test, lane,
-						mpath_stripe_choose(MPATH_ROUND_ROBIN, gauges,
+						mpath_stripe_choose(MPATH_ROUND_ROBIN, loads,
 								    lanes, &cursor, SZ_4K));
 	}
 }
@@ -113,10 +113,10 @@ static void test_failover_keeps_to_the_first(struct kunit *test)
 	unsigned long lanes = U32_MAX;
 	unsigned int lane;
 
-	set_gauges(false);
+	set_loads(false);
 	for (lane = 0; lane < INDEXES; lanes &= ~BIT(lane++))
 		KUNIT_ASSERT_EQ(test, lane,
-				mpath_stripe_choose(MPATH_FAILOVER, gauges, lanes, &cursor, SZ_1M));
+				mpath_stripe_choose(MPATH_FAILOVER, loads, lanes, &cursor, SZ_1M));
 }
 
 static struct kunit_case cases[] = {

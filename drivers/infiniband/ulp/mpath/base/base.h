@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What every folder knows of a group: its settings, its locks, and how to wake its worker and
+ * its watchdog. Each higher folder wraps this in a struct of its own, as inet_sock wraps sock.
+ * A lower folder never calls a higher one: it records a fact and wakes one of those two.
+ * Documentation/locking.md has the order of the locks.
+ */
+#ifndef MPATH_BASE_H
+#define MPATH_BASE_H
+
+#include <rdma/ib_mpath_private.h>
+
+struct ib_mpath_group {
+	/* These never change. */
+	const struct ib_mpath_ops *ops;
+	const struct ib_mpath_private_ops *private;
+	const struct mpath_hooks *hooks;	/* or NULL */
+	void *hook_data;
+	void *context;
+	struct task_struct *watchdog;
+	char name[IB_MPATH_NAME_SIZE];
+	struct device dev;
+
+	struct list_head entry;		/* under groups_mutex */
+	struct ib_mpath_config config;	/* written under the mutex; values are read without */
+	spinlock_t lock;		/* lane states; the results of pings and path queries */
+	struct mutex watch_mutex;	/* held through a round of the watchdog */
+	bool watchdog_called;		/* since its round began; anyone sets it */
+
+	struct mutex mutex;		/* held through a run of the worker; and all below */
+	struct delayed_work worker;
+	unsigned long next_run;
+	bool replan;
+	bool settled;
+	bool closing;
+	struct ib_mpath_why last_error;
+};
+
+/* A pause that doubles each time it is needed. */
+struct mpath_backoff {
+	unsigned int ms;		/* 0 when all is well */
+	unsigned long until;
+	struct ib_mpath_why why;
+};
+
+/* A page of notes that is being written. */
+struct mpath_notes {
+	char *page;
+	int len;
+	bool fields;			/* with the cause and the subject, for programs */
+};
+
+#define mpath_info(group, ...) dev_info(&(group)->dev, __VA_ARGS__)
+#define mpath_warn(group, ...) dev_warn(&(group)->dev, __VA_ARGS__)
+
+static inline struct ib_mpath_group *dev_to_group(struct device *dev)
+{
+	return container_of(dev, struct ib_mpath_group, dev);
+}
+
+static inline u32 mpath_tunable(const struct ib_mpath_group *group, unsigned int tunable)
+{
+	return READ_ONCE(group->config.value[tunable]);
+}
+
+/* From the worker: have it run again by then. */
+static inline void mpath_wake_at(struct ib_mpath_group *group, unsigned long when)
+{
+	lockdep_assert_held(&group->mutex);
+	if (time_before(when, group->next_run))
+		group->next_run = when;
+}
+
+/* Says whether @when has come, and if not, has the worker run again by then. */
+static inline bool mpath_due(struct ib_mpath_group *group, unsigned long when)
+{
+	if (time_after_eq(jiffies, when))
+		return true;
+	mpath_wake_at(group, when);
+	return false;
+}
+
+static inline bool mpath_pause_over(struct ib_mpath_group *group, const struct mpath_backoff *pause)
+{
+	return !pause->ms || mpath_due(group, pause->until);
+}
+
+/* wake.c */
+extern struct workqueue_struct *mpath_wq;	/* workers, which never wait for the network */
+extern struct workqueue_struct *mpath_query_wq;
+extern struct workqueue_struct *mpath_reap_wq;	/* dead lanes; runs under memory pressure */
+
+int mpath_base_init(void);
+void mpath_base_exit(void);
+int mpath_group_add(struct ib_mpath_group *group);
+void mpath_group_del(struct ib_mpath_group *group);
+int mpath_visit_groups(int (*visit)(struct ib_mpath_group *group, void *data), void *data);
+void mpath_wake(struct ib_mpath_group *group);
+void mpath_unsettle(struct ib_mpath_group *group);
+void mpath_watchdog_wake(struct ib_mpath_group *group);
+void mpath_wake_all(void);
+bool mpath_back_off(struct mpath_backoff *pause, unsigned int first_ms, unsigned int last_ms,
+		    const struct ib_mpath_why *why);
+
+/* text.c */
+int mpath_quote_len(const char *text);
+int mpath_emit_description(char *page, int at, const char *description, size_t max);
+__printf(5, 6) void mpath_note(struct mpath_notes *notes, const char *code, const char *cause,
+			       const char *subject, const char *fmt, ...);
+
+/* tunable.c */
+const struct ib_mpath_tunable *mpath_tunable_of(const struct ib_mpath_ops *ops,
+						unsigned int number);
+int mpath_tunable_parse(const struct ib_mpath_tunable *tunable, const char *text, u32 *value,
+			struct ib_mpath_why *why);
+int mpath_tunable_format(const struct ib_mpath_tunable *tunable, u32 value, char *page);
+
+#endif /* MPATH_BASE_H */

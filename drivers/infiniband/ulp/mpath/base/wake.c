@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The groups that exist, and how their workers and watchdogs are woken. */
+#include "base.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+struct workqueue_struct *mpath_wq, *mpath_query_wq, *mpath_reap_wq;
+
+static struct class *mpath_class;
+static const struct device_type group_type;
+static LIST_HEAD(groups);
+static DEFINE_MUTEX(groups_mutex);
+
+/* From any context. */
+void mpath_wake(struct ib_mpath_group *group)
+{
+	mod_delayed_work(mpath_wq, &group->worker, 0);
+}
+EXPORT_SYMBOL_GPL(mpath_wake);
+
+/* For a change that the admin made, and will wait for. */
+void mpath_unsettle(struct ib_mpath_group *group)
+{
+	lockdep_assert_held(&group->mutex);
+	group->settled = false;
+	mpath_wake(group);
+}
+
+/* From any context. */
+void mpath_watchdog_wake(struct ib_mpath_group *group)
+{
+	/* The round that clears this sees what we call about. */
+	smp_store_release(&group->watchdog_called, true);
+	wake_up_process(group->watchdog);
+}
+EXPORT_SYMBOL_GPL(mpath_watchdog_wake);
+
+/* Something happened to a local port. */
+void mpath_wake_all(void)
+{
+	struct ib_mpath_group *group;
+
+	mutex_lock(&groups_mutex);
+	list_for_each_entry(group, &groups, entry) {
+		mpath_watchdog_wake(group);
+		mpath_wake(group);
+	}
+	mutex_unlock(&groups_mutex);
+}
+
+/* Says whether the cause is news. @why may be NULL. */
+bool mpath_back_off(struct mpath_backoff *pause, unsigned int first_ms, unsigned int last_ms,
+		    const struct ib_mpath_why *why)
+{
+	bool news = !pause->ms || (why && strcmp(pause->why.text, why->text));
+
+	/* Failures within one pause are one failure. */
+	if (!pause->ms || time_after_eq(jiffies, pause->until))
+		pause->ms = clamp(2 * pause->ms, first_ms, last_ms);
+	pause->until = jiffies + msecs_to_jiffies(pause->ms);
+	if (why)
+		pause->why = *why;
+	return news;
+}
+EXPORT_SYMBOL_GPL(mpath_back_off);
+
+int mpath_group_add(struct ib_mpath_group *group)
+{
+	int err;
+
+	group->dev.class = mpath_class;
+	group->dev.type = &group_type;
+	err = device_add(&group->dev);
+	if (err)
+		return err;
+	mutex_lock(&groups_mutex);
+	list_add_tail(&group->entry, &groups);
+	mutex_unlock(&groups_mutex);
+	return 0;
+}
+
+/* Neither port events nor sysfs wake it after this. */
+void mpath_group_del(struct ib_mpath_group *group)
+{
+	mutex_lock(&groups_mutex);
+	list_del(&group->entry);
+	mutex_unlock(&groups_mutex);
+	device_del(&group->dev);
+}
+
+/*
+ * Visits each group under its mutex, until one gives an error. Port events take
+ * groups_mutex and must not wait for a worker, so this goes by the class.
+ */
+int mpath_visit_groups(int (*visit)(struct ib_mpath_group *group, void *data), void *data)
+{
+	struct class_dev_iter iter;
+	struct device *dev;
+	int err = 0;
+
+	class_dev_iter_init(&iter, mpath_class, NULL, &group_type);
+	while (!err && (dev = class_dev_iter_next(&iter))) {
+		struct ib_mpath_group *group = dev_to_group(dev);
+
+		mutex_lock(&group->mutex);
+		err = group->closing ? 0 : visit(group, data);
+		mutex_unlock(&group->mutex);
+	}
+	class_dev_iter_exit(&iter);
+	return err;
+}
+
+/* A directory in /sys/class/ib_mpath: a device for device_unregister(), or an error pointer. */
+struct device *ib_mpath_add_front_end(const char *name, const struct attribute_group **groups,
+				      void *drvdata)
+{
+	return device_create_with_groups(mpath_class, NULL, 0, drvdata, groups, "%s", name);
+}
+EXPORT_SYMBOL_GPL(ib_mpath_add_front_end);
+
+int mpath_base_init(void)
+{
+	int err = -ENOMEM;
+
+	/* Writeback may wait for what the worker does about a dead lane. */
+	mpath_wq = alloc_workqueue("ib_mpath", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!mpath_wq)
+		return err;
+	/* These wait for ib_addr, which has no rescuer; and the worker never waits for them. */
+	mpath_query_wq = alloc_workqueue("ib_mpath_query", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	if (!mpath_query_wq)
+		goto destroy_wq;
+	mpath_reap_wq = alloc_workqueue("ib_mpath_reap", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
+					0);
+	if (!mpath_reap_wq)
+		goto destroy_query_wq;
+	mpath_class = class_create(KBUILD_MODNAME);
+	err = PTR_ERR_OR_ZERO(mpath_class);
+	if (!err)
+		return 0;
+
+	destroy_workqueue(mpath_reap_wq);
+destroy_query_wq:
+	destroy_workqueue(mpath_query_wq);
+destroy_wq:
+	destroy_workqueue(mpath_wq);
+	return err;
+}
+
+void mpath_base_exit(void)
+{
+	class_destroy(mpath_class);
+	destroy_workqueue(mpath_reap_wq);
+	destroy_workqueue(mpath_query_wq);
+	destroy_workqueue(mpath_wq);
+}

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One lane from birth to death: how it is opened, and its verbs objects. */
+#include <linux/sched/mm.h>
+
+#include "../base/trace.h"
+#include "lane.h"
+
+static void qp_event(struct ib_event *event, void *context)
+{
+	struct mpath_lane *lane = context;
+
+	switch (event->event) {
+	case IB_EVENT_PATH_MIG:
+		set_bit(MPATH_FLAG_PATH_MIG, &lane->flags);
+		mpath_watchdog_wake(lane->group);
+		break;
+	case IB_EVENT_PATH_MIG_ERR:
+		set_bit(MPATH_FLAG_PATH_MIG_ERR, &lane->flags);
+		mpath_watchdog_wake(lane->group);
+		break;
+	case IB_EVENT_QP_FATAL:
+	case IB_EVENT_QP_REQ_ERR:
+	case IB_EVENT_QP_ACCESS_ERR:
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "%s", ib_event_msg(event->event));
+		break;
+	default:
+		break;
+	}
+}
+
+/* The reaper undoes as much of this as was done. */
+static int create_qp(struct mpath_lane *lane)
+{
+	struct ib_mpath_lane *public = &lane->public;
+	struct ib_qp_init_attr attr = {
+		.event_handler = qp_event,
+		.qp_context = lane,
+		.cap = lane->group->ops->cap,
+		.sq_sig_type = IB_SIGNAL_REQ_WR,
+		.qp_type = IB_QPT_RC,
+	};
+	struct ib_pd *pd;
+	struct ib_cq *cq;
+	struct ib_qp *qp;
+
+	/* For ib_drain_qp(). */
+	attr.cap.max_send_wr++;
+	attr.cap.max_recv_wr++;
+	attr.cap.max_send_sge = min_t(u32, attr.cap.max_send_sge,
+				      public->device->attrs.max_send_sge);
+
+	pd = ib_alloc_pd(public->device, 0);
+	if (IS_ERR(pd))
+		return PTR_ERR(pd);
+	public->pd = pd;
+
+	cq = ib_alloc_cq_any(public->device, public, attr.cap.max_send_wr + attr.cap.max_recv_wr,
+			     IB_POLL_SOFTIRQ);
+	if (IS_ERR(cq))
+		return PTR_ERR(cq);
+	lane->cm.cq = cq;
+
+	attr.send_cq = cq;
+	attr.recv_cq = cq;
+	qp = ib_create_qp(pd, &attr);
+	if (IS_ERR(qp))
+		return PTR_ERR(qp);
+	public->qp = qp;
+	lane->cm.qp_num = qp->qp_num;
+	return 0;
+}
+
+/*
+ * Unpublish, then drain. After the watchdog's round and a grace period, only
+ * the lane's own completion handlers post to it, and only on success; the drain
+ * comes behind the last of those. So the consumer gets back its commands when
+ * neither we nor the target can touch their memory any more.
+ */
+static void reap(struct work_struct *work)
+{
+	struct mpath_lane *lane = container_of(work, struct mpath_lane, reap);
+	struct ib_mpath_lane *public = &lane->public;
+	struct ib_mpath_group *group = lane->group;
+	unsigned int flags = memalloc_noio_save();
+
+	mutex_lock(&group->watch_mutex);
+	RCU_INIT_POINTER(to_lanes(group)->by_index[public->index], NULL);
+	mutex_unlock(&group->watch_mutex);
+	synchronize_rcu();
+
+	mutex_lock(&lane->cm.mutex);
+	if (mpath_lane_connected(lane) && READ_ONCE(lane->death.blame) == MPATH_BLAME_NOBODY &&
+	    group->private->log_out)
+		group->private->log_out(public);
+	if (lane->cm.connector->release_qp)
+		lane->cm.connector->release_qp(lane);
+	if (mpath_lane_connected(lane))
+		ib_drain_qp(public->qp);
+	if (public->qp)
+		ib_destroy_qp(public->qp);
+	if (lane->cm.cq)
+		ib_free_cq(lane->cm.cq);
+	if (READ_ONCE(lane->cm.step) >= MPATH_PREPARED)
+		group->ops->dead(public);
+	if (public->pd)
+		ib_dealloc_pd(public->pd);
+	mutex_unlock(&lane->cm.mutex);
+
+	memalloc_noio_restore(flags);
+	mpath_lane_event(lane, MPATH_REAPED);
+}
+
+/* Failure shows as its death. */
+void mpath_lane_connect(struct mpath_lane *lane)
+{
+	int err;
+
+	mutex_lock(&lane->cm.mutex);
+	err = create_qp(lane);
+	if (err)
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "cannot make a QP: error %d", err);
+	else
+		mpath_lane_log_in(lane);
+	mutex_unlock(&lane->cm.mutex);
+}
+
+static const struct mpath_connector *connector_for(const struct mpath_port *port)
+{
+	if (mpath_port_is_ib(port))
+		return &mpath_ib_connector;
+	return rdma_protocol_iwarp(port->device, port->num) ? &mpath_iwarp_connector :
+							      &mpath_roce_connector;
+}
+
+/* For a zeroed lane. Nothing needs undoing until it is published. */
+int mpath_lane_init(struct mpath_lane *lane, struct mpath_path *primary,
+		    struct mpath_path *alternate)
+{
+	struct mpath_pair *pair = primary->pair;
+	struct mpath_lanes *lanes = to_lanes(pair->group);
+
+	lane->public = (struct ib_mpath_lane){
+		.device = pair->port->device,
+		.endpoint = &pair->endpoint->given,
+		.index = find_first_zero_bit(&lanes->indexes, IB_MPATH_LANE_INDEXES),
+		.id = lanes->next_id,
+		.iwarp = rdma_protocol_iwarp(pair->port->device, pair->port->num),
+	};
+	lane->info.sgid = primary->record.sgid;
+	lane->info.loaded = alternate;
+	lane->info.ethernet = mpath_on_ethernet(primary);
+	lane->info.port_guid = mpath_path_guid(primary);
+	lane->group = pair->group;
+	lane->primary = primary;
+	lane->alternate = alternate;
+	lane->lifetime = mpath_lifetime(primary, alternate);
+	lane->apm = alternate ? MPATH_APM_LOADED : MPATH_APM_NONE;
+	lane->cm.source = pair->addrs.source;
+	lane->cm.dest = pair->addrs.dest;
+	lane->cm.connector = connector_for(pair->port);
+	mutex_init(&lane->cm.mutex);
+	INIT_WORK(&lane->reap, reap);
+	return lane->public.index < IB_MPATH_LANE_INDEXES ? 0 : -ENOSPC;
+}
+
+void mpath_lane_publish(struct mpath_lane *lane)
+{
+	struct mpath_lanes *lanes = to_lanes(lane->group);
+
+	lockdep_assert_held(&lane->group->mutex);
+	lane->primary->users++;
+	if (lane->alternate)
+		lane->alternate->users++;
+	lanes->next_id++;
+	__set_bit(lane->public.index, &lanes->indexes);
+	list_add_tail(&lane->entry, &lanes->list);
+	rcu_assign_pointer(lanes->by_index[lane->public.index], lane);
+	trace_mpath_lane_state(lane->group, lane->public.id, mpath_lane_state_name(lane->state));
+}
+
+/* For a closed lane. */
+void mpath_lane_release_index(struct mpath_lane *lane)
+{
+	flush_work(&lane->reap);
+	__clear_bit(lane->public.index, &to_lanes(lane->group)->indexes);
+}
+
+/* For a closed lane that is no longer listed. */
+void mpath_lane_close(struct mpath_lane *lane)
+{
+	lane->cm.connector->close(lane);
+	if (lane->group->hooks)
+		lane->group->hooks->free(lane);
+	lane->primary->users--;
+	if (lane->alternate)
+		lane->alternate->users--;
+	lane->primary = NULL;
+	lane->alternate = NULL;
+}
+
+void mpath_lanes_mark_paths(struct ib_mpath_group *group)
+{
+	struct mpath_lane *lane;
+	struct mpath_path *path;
+
+	mpath_for_each_path(path, group)
+		path->carries_io = false;
+	mpath_for_each_lane(lane, group)
+		mpath_lane_path(lane)->carries_io |= mpath_lane_active(lane);
+}
+
+unsigned int mpath_pair_lanes(const struct mpath_pair *pair, unsigned long states)
+{
+	struct mpath_lane *lane;
+	unsigned int count = 0;
+
+	mpath_for_each_lane(lane, pair->group)
+		count += lane->primary->pair == pair && mpath_lane_in(lane, states);
+	return count;
+}
+EXPORT_SYMBOL_GPL(mpath_pair_lanes);
+
+/* A pair that refuses us is left to a trial lane, so that it holds up no other. */
+bool mpath_pair_eligible(const struct mpath_pair *pair)
+{
+	return pair->queried &&
+	       (!mpath_pair_failing(pair) || mpath_pair_lanes(pair, MPATH_WORKING));
+}
+
+static bool any_traced(const struct mpath_pair *pair)
+{
+	const struct mpath_path *path;
+
+	list_for_each_entry(path, &pair->paths, entry)
+		if (path->route.traced)
+			return true;
+	return false;
+}
+
+/* Whether a lane could be planned on it, were nothing drained. */
+bool mpath_path_eligible(const struct mpath_path *path)
+{
+	return mpath_path_offered(path) && path->health != MPATH_DOWN &&
+	       mpath_pair_eligible(path->pair) && path->route.traced == any_traced(path->pair);
+}

@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A lane as a connection: its verbs objects, its login, its state and its death. */
+#ifndef MPATH_LANE_H
+#define MPATH_LANE_H
+
+#include "../base/hooks.h"
+#include "../path/path.h"
+#include "state.h"
+
+#define MPATH_QP_RETRIES 7
+
+struct mpath_lanes {
+	struct mpath_paths paths;
+	unsigned long stripe_set;	/* written under the group's lock */
+	/* The worker sets an entry, and the reaper clears it under watch_mutex. */
+	struct mpath_lane __rcu *by_index[IB_MPATH_LANE_INDEXES];
+
+	/* Under the group's mutex. */
+	struct list_head list;		/* the oldest first */
+	struct list_head closing;	/* connections of closed lanes, the oldest first */
+	unsigned long indexes;		/* that lanes have */
+	unsigned int next_id;
+};
+
+/* What the consumer last made of the target behind an endpoint. */
+struct mpath_peer {
+	u64 id;				/* as ib_mpath_lane_info.peer; 0 if none has been met */
+	const char *objection;		/* to arming, or NULL */
+	const char *code;
+};
+
+enum mpath_login_record {
+	MPATH_LOGINS_WORK,
+	MPATH_LOGINS_FAIL,		/* no lane has come up since one last failed */
+	MPATH_LOGINS_REFUSED,		/* and the target said no to that one */
+};
+
+/* How a pair's logins have gone. Under the group's mutex. */
+struct mpath_logins {
+	struct mpath_pair pair;
+	bool ever;			/* one has been accepted */
+	enum mpath_login_record record;
+	struct mpath_backoff pause;
+	struct mpath_backoff recovery_pause;	/* between recovery connections ... */
+	bool recovery_refused;			/* ... of which the last was refused */
+	struct mpath_backoff alternate_pause;	/* the target will not take an alternate ... */
+	bool no_alternate;			/* ... and that pause is running */
+	struct mpath_peer peer;
+	u8 hook_data[] __aligned(8);
+};
+
+/* Bits of lane->flags. Anyone sets one, then wakes whoever acts on it. */
+enum {
+	MPATH_FLAG_REP,		/* for the worker */
+	MPATH_FLAG_REJ,
+	MPATH_FLAG_READY,
+	MPATH_FLAG_LIMITED,	/* the consumer cannot use it for everything */
+	MPATH_FLAG_RECOGNISED,	/* the consumer has said what its target is ... */
+	MPATH_FLAG_QUALIFIED,	/* ... and that it bears a migration */
+	MPATH_FLAG_UNARMABLE,
+	MPATH_FLAG_SPARED,	/* its path is silent, and it lives only for its login's sake */
+	MPATH_FLAG_SPENT,	/* the consumer wants it replaced */
+	MPATH_FLAG_HOT,		/* its path has stayed slow */
+	MPATH_FLAG_EXERCISED,	/* it migrated on request */
+	MPATH_FLAG_CM_OVER,	/* no DREP will come */
+	MPATH_FLAG_CM_FREED,	/* the target has let go */
+	MPATH_FLAG_PATH_MIG,	/* for the watchdog */
+	MPATH_FLAG_PATH_MIG_ERR,
+};
+
+/* Who is to blame for a lane's death. */
+enum mpath_blame {
+	MPATH_BLAME_NOBODY,	/* we had no more use for it */
+	MPATH_BLAME_PATH,
+	MPATH_BLAME_ALTERNATE,	/* the login might work without it */
+	MPATH_BLAME_REFUSAL,	/* the target would say the same again */
+	MPATH_BLAME_REDIRECT,
+	MPATH_BLAME_OTHER,
+};
+
+/* The steps in which ib_cm and rdma_cm differ. Those that iWARP alone has or lacks may be NULL. */
+struct mpath_connector {
+	int (*connect)(struct mpath_lane *lane);
+	int (*qp_attr)(struct mpath_lane *lane, struct ib_qp_attr *attr, int *mask);
+	int (*confirm)(struct mpath_lane *lane);
+	void (*release_qp)(struct mpath_lane *lane);	/* it is about to be destroyed */
+	bool (*disconnect)(struct mpath_lane *lane);	/* once closed, until it returns true */
+	void (*close)(struct mpath_lane *lane);		/* no event comes after this */
+};
+
+extern const struct mpath_connector mpath_ib_connector, mpath_roce_connector, mpath_iwarp_connector;
+
+/* How far a lane's set-up has got, and so what its teardown must undo. It only advances. */
+enum mpath_setup_step {
+	MPATH_CREATED,
+	MPATH_PREPARED,			/* by the consumer */
+	MPATH_LOGIN_SENT,
+	MPATH_ESTABLISHED,		/* the QP needs draining */
+};
+
+/* The worker's, under the mutex while it connects; then the reaper's, under it; then its again. */
+struct mpath_lane_cm {
+	struct mutex mutex;		/* keeps the reaper out while the worker connects */
+	const struct mpath_connector *connector;
+	enum mpath_setup_step step;	/* rdma_cm's handler sends the login, without the mutex */
+	struct ib_cq *cq;
+	u32 qp_num;
+	struct mpath_connection *conn;	/* through ib_cm */
+	struct rdma_cm_id *rdma_id;	/* or through rdma_cm */
+	struct task_struct *connect_task;
+	union ib_mpath_address source;	/* these two for an endpoint by IP */
+	union ib_mpath_address dest;
+	bool has_grh;			/* on the alternate */
+	struct ib_mpath_login login;
+	unsigned long connected_at;
+	bool dreq_sent;
+	unsigned long linger_until;
+
+	/* The CM's handler writes these, and then sets REP or REJ. */
+	enum ib_cm_rej_reason reject_reason;
+	u8 answer[IB_CM_REP_PRIVATE_DATA_SIZE] __aligned(8);
+};
+
+/* Set as a lane dies, under the group's lock. */
+struct mpath_death {
+	enum mpath_blame blame;
+	struct ib_mpath_why cause;
+	union ib_mpath_address redirect;
+	bool cause_pending;		/* it may change until the lane is closed */
+};
+
+struct mpath_lane {
+	union {
+		struct ib_mpath_lane public;
+		struct ib_mpath_lane_info info;
+	};
+	enum mpath_lane_state state;	/* written under the group's lock */
+	enum mpath_apm apm;		/* written under its watch_mutex */
+	unsigned long flags;
+	const char *objection;		/* the consumer's, to arming it; before RECOGNISED */
+
+	/* These do not change while it lives. */
+	struct ib_mpath_group *group;
+	struct mpath_path *primary;	/* as at the login */
+	struct mpath_path *alternate;
+	u8 lifetime;			/* its packet lifetime on the primary */
+	bool transient;			/* a hook opened it, and ends it once it is ready */
+	void *hook_data;
+
+	struct mpath_lane_cm cm;
+	struct mpath_death death;
+	struct work_struct reap;
+
+	/* Under the group's mutex. */
+	struct list_head entry;
+	bool recognition_seen;
+};
+
+/* Masks of states. */
+#define MPATH_WORKING	(BIT(MPATH_ACTIVE) | BIT(MPATH_SUSPECT))
+#define MPATH_ALIVE	(BIT(MPATH_DEAD) - 1)
+
+static inline struct mpath_lanes *to_lanes(const struct ib_mpath_group *group)
+{
+	return container_of(group, struct mpath_lanes, paths.group);
+}
+
+static inline struct mpath_logins *to_logins(const struct mpath_pair *pair)
+{
+	return container_of(pair, struct mpath_logins, pair);
+}
+
+static inline struct mpath_lane *to_lane(struct ib_mpath_lane *public)
+{
+	return container_of(public, struct mpath_lane, public);
+}
+
+#define mpath_for_each_lane(lane, group) list_for_each_entry(lane, &to_lanes(group)->list, entry)
+
+static inline bool mpath_pair_failing(const struct mpath_pair *pair)
+{
+	return to_logins(pair)->record != MPATH_LOGINS_WORK;
+}
+
+static inline bool mpath_lane_in(const struct mpath_lane *lane, unsigned long states)
+{
+	return BIT(READ_ONCE(lane->state)) & states;
+}
+
+static inline bool mpath_lane_active(const struct mpath_lane *lane)
+{
+	return READ_ONCE(lane->state) == MPATH_ACTIVE;
+}
+
+/* Now, or before it died. */
+static inline bool mpath_lane_connected(const struct mpath_lane *lane)
+{
+	return READ_ONCE(lane->cm.step) == MPATH_ESTABLISHED;
+}
+
+static inline bool mpath_lane_limited(const struct mpath_lane *lane)
+{
+	return test_bit(MPATH_FLAG_LIMITED, &lane->flags);
+}
+
+/* The path that its packets take. */
+static inline struct mpath_path *mpath_lane_path(const struct mpath_lane *lane)
+{
+	return READ_ONCE(lane->apm) == MPATH_APM_MIGRATED ? lane->alternate : lane->primary;
+}
+
+/* The path that it could migrate to, if any. */
+static inline struct mpath_path *mpath_lane_spare(const struct mpath_lane *lane)
+{
+	return READ_ONCE(lane->apm) == MPATH_APM_ARMED &&
+	       READ_ONCE(lane->alternate->health) != MPATH_DOWN &&
+	       mpath_port_up(lane->alternate->pair->port) ? lane->alternate : NULL;
+}
+
+/* A live QP cannot be armed again, so one whose alternate is spent must be replaced. */
+static inline bool mpath_lane_has_future(const struct mpath_lane *lane)
+{
+	return READ_ONCE(lane->state) < MPATH_DRAINING && READ_ONCE(lane->apm) < MPATH_APM_FAILED &&
+	       !lane->transient && !test_bit(MPATH_FLAG_SPENT, &lane->flags);
+}
+
+static inline u8 mpath_responder_resources(const struct ib_device *device)
+{
+	return min(device->attrs.max_qp_rd_atom, 16);
+}
+
+/* change.c */
+void mpath_lane_record(struct mpath_lane *lane, unsigned int flag);
+bool mpath_lane_event(struct mpath_lane *lane, enum mpath_lane_event event);
+bool mpath_lane_set_apm(struct mpath_lane *lane, enum mpath_apm apm);
+void mpath_lane_kill_for(struct mpath_lane *lane, enum mpath_blame blame,
+			 const struct ib_mpath_why *why);
+__printf(3, 4) void mpath_lane_kill(struct mpath_lane *lane, enum mpath_blame blame,
+				    const char *fmt, ...);
+
+/* peer.c */
+u64 mpath_peer_id(u64 hardware, const union ib_mpath_address *dest);
+bool mpath_lane_may_arm(const struct mpath_lane *lane);
+void mpath_peer_remember(struct mpath_lane *lane);
+const struct mpath_peer *mpath_peer_objecting(const struct mpath_path *path);
+bool mpath_peer_unknown(const struct mpath_path *path);
+bool mpath_peer_awaited(const struct mpath_path *path);
+
+/* login.c */
+u8 mpath_lifetime(const struct mpath_path *path, bool armed);
+u8 mpath_alternate_lifetime(const struct mpath_path *path);
+void mpath_lane_log_in(struct mpath_lane *lane);
+void mpath_lane_met(struct mpath_lane *lane, u64 hardware);
+void mpath_lane_accepted(struct mpath_lane *lane, const void *data, size_t len);
+void mpath_lane_refused(struct mpath_lane *lane, int reason, const void *data, size_t len);
+void mpath_lane_hung_up(struct mpath_lane *lane);
+void mpath_lane_answered(struct mpath_lane *lane);
+
+/* connect_ib.c */
+void mpath_ib_rearm(struct mpath_lane *lane);
+bool mpath_ib_armed(struct mpath_lane *lane);
+int mpath_ib_migrate(struct mpath_lane *lane);
+void mpath_ib_migrated(struct mpath_lane *lane);
+
+/* lane.c */
+int mpath_lane_init(struct mpath_lane *lane, struct mpath_path *primary,
+		    struct mpath_path *alternate);
+void mpath_lane_publish(struct mpath_lane *lane);
+void mpath_lane_connect(struct mpath_lane *lane);
+void mpath_lane_release_index(struct mpath_lane *lane);
+void mpath_lane_close(struct mpath_lane *lane);
+void mpath_lanes_mark_paths(struct ib_mpath_group *group);
+unsigned int mpath_pair_lanes(const struct mpath_pair *pair, unsigned long states);
+bool mpath_pair_eligible(const struct mpath_pair *pair);
+bool mpath_path_eligible(const struct mpath_path *path);
+
+#endif /* MPATH_LANE_H */

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A whole group, as the consumer and the admin see it. */
+#ifndef MPATH_GROUP_H
+#define MPATH_GROUP_H
+
+#include "../plan/plan.h"
+
+enum mpath_redundancy {
+	MPATH_REDUNDANCY_NONE,
+	MPATH_REDUNDANCY_UNVERIFIED,
+	MPATH_REDUNDANCY_PARTIAL,
+	MPATH_REDUNDANCY_FULL,
+};
+
+struct mpath_group {
+	struct mpath_plan plan;
+	struct completion closed;
+
+	/* These never change. */
+	struct device_attribute tunable_files[IB_MPATH_MAX_TUNABLES];
+	struct attribute *tunable_attrs[IB_MPATH_MAX_TUNABLES + 1];
+	struct attribute_group tunable_group;
+	const struct attribute_group *attr_groups[5];
+
+	/* Under the mutex. */
+	struct mpath_parts single_points;	/* as mpath_redundancy() last found them */
+	enum mpath_redundancy reported;
+	bool redundancy_differs;
+	unsigned long differs_since;
+
+	u8 hook_data[] __aligned(8);
+};
+
+static inline struct mpath_group *to_group(const struct ib_mpath_group *group)
+{
+	return container_of(group, struct mpath_group, plan.monitor.stripe.lanes.paths.group);
+}
+
+/* config.c */
+int mpath_config_set_lines(struct ib_mpath_config *config, const struct ib_mpath_ops *ops,
+			   const char *text, struct ib_mpath_why *why);
+void mpath_apply_config(struct ib_mpath_group *group, const struct ib_mpath_config *config);
+void mpath_ports_bind_all(void);
+
+/* endpoint.c */
+void mpath_endpoints_update(struct ib_mpath_group *group);
+void mpath_endpoints_free(struct ib_mpath_group *group);
+int mpath_show_endpoints(struct ib_mpath_group *group, char *page);
+void mpath_note_candidates(struct ib_mpath_group *group, struct mpath_notes *notes);
+
+/* redundancy.c */
+enum mpath_redundancy mpath_redundancy(struct ib_mpath_group *group);
+const char *mpath_redundancy_name(enum mpath_redundancy redundancy);
+void mpath_report_redundancy(struct ib_mpath_group *group);
+int mpath_show_single_points(struct ib_mpath_group *group, char *page);
+
+/* notes.c */
+int mpath_show_notes(struct ib_mpath_group *group, char *page, bool fields);
+
+/* sysfs.c */
+void mpath_sysfs_prepare(struct ib_mpath_group *group);
+
+/* worker.c */
+void mpath_worker(struct work_struct *work);
+
+#endif /* MPATH_GROUP_H */

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The ib_client: local ports as they come and go, their events and their MAD agents. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+#include <rdma/ib_cache.h>
+
+#include "../plan/drain.h"
+#include "../sa/sa.h"
+#include "group.h"
+
+static void read_state(struct mpath_port *port)
+{
+	enum ib_port_state state = IB_PORT_DOWN;
+
+	ib_get_cached_port_state(port->device, port->num, &state);
+	WRITE_ONCE(port->active, state == IB_PORT_ACTIVE);
+}
+
+static void port_event(struct ib_event_handler *handler, struct ib_event *event)
+{
+	struct mpath_port *port = container_of(handler, struct mpath_port, events);
+
+	switch (event->event) {
+	case IB_EVENT_PORT_ACTIVE:
+	case IB_EVENT_PORT_ERR:
+	case IB_EVENT_LID_CHANGE:
+	case IB_EVENT_GID_CHANGE:
+	case IB_EVENT_PKEY_CHANGE:
+	case IB_EVENT_SM_CHANGE:
+	case IB_EVENT_CLIENT_REREGISTER:
+		if (event->element.port_num != port->num)
+			return;
+		break;
+	case IB_EVENT_DEVICE_FATAL:
+		break;
+	default:
+		return;
+	}
+
+	mutex_lock(&mpath_ports_mutex);
+	/* A dead adapter's cached state may still say "active". */
+	if (event->event == IB_EVENT_DEVICE_FATAL)
+		WRITE_ONCE(port->active, false);
+	else
+		read_state(port);
+	mutex_unlock(&mpath_ports_mutex);
+	mpath_sa_port_changed(port);
+	atomic_inc(&port->changes);
+	mpath_wake_all();
+}
+
+static void free_when_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+{
+	mpath_port_free_mad(wc->send_buf);
+}
+
+static int add_agent(struct mpath_port *port, struct ib_mad_agent **place, u8 rmpp,
+		     ib_mad_send_handler sent, ib_mad_recv_handler received)
+{
+	struct ib_mad_agent *agent = ib_register_mad_agent(port->device, port->num, IB_QPT_GSI,
+							   NULL, rmpp, sent, received, port, 0);
+
+	if (!IS_ERR(agent))
+		*place = agent;
+	return PTR_ERR_OR_ZERO(agent);
+}
+
+/* An agent that takes RMPP may send only classes that have it. */
+static int add_agents(struct mpath_port *port)
+{
+	return mpath_sa_add_port(port) ?:
+	       add_agent(port, &port->sa_agent, IB_MGMT_RMPP_VERSION, mpath_sa_sent,
+			 mpath_sa_received) ?:
+	       add_agent(port, &port->ping_agent, 0, mpath_ping_sent, mpath_ping_received) ?:
+	       add_agent(port, &port->cm_agent, 0, free_when_sent, NULL);
+}
+
+static void free_port(struct mpath_port *port)
+{
+	if (port->cm_agent)
+		ib_unregister_mad_agent(port->cm_agent);
+	if (port->ping_agent)
+		ib_unregister_mad_agent(port->ping_agent);
+	if (port->sa)
+		mpath_sa_remove_port(port);
+	kfree(port);
+}
+
+static int add_port(struct ib_device *device, u32 num)
+{
+	struct mpath_port *port = kzalloc(sizeof(*port), GFP_KERNEL);
+	union ib_gid gid;
+	int err;
+
+	if (!port)
+		return -ENOMEM;
+	port->device = device;
+	port->num = num;
+	strscpy(port->name, dev_name(&device->dev), sizeof(port->name));
+	snprintf(port->lasting_name, sizeof(port->lasting_name), MPATH_LASTING_PREFIX "%016llx",
+		 be64_to_cpu(device->node_guid));
+	/* A RoCE port in a bond may have no GID, and an iWARP port's has no GUID in it. */
+	if (rdma_protocol_iwarp(device, num) || rdma_query_gid(device, num, 0, &gid))
+		port->guid = be64_to_cpu(device->node_guid) + num;
+	else
+		port->guid = be64_to_cpu(gid.global.interface_id);
+
+	err = rdma_protocol_ib(device, num) ? add_agents(port) : 0;
+	if (err) {
+		free_port(port);
+		return err;
+	}
+
+	INIT_IB_EVENT_HANDLER(&port->events, device, port_event);
+	ib_register_event_handler(&port->events);
+	mutex_lock(&mpath_ports_mutex);
+	read_state(port);
+	list_add_tail(&port->entry, &mpath_ports);
+	mutex_unlock(&mpath_ports_mutex);
+	return 0;
+}
+
+static int add_adapter(struct ib_device *device)
+{
+	unsigned int num;
+	int err;
+
+	rdma_for_each_port(device, num) {
+		if (!(rdma_ib_or_roce(device, num) || rdma_protocol_iwarp(device, num)) ||
+		    rdma_cap_opa_mad(device, num) || rdma_cap_ib_switch(device))
+			continue;
+		err = add_port(device, num);
+		if (err)
+			pr_warn("cannot use %s:%u: error %d\n", dev_name(&device->dev), num, err);
+	}
+	mpath_wake_all();
+	return 0;
+}
+
+/* Before an adapter loses its name: that may have been given while the adapter was away. */
+static void bind_names(void)
+{
+	mpath_ports_bind_all();
+	mpath_drains_bind();
+}
+
+static void set_name(struct ib_device *device, const char *name)
+{
+	struct mpath_port *port;
+
+	mutex_lock(&mpath_ports_mutex);
+	list_for_each_entry(port, &mpath_ports, entry) {
+		if (port->device != device)
+			continue;
+		strscpy(port->former_name, name ? port->name : "", sizeof(port->former_name));
+		if (name)
+			strscpy(port->name, name, sizeof(port->name));
+	}
+	mutex_unlock(&mpath_ports_mutex);
+}
+
+/* It answers to both names until no list has the old one. */
+static void rename_adapter(struct ib_device *device, void *unused)
+{
+	set_name(device, dev_name(&device->dev));
+	bind_names();
+	set_name(device, NULL);
+	mpath_drains_apply();
+}
+
+static void remove_adapter(struct ib_device *device, void *unused)
+{
+	struct mpath_port *port, *next;
+	LIST_HEAD(leaving);
+
+	bind_names();
+	mutex_lock(&mpath_ports_mutex);
+	list_for_each_entry_safe(port, next, &mpath_ports, entry) {
+		if (port->device != device)
+			continue;
+		WRITE_ONCE(port->leaving, true);
+		list_move(&port->entry, &leaving);
+	}
+	mutex_unlock(&mpath_ports_mutex);
+	mpath_wake_all();
+	blocking_notifier_call_chain(&mpath_ports_leaving, 0, NULL);
+
+	list_for_each_entry_safe(port, next, &leaving, entry) {
+		mpath_port_await_users(port);
+		ib_unregister_event_handler(&port->events);
+		free_port(port);
+	}
+}
+
+static struct ib_client client = {
+	.name = KBUILD_MODNAME,
+	.add = add_adapter,
+	.remove = remove_adapter,
+	.rename = rename_adapter,
+};
+
+static int __init mpath_init(void)
+{
+	int err = mpath_base_init();
+
+	if (err)
+		return err;
+	err = mpath_drains_init();
+	if (err)
+		goto exit_base;
+	err = mpath_sa_init();
+	if (err)
+		goto exit_drains;
+	err = ib_register_client(&client);
+	if (!err)
+		return 0;
+
+	mpath_sa_exit();
+exit_drains:
+	mpath_drains_exit();
+exit_base:
+	mpath_base_exit();
+	return err;
+}
+
+static void __exit mpath_exit(void)
+{
+	ib_unregister_client(&client);
+	mpath_sa_exit();
+	mpath_drains_exit();
+	mpath_base_exit();
+}
+
+module_init(mpath_init);
+module_exit(mpath_exit);
+MODULE_DESCRIPTION("RDMA connections striped over disjoint paths, with path migration");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A migration on request. The worker pings the alternate, so that no I/O is sent down
+ * a dead one. The watchdog then migrates the lane, and times the answer to its next
+ * probe. No path is blamed, and the lane is replaced like any that has migrated.
+ */
+#include "monitor.h"
+
+static void set_step(struct ib_mpath_group *group, enum mpath_exercise_step step)
+{
+	lockdep_assert_held(&group->watch_mutex);
+	WRITE_ONCE(to_monitor(group)->exercise.step, step);
+}
+
+static bool under_way(struct ib_mpath_group *group)
+{
+	return READ_ONCE(to_monitor(group)->exercise.step) >= MPATH_EXERCISE_PINGING;
+}
+
+static bool at_step(const struct mpath_lane *lane, enum mpath_exercise_step step)
+{
+	const struct mpath_exercise *exercise = &to_monitor(lane->group)->exercise;
+
+	return exercise->step == step && exercise->lane_id == lane->public.id;
+}
+
+static bool fit(const struct mpath_lane *lane)
+{
+	return lane && mpath_lane_in(lane, MPATH_WORKING) && mpath_lane_spare(lane);
+}
+
+static struct mpath_lane *find_lane(struct ib_mpath_group *group, unsigned int id)
+{
+	struct mpath_lane *lane;
+
+	mpath_for_each_lane(lane, group)
+		if (lane->public.id == id && mpath_lane_in(lane, MPATH_ALIVE))
+			return lane;
+	return NULL;
+}
+
+int mpath_exercise_begin(struct ib_mpath_group *group, const char *name)
+{
+	struct mpath_lane *lane;
+	unsigned int id;
+
+	if (!str_has_prefix(name, "lane") || kstrtouint(name + strlen("lane"), 10, &id))
+		return ib_mpath_refuse(&group->last_error, "exercise takes a lane's name");
+	if (under_way(group) || !group->settled)
+		return -EBUSY;
+	lane = find_lane(group, id);
+	if (!fit(lane))
+		return ib_mpath_refuse(&group->last_error, "lane%u has no alternate to take", id);
+
+	mutex_lock(&group->watch_mutex);
+	to_monitor(group)->exercise = (struct mpath_exercise){ MPATH_EXERCISE_PINGING, id };
+	mutex_unlock(&group->watch_mutex);
+	mpath_health_ping(lane->alternate);
+	mpath_wake(group);
+	return 0;
+}
+
+void mpath_exercise_update(struct ib_mpath_group *group)
+{
+	struct mpath_exercise *exercise = &to_monitor(group)->exercise;
+	struct mpath_lane *lane;
+
+	if (!under_way(group))
+		return;
+	lane = find_lane(group, exercise->lane_id);
+	mutex_lock(&group->watch_mutex);
+	if (exercise->step == MPATH_EXERCISE_MIGRATED && !lane) {
+		exercise->stall_ns = ktime_get_ns() - exercise->began_ns;
+		set_step(group, MPATH_EXERCISE_LOST);
+	} else if (exercise->step == MPATH_EXERCISE_DUE && !lane) {
+		set_step(group, MPATH_EXERCISE_SKIPPED);
+	} else if (exercise->step == MPATH_EXERCISE_PINGING) {
+		if (!fit(lane) || !mpath_path_offered(lane->alternate)) {
+			set_step(group, MPATH_EXERCISE_SKIPPED);
+		} else if (!lane->alternate->ping_wanted && !lane->alternate->ping) {
+			set_step(group, MPATH_EXERCISE_DUE);
+			mpath_watchdog_wake(group);
+		}
+	}
+	mutex_unlock(&group->watch_mutex);
+}
+
+bool mpath_exercise_due(struct mpath_lane *lane)
+{
+	if (at_step(lane, MPATH_EXERCISE_DUE) && !fit(lane))
+		set_step(lane->group, MPATH_EXERCISE_SKIPPED);
+	return at_step(lane, MPATH_EXERCISE_DUE);
+}
+
+int mpath_exercise_migrate(struct mpath_lane *lane)
+{
+	struct mpath_exercise *exercise = &to_monitor(lane->group)->exercise;
+	int err;
+
+	exercise->probes = to_watched(lane)->sent;
+	exercise->began_ns = ktime_get_ns();
+	err = mpath_ib_migrate(lane);
+	exercise->modify_ns = ktime_get_ns() - exercise->began_ns;
+	set_step(lane->group, err ? MPATH_EXERCISE_REFUSED : MPATH_EXERCISE_MIGRATED);
+	if (!err) {
+		set_bit(MPATH_FLAG_EXERCISED, &lane->flags);
+		/* Before the worker can see that it has migrated. */
+		smp_mb__after_atomic();
+	}
+	return err;
+}
+
+/* Says whether the lane has yet to answer a probe that took the alternate. */
+bool mpath_exercise_awaited(struct mpath_lane *lane)
+{
+	struct mpath_exercise *exercise = &to_monitor(lane->group)->exercise;
+
+	if (!at_step(lane, MPATH_EXERCISE_MIGRATED))
+		return false;
+	/* Pairs with ib_mpath_answered(). */
+	if ((int)(smp_load_acquire(&lane->public.answers) - exercise->probes) <= 0)
+		return true;
+	exercise->stall_ns = READ_ONCE(lane->public.answered_ns) - exercise->began_ns;
+	set_step(lane->group, MPATH_EXERCISE_PASSED);
+	return false;
+}
+
+int mpath_show_exercise(struct ib_mpath_group *group, char *page)
+{
+	static const char *const outcomes[] = {
+		[MPATH_EXERCISE_PASSED] = "passed",
+		[MPATH_EXERCISE_SKIPPED] = "skipped",
+		[MPATH_EXERCISE_REFUSED] = "refused",
+		[MPATH_EXERCISE_LOST] = "lost",
+	};
+	struct mpath_exercise now;
+
+	mutex_lock(&group->watch_mutex);
+	now = to_monitor(group)->exercise;
+	mutex_unlock(&group->watch_mutex);
+	if (now.step == MPATH_EXERCISE_NONE)
+		return 0;
+	return sysfs_emit(page, "lane%u %s %llu %llu\n", now.lane_id,
+			  now.step < MPATH_EXERCISE_PINGING ? outcomes[now.step] : "running",
+			  div_u64(now.modify_ns, NSEC_PER_USEC),
+			  div_u64(now.stall_ns, NSEC_PER_USEC));
+}

@@ -1,0 +1,389 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which paths exist: a pair for each local port and endpoint, kept current by path queries. */
+#include <linux/random.h>
+
+#include "path.h"
+
+/*
+ * Nothing announces new forwarding tables. They change in the wake of trouble,
+ * so look soon after it, and ever less often while nothing changes. At the longest
+ * interval path queries are routine: they resolve addresses again, but take the SA's
+ * answers from the cache, which the port's checks keep true.
+ */
+#define FIRST_QUERY_MS	1000
+#define LAST_QUERY_MS	60000
+#define NO_LANE_QUERY_MS 4000	/* nothing else tells us that a target is back */
+
+static void schedule_queries(struct ib_mpath_group *group, unsigned int ms)
+{
+	to_paths(group)->query_ms = ms;
+	to_paths(group)->query_due = jiffies + msecs_to_jiffies(ms + get_random_u32() % (ms / 4));
+}
+
+static void accept_age(struct ib_mpath_group *group, unsigned int ms)
+{
+	u64 now = mpath_sa_now(), age = (u64)ms * USEC_PER_MSEC;
+
+	to_paths(group)->not_before = max(to_paths(group)->not_before, now - min(now, age));
+}
+
+void mpath_paths_init(struct ib_mpath_group *group, size_t pair_size)
+{
+	struct mpath_paths *paths = to_paths(group);
+
+	INIT_LIST_HEAD(&paths->endpoints);
+	INIT_LIST_HEAD(&paths->pairs);
+	INIT_LIST_HEAD(&paths->paths);
+	paths->pair_size = pair_size;
+	/* Groups that start together share their answers. */
+	accept_age(group, LAST_QUERY_MS);
+	schedule_queries(group, LAST_QUERY_MS);
+}
+
+/* The routes may be about to change. */
+void mpath_queries_hasten(struct ib_mpath_group *group)
+{
+	accept_age(group, 0);
+	if (to_paths(group)->query_ms != FIRST_QUERY_MS)
+		schedule_queries(group, FIRST_QUERY_MS);
+}
+
+/* Query every pair now, with nothing from the cache. */
+void mpath_queries_repeat(struct ib_mpath_group *group)
+{
+	struct mpath_pair *pair;
+
+	accept_age(group, 0);
+	mpath_for_each_pair(pair, group) {
+		pair->next_query = MPATH_QUERY_FRESH;
+		pair->outdated = true;
+	}
+}
+
+void mpath_path_parts(const struct mpath_path *path, struct mpath_parts *parts)
+{
+	const struct mpath_pair *pair = path->pair;
+	const union ib_gid *gid = &pair->addrs.gid;
+	/* IPv6 addresses may differ in their prefixes alone. */
+	u64 target_port = be64_to_cpu(gid->global.interface_id ^
+				      (mpath_on_ethernet(path) ? gid->global.subnet_prefix : 0));
+	/* Until the SA says otherwise, each endpoint counts as an adapter of its own. */
+	struct mpath_ends ends = {
+		.adapter = { be64_to_cpu(pair->port->device->node_guid),
+			     pair->target_guid ?: target_port },
+		.port = { pair->port->guid, target_port },
+		.lid = { path->slid, path->dlid },
+	};
+
+	mpath_route_parts(&path->route, &ends, parts);
+}
+
+/* A QP keeps what it was given. If any of that changes it is another path, for another lane. */
+static bool same_record(const struct sa_path_rec *a, const struct sa_path_rec *b)
+{
+	return a->sl == b->sl && a->mtu == b->mtu && a->rate == b->rate && a->pkey == b->pkey &&
+	       !memcmp(&a->dgid, &b->dgid, sizeof(a->dgid)) &&
+	       !memcmp(&a->sgid, &b->sgid, sizeof(a->sgid));
+}
+
+/* The way back is unknown for now, so what we knew of it holds. */
+static void keep_mtu(const struct mpath_pair *pair, struct sa_path_rec *record)
+{
+	const struct mpath_path *path;
+
+	list_for_each_entry(path, &pair->paths, entry)
+		if (path->listed && path->slid == be16_to_cpu(record->ib.slid) &&
+		    path->dlid == be16_to_cpu(record->ib.dlid))
+			record->mtu = min(record->mtu, path->record.mtu);
+}
+
+static struct mpath_path *find_or_add_path(struct mpath_pair *pair,
+					   const struct sa_path_rec *record)
+{
+	u16 slid = be16_to_cpu(record->ib.slid), dlid = be16_to_cpu(record->ib.dlid);
+	const struct mpath_port *port = pair->port;
+	struct mpath_path *path;
+	u16 index = 0;
+
+	if (mpath_port_is_ib(port))
+		ib_find_cached_pkey(port->device, port->num, be16_to_cpu(record->pkey), &index);
+	list_for_each_entry(path, &pair->paths, entry)
+		if (path->slid == slid && path->dlid == dlid && path->pkey_index == index &&
+		    same_record(&path->record, record))
+			return path;
+
+	path = kzalloc(sizeof(*path), GFP_KERNEL);
+	if (!path)
+		return NULL;
+	path->pair = pair;
+	path->slid = slid;
+	path->dlid = dlid;
+	path->pkey_index = index;
+	path->since = jiffies;
+	path->ping_wanted = true;
+	path->ping_due = jiffies;
+	list_add_tail(&path->entry, &pair->paths);
+	list_add_tail(&path->group_entry, &to_paths(pair->group)->paths);
+	return path;
+}
+
+static void take_result(struct mpath_pair *pair, struct mpath_result *found)
+{
+	/* Old routes keep serving while the SA is away; the status shows their age. */
+	bool keep_routes = mpath_sa_unanswered(found->trace_error) ||
+			   found->trace_error == -ENOMEM || found->trace_error == -ENETDOWN;
+	struct mpath_path *path;
+	bool rerouted = false;
+	unsigned int i;
+
+	/* The SM may be between dropping a link and rerouting. */
+	if (found->trace_error == -ENODATA && !pair->trace_error)
+		mpath_queries_hasten(pair->group);
+	for (i = 0; !found->mtus_checked && i < found->nr; i++)
+		keep_mtu(pair, &found->paths[i].record);
+	list_for_each_entry(path, &pair->paths, entry)
+		path->listed = false;
+
+	for (i = 0; i < found->nr; i++) {
+		path = find_or_add_path(pair, &found->paths[i].record);
+		if (!path)
+			continue;
+		path->listed = true;
+		path->record = found->paths[i].record;
+		path->mbps = found->paths[i].mbps;
+		if (keep_routes)
+			continue;
+		rerouted |= path->route.traced &&
+			    !mpath_route_equal(&path->route, &found->paths[i].route);
+		path->route = found->paths[i].route;
+	}
+
+	if (!keep_routes) {
+		/* No route may be left pointing into the old map. */
+		list_for_each_entry(path, &pair->paths, entry)
+			if (!path->listed)
+				memset(&path->route, 0, sizeof(path->route));
+		swap(pair->map, found->map);
+		pair->target_guid = found->target_guid;
+	}
+	pair->trace_error = found->trace_error;
+	pair->lmc = found->lmc;
+	if (found->mtu_check == MPATH_MTU_NARROW && !pair->narrow)
+		mpath_warn(pair->group, "only small packets get through from %s\n", pair->name);
+	if (found->mtu_check != MPATH_MTU_UNKNOWN)
+		pair->narrow = found->mtu_check == MPATH_MTU_NARROW;
+	if (found->nr)
+		pair->addrs = found->addrs;
+	pair->group->replan = true;
+
+	if (rerouted) {
+		mpath_info(pair->group, "routes changed from %s\n", pair->name);
+		mpath_health_sweep(pair->group);
+	}
+}
+
+static bool querying(const struct mpath_pair *pair)
+{
+	return READ_ONCE(pair->query.state) != MPATH_QUERY_IDLE;
+}
+
+static void collect_query(struct mpath_pair *pair)
+{
+	struct mpath_result *found;
+	bool over;
+
+	/* Once it is over, its last result are there. */
+	spin_lock_irq(&pair->group->lock);
+	over = READ_ONCE(pair->query.state) == MPATH_QUERY_DONE;
+	spin_unlock_irq(&pair->group->lock);
+	found = xchg(&pair->query.result, NULL);
+	if (found && mpath_same_address(&found->addrs.dest, &pair->addrs.dest))
+		take_result(pair, found);
+	mpath_result_free(found);
+	if (!over)
+		return;
+
+	pair->query.state = MPATH_QUERY_IDLE;
+	if (pair->query.map) {
+		mpath_map_put(pair->last_map);
+		pair->last_map = pair->query.map;
+		pair->query.map = NULL;
+	}
+	pair->error = pair->query.error;
+	pair->outdated &= pair->next_query == MPATH_QUERY_FRESH;
+	if (pair->queried || !mpath_same_address(&pair->query.addrs.dest, &pair->addrs.dest))
+		return;
+	if (pair->error || pair->trace_error || list_empty(&pair->paths))
+		mpath_queries_hasten(pair->group);
+	pair->group->replan = true;
+	pair->queried = true;
+}
+
+static void start_query(struct mpath_pair *pair, bool need_routes)
+{
+	struct mpath_query *query = &pair->query;
+
+	query->kind = pair->next_query;
+	pair->next_query = MPATH_QUERY_NONE;
+	query->state = mpath_by_ip(pair) ? MPATH_QUERY_RESOLVING : MPATH_QUERY_ASKING;
+	query->stop = false;
+	query->addrs = pair->addrs;
+	query->began = jiffies;
+	query->not_before = to_paths(pair->group)->not_before;
+	query->trace = mpath_tunable(pair->group, IB_MPATH_TRACE_ROUTES);
+	query->urgent = list_empty(&pair->paths);
+	query->early = query->urgent && !(query->trace && need_routes);
+	queue_work(mpath_query_wq, &query->work);
+}
+
+/* Turns a pair, new or redirected, towards its endpoint. */
+static void aim(struct mpath_pair *pair)
+{
+	const struct mpath_endpoint *endpoint = pair->endpoint;
+	struct mpath_path *path;
+
+	pair->addrs = (struct mpath_addrs){ .dest = endpoint->dest };
+	if (mpath_by_ip(pair)) {
+		snprintf(pair->to, sizeof(pair->to), "%pISpc", &endpoint->dest);
+	} else {
+		snprintf(pair->to, sizeof(pair->to), "%pI6c", &endpoint->given.gid);
+		pair->addrs.gid = endpoint->given.gid;
+		pair->addrs.pkey = endpoint->given.pkey;
+	}
+	list_for_each_entry(path, &pair->paths, entry)
+		path->listed = false;
+	pair->queried = false;
+	pair->narrow = false;
+}
+
+static void update_pair(struct mpath_pair *pair, bool need_routes)
+{
+	struct ib_mpath_group *group = pair->group;
+	int changes = atomic_read(&pair->port->changes);
+	int refreshes = atomic_read(&pair->port->refreshes);
+	bool moved = !mpath_same_address(&pair->addrs.dest, &pair->endpoint->dest);
+	bool wanted = !group->closing && !READ_ONCE(pair->port->leaving) &&
+		      !pair->endpoint->removed &&
+		      mpath_port_allowed(pair->port, group->config.ports);
+
+	if (moved)
+		aim(pair);
+	/* udev renames adapters. */
+	snprintf(pair->name, sizeof(pair->name), "%s:%u to %s", dev_name(&pair->port->device->dev),
+		 pair->port->num, pair->to);
+	if (moved || wanted != pair->wanted || changes != pair->port_changes) {
+		if (changes != pair->port_changes)
+			mpath_queries_hasten(group);
+		pair->wanted = wanted;
+		pair->port_changes = changes;
+		pair->next_query = MPATH_QUERY_FRESH;
+		pair->outdated = true;
+		group->replan = true;
+		/* A path query that is running may be asking an SM that has gone. */
+		WRITE_ONCE(pair->query.stop, true);
+		wake_up_all(&mpath_sa_wait);
+	}
+
+	if (refreshes != pair->port_refreshes)
+		pair->next_query = MPATH_QUERY_FRESH;
+	pair->port_refreshes = refreshes;
+
+	if (querying(pair))
+		collect_query(pair);
+	if (wanted && pair->next_query && !querying(pair))
+		start_query(pair, need_routes);
+}
+
+static void find_or_add_pair(struct ib_mpath_group *group, struct mpath_port *port,
+			     struct mpath_endpoint *endpoint)
+{
+	struct mpath_pair *pair;
+
+	if (endpoint->removed || !(mpath_port_is_ib(port) || ib_mpath_by_ip(&endpoint->given)))
+		return;
+	mpath_for_each_pair(pair, group)
+		if (pair->port == port && pair->endpoint == endpoint)
+			return;
+
+	pair = kzalloc(to_paths(group)->pair_size, GFP_KERNEL);
+	if (!pair) {
+		mpath_wake_at(group, jiffies + HZ);
+		return;
+	}
+	mpath_port_get(port);
+	mpath_sa_count_pairs(port, 1);
+	pair->group = group;
+	pair->port = port;
+	pair->endpoint = endpoint;
+	pair->port_changes = atomic_read(&port->changes);
+	INIT_LIST_HEAD(&pair->paths);
+	INIT_WORK(&pair->query.work, mpath_query_paths);
+	aim(pair);
+	list_add_tail(&pair->entry, &to_paths(group)->pairs);
+}
+
+static void query_all(struct ib_mpath_group *group, bool has_lanes)
+{
+	unsigned int longest = has_lanes ? LAST_QUERY_MS : NO_LANE_QUERY_MS;
+	bool routine = min(to_paths(group)->query_ms, longest) == LAST_QUERY_MS;
+	struct mpath_pair *pair;
+
+	/* Another group's answers will do, if they are from the later half of the interval. */
+	if (!routine)
+		accept_age(group, to_paths(group)->query_ms / 2);
+	mpath_for_each_pair(pair, group)
+		if (!querying(pair) && pair->next_query != MPATH_QUERY_FRESH)
+			pair->next_query = routine ? MPATH_QUERY_ROUTINE : MPATH_QUERY_FRESH;
+	schedule_queries(group, min(2 * to_paths(group)->query_ms, longest));
+}
+
+/* Says whether the periodic query has begun. With @need_routes, a new pair waits for its routes. */
+bool mpath_pairs_update(struct ib_mpath_group *group, bool has_lanes, bool need_routes)
+{
+	bool all = time_after_eq(jiffies, to_paths(group)->query_due);
+	struct mpath_endpoint *endpoint;
+	struct mpath_pair *pair;
+	struct mpath_port *port;
+
+	mutex_lock(&mpath_ports_mutex);
+	list_for_each_entry(port, &mpath_ports, entry)
+		if (!group->closing && mpath_port_allowed(port, group->config.ports))
+			mpath_for_each_endpoint(endpoint, group)
+				find_or_add_pair(group, port, endpoint);
+	mutex_unlock(&mpath_ports_mutex);
+
+	if (all)
+		query_all(group, has_lanes);
+	mpath_for_each_pair(pair, group)
+		update_pair(pair, need_routes);
+	return all;
+}
+
+/* Frees the paths and pairs that are no longer wanted, once nothing uses them. */
+void mpath_pairs_prune(struct ib_mpath_group *group)
+{
+	struct mpath_pair *pair, *next_pair;
+	struct mpath_path *path, *next_path;
+
+	list_for_each_entry_safe(pair, next_pair, &to_paths(group)->pairs, entry) {
+		list_for_each_entry_safe(path, next_path, &pair->paths, entry) {
+			if ((path->listed && pair->wanted) || path->users)
+				continue;
+			if (path->ping) {
+				ib_cancel_mad(path->ping);
+				continue;
+			}
+			list_del(&path->entry);
+			list_del(&path->group_entry);
+			kfree(path);
+		}
+		if (pair->wanted || querying(pair) || !list_empty(&pair->paths))
+			continue;
+		list_del(&pair->entry);
+		mpath_map_put(pair->map);
+		mpath_map_put(pair->last_map);
+		mpath_sa_count_pairs(pair->port, -1);
+		mpath_port_put(pair->port);
+		kfree(pair);
+	}
+}

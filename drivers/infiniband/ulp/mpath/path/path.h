@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which paths exist, and which work. Under the group's mutex, unless a field says otherwise. */
+#ifndef MPATH_PATH_H
+#define MPATH_PATH_H
+
+#include <linux/jhash.h>
+#include <rdma/ib_cache.h>
+
+#include "../sa/sa.h"
+
+#define MPATH_PATHS_PER_PAIR	64
+#define MPATH_RESOLVE_MS	2000
+
+struct mpath_paths {
+	struct ib_mpath_group group;
+	struct list_head endpoints;
+	struct list_head pairs;
+	struct list_head paths;		/* of all pairs */
+	size_t pair_size;		/* higher folders wrap each pair */
+	unsigned long query_due;	/* for all pairs */
+	unsigned int query_ms;		/* the interval; it grows while nothing changes */
+	u64 not_before;			/* older answers may be out of date; by mpath_sa_now() */
+};
+
+/* A group's copy of an endpoint. What was given never changes. */
+struct mpath_endpoint {
+	struct ib_mpath_endpoint given;
+	struct list_head entry;
+	bool removed;			/* it gets no lane, and goes with its last pair */
+	union ib_mpath_address dest;	/* as given, or where the target has sent us */
+	unsigned int redirects;		/* since a lane last came up */
+	unsigned long last_used;
+
+	/* For a candidate: other data under one label. It stays even while it is removed. */
+	struct mpath_endpoint *replaces;	/* once the target has accepted it */
+	struct ib_mpath_why refusal;		/* the last, if there has been one */
+	unsigned long needed_at;		/* it was given, or the other was last refused */
+
+	u8 data[] __aligned(8);
+};
+
+/* Where an endpoint is, seen from one port. */
+struct mpath_addrs {
+	union ib_mpath_address dest;
+	union ib_mpath_address source;
+	union ib_gid gid;		/* zero until an address has been resolved */
+	u16 pkey;
+};
+
+/* Whether a path passes packets of its port's MTU. */
+enum mpath_mtu_check { MPATH_MTU_UNKNOWN, MPATH_MTU_FULL, MPATH_MTU_NARROW };
+
+/* What a path query learnt from the SA, or from the routing table. */
+struct mpath_result {
+	struct mpath_map *map;		/* that the routes point into, or NULL */
+	u64 target_guid;		/* of its adapter; 0 if unknown */
+	u8 lmc;
+	struct mpath_addrs addrs;
+	int trace_error;
+	enum mpath_mtu_check mtu_check;
+	bool mtus_checked;		/* against the way back */
+	unsigned int nr;
+	struct {
+		struct sa_path_rec record;
+		struct mpath_route route;
+		int mbps;
+	} paths[];
+};
+
+/* Each leads to the next. The worker leaves the first and last, the work item the others. */
+enum mpath_query_state {
+	MPATH_QUERY_IDLE,
+	MPATH_QUERY_RESOLVING,
+	MPATH_QUERY_ASKING,
+	MPATH_QUERY_DONE,
+};
+
+/* Each outranks those before. */
+enum mpath_query_kind {
+	MPATH_QUERY_NONE,
+	MPATH_QUERY_ROUTINE,		/* the cache should serve it */
+	MPATH_QUERY_FRESH,
+};
+
+/* One pair's path query. Its work item owns it from its start until it is done. */
+struct mpath_query {
+	struct work_struct work;
+	enum mpath_query_state state;	/* becomes DONE under the group's lock */
+	bool stop;			/* the worker sets this meanwhile ... */
+	struct mpath_result *result;	/* ... and takes this, with xchg() */
+
+	enum mpath_query_kind kind;
+	struct mpath_addrs addrs;
+	unsigned long began;
+	u64 not_before;
+	bool trace;
+	bool urgent;			/* the pair has no path yet */
+	bool early;			/* hand over the path records before tracing */
+	int error;
+	struct mpath_map *map;		/* all that it read */
+};
+
+/* One local port and one endpoint. */
+struct mpath_pair {
+	struct list_head entry;
+	struct ib_mpath_group *group;
+	struct mpath_port *port;
+	struct mpath_endpoint *endpoint;
+	struct mpath_addrs addrs;
+	char to[64];			/* the endpoint, for printing */
+	char name[IB_DEVICE_NAME_MAX + 80];	/* the port and that */
+	struct list_head paths;
+	bool wanted;
+	int port_changes;		/* that the last query saw */
+	int port_refreshes;
+
+	struct mpath_query query;
+	enum mpath_query_kind next_query;
+	bool outdated;			/* the group is unsettled until that has ended */
+
+	/* What queries have found. */
+	bool queried;
+	int error;
+	int trace_error;
+	struct mpath_map *map;		/* that the routes point into */
+	struct mpath_map *last_map;	/* keeps even a failed query's answers in the cache */
+	u64 target_guid;
+	u8 lmc;
+	bool narrow;			/* it is used only for want of another */
+	bool answers_pings;
+};
+
+enum mpath_health {
+	MPATH_UP,
+	MPATH_HELD,			/* works again; may be an alternate, not yet a primary */
+	MPATH_DOWN,
+};
+
+struct mpath_path {
+	struct list_head entry;
+	struct list_head group_entry;
+	struct mpath_pair *pair;
+	u16 slid;
+	u16 dlid;
+	u16 pkey_index;
+	struct sa_path_rec record;
+	struct mpath_route route;
+	int mbps;
+	bool listed;			/* in the SA's last answer */
+
+	/* Higher folders keep these. */
+	unsigned int users;		/* lanes, and the plan */
+	bool carries_io;		/* an active lane takes it, as of this run of the worker */
+	bool hot;			/* it crosses what made a lane slow */
+	unsigned long hot_until;
+
+	enum mpath_health health;	/* the watchdog reads this too */
+	unsigned int flaps;
+	unsigned long since;		/* its health last changed */
+
+	struct ib_mad_send_buf *ping;	/* in flight ... */
+	int ping_result;		/* ... while this is -EINPROGRESS; under the group's lock */
+	unsigned long ping_due;
+	bool ping_wanted;
+	bool in_sweep;
+};
+
+static inline struct mpath_paths *to_paths(const struct ib_mpath_group *group)
+{
+	return container_of(group, struct mpath_paths, group);
+}
+
+#define mpath_for_each_endpoint(endpoint, group) \
+	list_for_each_entry(endpoint, &to_paths(group)->endpoints, entry)
+#define mpath_for_each_pair(pair, group) list_for_each_entry(pair, &to_paths(group)->pairs, entry)
+#define mpath_for_each_path(path, group) \
+	list_for_each_entry(path, &to_paths(group)->paths, group_entry)
+
+static inline bool mpath_same_address(const union ib_mpath_address *a,
+				      const union ib_mpath_address *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
+static inline bool mpath_by_ip(const struct mpath_pair *pair)
+{
+	return ib_mpath_by_ip(&pair->endpoint->given);
+}
+
+/* Endpoints that differ only in partition or service may be one and the same to the target. */
+static inline bool mpath_same_ports(const struct mpath_pair *a, const struct mpath_pair *b)
+{
+	return a->port == b->port && !memcmp(&a->addrs.gid, &b->addrs.gid, sizeof(a->addrs.gid));
+}
+
+/* RoCE or iWARP. It has no LIDs, route or alternate, and only a login shows whether it works. */
+static inline bool mpath_on_ethernet(const struct mpath_path *path)
+{
+	return !mpath_port_is_ib(path->pair->port);
+}
+
+/* Of the target's port; 0 on Ethernet. */
+static inline u64 mpath_path_guid(const struct mpath_path *path)
+{
+	return mpath_on_ethernet(path) ? 0 : be64_to_cpu(path->record.dgid.global.interface_id);
+}
+
+static inline bool mpath_path_offered(const struct mpath_path *path)
+{
+	return path->listed && path->pair->wanted && mpath_port_up(path->pair->port);
+}
+
+/* Breaks ties, so that hosts do not all choose alike. */
+static inline u32 mpath_path_hash(const struct mpath_path *path)
+{
+	u64 guid = path->pair->port->guid;
+
+	return jhash_3words(path->slid << 16 | path->dlid, guid, guid >> 32, 0);
+}
+
+/* resolve.c */
+int mpath_resolve(struct mpath_pair *pair, struct mpath_addrs *addrs);
+
+/* mtu.c */
+enum mpath_mtu_check mpath_check_mtu(const struct mpath_addrs *addrs, enum ib_mtu mtu);
+
+/* query.c */
+void mpath_query_paths(struct work_struct *work);
+bool mpath_record_usable(const struct sa_path_rec *record, const struct sa_path_rec *want, u16 lid,
+			 u8 lmc);
+__be64 mpath_service_id(const struct mpath_endpoint *endpoint, const union ib_mpath_address *dest);
+void mpath_result_free(struct mpath_result *result);
+
+/* pair.c */
+void mpath_paths_init(struct ib_mpath_group *group, size_t pair_size);
+bool mpath_pairs_update(struct ib_mpath_group *group, bool has_lanes, bool need_routes);
+void mpath_pairs_prune(struct ib_mpath_group *group);
+void mpath_queries_hasten(struct ib_mpath_group *group);
+void mpath_queries_repeat(struct ib_mpath_group *group);
+void mpath_path_parts(const struct mpath_path *path, struct mpath_parts *parts);
+
+/* health.c */
+void mpath_health_update(struct ib_mpath_group *group);
+void mpath_health_blame(struct mpath_path *path);
+void mpath_health_proven(struct mpath_path *path);
+void mpath_health_ping(struct mpath_path *path);
+void mpath_health_sweep(struct ib_mpath_group *group);
+unsigned int mpath_health_count(struct ib_mpath_group *group, enum mpath_health health);
+bool mpath_health_all_down(struct ib_mpath_group *group);
+bool mpath_health_releasing(struct ib_mpath_group *group);
+bool mpath_health_sweeping(struct ib_mpath_group *group);
+const char *mpath_health_name(enum mpath_health health);
+void mpath_ping_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc);
+void mpath_ping_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *msg,
+			 struct ib_mad_recv_wc *wc);
+
+#endif /* MPATH_PATH_H */

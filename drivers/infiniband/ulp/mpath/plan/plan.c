@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The plan: the lanes that should exist. This offers a group's paths to selection. */
+#include "drain.h"
+#include "plan.h"
+#include "select.h"
+
+struct planner {
+	struct mpath_selection sel;
+	struct mpath_path *paths[MPATH_MAX_CANDIDATES];
+};
+
+/* Whether it should carry a lane only when nothing else can. */
+bool mpath_path_avoided(const struct mpath_path *path)
+{
+	return path->pair->narrow || mpath_path_drained(path, NULL);
+}
+EXPORT_SYMBOL_GPL(mpath_path_avoided);
+
+static void offer_pair(struct planner *p, struct mpath_pair *pair, unsigned int quota, bool avoided)
+{
+	bool apm = mpath_tunable(pair->group, IB_MPATH_APM) && !to_logins(pair)->no_alternate;
+	struct mpath_parts *parts = &to_plan(pair->group)->parts;
+	struct mpath_candidate *c;
+	struct mpath_path *path;
+
+	list_for_each_entry(path, &pair->paths, entry) {
+		if (!mpath_path_eligible(path) || mpath_path_avoided(path) != avoided)
+			continue;
+		mpath_path_parts(path, parts);
+		c = quota-- ? mpath_selection_add(&p->sel, parts) : NULL;
+		if (!c)
+			return;
+		p->paths[c - p->sel.candidates] = path;
+		c->format = be16_to_cpu(path->record.pkey) & 0x7fff;
+		c->hash = mpath_path_hash(path);
+		c->alternate_only = path->health == MPATH_HELD;
+		c->hot = path->hot;
+		c->no_alternate = !apm || mpath_on_ethernet(path) || mpath_peer_objecting(path);
+	}
+}
+
+static int index_of(const struct planner *p, const struct mpath_path *path)
+{
+	int i;
+
+	for (i = 0; i < p->sel.nr_candidates; i++)
+		if (p->paths[i] == path)
+			return i;
+	return MPATH_NO_ALTERNATE;
+}
+
+static void offer_pairs(struct planner *p, struct ib_mpath_group *group, bool avoided)
+{
+	struct mpath_pair *pair;
+	unsigned int pairs = 0;
+
+	mpath_for_each_pair(pair, group)
+		pairs += mpath_pair_eligible(pair) && !list_empty(&pair->paths);
+	mpath_for_each_pair(pair, group)
+		if (mpath_pair_eligible(pair) && !list_empty(&pair->paths))
+			offer_pair(p, pair, max(MPATH_MAX_CANDIDATES / pairs, 1U), avoided);
+}
+
+static void offer_paths(struct planner *p, struct ib_mpath_group *group)
+{
+	struct mpath_candidate *c = p->sel.candidates;
+	unsigned int primaries = 0;
+	struct mpath_lane *lane;
+	int i;
+
+	offer_pairs(p, group, false);
+	/* All else has failed, and I/O matters more than a drain or a doubt. */
+	if (!p->sel.nr_candidates)
+		offer_pairs(p, group, true);
+
+	/* A hold-down is not worth going without a lane. */
+	for (i = 0; i < p->sel.nr_candidates; i++)
+		primaries += !c[i].alternate_only;
+	for (i = 0; !primaries && i < p->sel.nr_candidates; i++)
+		c[i].alternate_only = false;
+
+	mpath_for_each_lane(lane, group) {
+		i = mpath_lane_has_future(lane) ? index_of(p, lane->primary) : -1;
+		if (i < 0)
+			continue;
+		c[i].in_use++;
+		c[i].loaded = index_of(p, lane->alternate);
+	}
+}
+
+static struct mpath_path *hold(struct planner *p, int index)
+{
+	if (index == MPATH_NO_ALTERNATE)
+		return NULL;
+	p->paths[index]->users++;
+	return p->paths[index];
+}
+
+static void drop_plan(struct mpath_plan *plan)
+{
+	while (plan->nr_lanes) {
+		struct mpath_planned *planned = &plan->lanes[--plan->nr_lanes];
+
+		planned->primary->users--;
+		if (planned->alternate)
+			planned->alternate->users--;
+	}
+}
+
+/* An address that is slow to resolve may be unreachable, and holds nothing up. */
+static bool querying(struct mpath_pair *pair)
+{
+	if (!pair->wanted || pair->queried)
+		return false;
+	return READ_ONCE(pair->query.state) != MPATH_QUERY_RESOLVING ||
+	       !mpath_due(pair->group, pair->query.began + HZ / 4);
+}
+
+/* A plan made now would be outdated within moments, and cost a round of logins. */
+static bool news_expected(struct ib_mpath_group *group)
+{
+	struct mpath_pair *pair;
+
+	mpath_for_each_pair(pair, group)
+		if (querying(pair))
+			return true;
+	return mpath_health_sweeping(group) || mpath_health_releasing(group);
+}
+
+/* While there is no plan, the lanes that exist are left alone. */
+void mpath_plan_update(struct ib_mpath_group *group)
+{
+	struct mpath_plan *plan = to_plan(group);
+	struct planner *p;
+	unsigned int i;
+
+	lockdep_assert_held(&group->mutex);
+	if (!group->replan)
+		return;
+	drop_plan(plan);
+	if (news_expected(group))
+		return;
+
+	p = kvzalloc(sizeof(*p), GFP_KERNEL | __GFP_NOWARN);
+	if (!p) {
+		mpath_wake_at(group, jiffies + HZ);
+		return;
+	}
+	offer_paths(p, group);
+	mpath_select(&p->sel, mpath_tunable(group, IB_MPATH_LANES));
+	for (i = 0; i < p->sel.nr_lanes; i++) {
+		plan->lanes[i].primary = hold(p, p->sel.primary[i]);
+		plan->lanes[i].alternate = hold(p, p->sel.alternate[i]);
+	}
+	plan->nr_lanes = p->sel.nr_lanes;
+	group->replan = false;
+	kvfree(p);
+}

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The lanes that should exist, and the worker's steps towards them. Under the group's mutex. */
+#ifndef MPATH_PLAN_H
+#define MPATH_PLAN_H
+
+#include <linux/kobject.h>
+
+#include "../monitor/monitor.h"
+
+struct mpath_plan {
+	struct mpath_monitor monitor;
+	struct mpath_planned {		/* each holds its paths */
+		struct mpath_path *primary;
+		struct mpath_path *alternate;
+	} lanes[IB_MPATH_MAX_LANES];
+	unsigned int nr_lanes;
+	bool all_late;
+	unsigned long all_late_since;
+	struct mpath_backoff hot;	/* how long slow paths are avoided */
+	unsigned int orphan_migrations;	/* of closed lanes, until one inherits them */
+	unsigned long lanes_lost;
+	struct mpath_parts parts;	/* these two are scratch; too large for the stack */
+	struct mpath_parts suspects;
+};
+
+/* How far the worker has followed a lane's death. It only advances, in follow_death(). */
+enum mpath_teardown {
+	MPATH_TEARDOWN_NONE,
+	MPATH_TEARDOWN_NOTED,		/* its cause has been acted on */
+	MPATH_TEARDOWN_RELEASED,	/* another lane may have its index */
+};
+
+struct mpath_managed {
+	struct mpath_watched watched;
+	struct kobject kobj;
+	bool planned;
+	bool hot;			/* its path was found slow, and was last seen so */
+	unsigned long opened;
+	unsigned long next_check;	/* of its path, by a ping or for its MTU */
+	bool late;
+	unsigned long late_since;
+	unsigned int migrations;	/* with those of the lanes that it replaced */
+	bool migration_seen;
+	enum mpath_teardown teardown;
+	unsigned long died_at;
+	u8 hook_data[] __aligned(8);
+};
+
+static inline struct mpath_plan *to_plan(const struct ib_mpath_group *group)
+{
+	return container_of(group, struct mpath_plan, monitor.stripe.lanes.paths.group);
+}
+
+static inline struct mpath_managed *to_managed(const struct mpath_lane *lane)
+{
+	return container_of(lane, struct mpath_managed, watched.lane);
+}
+
+static inline bool mpath_lane_released(const struct mpath_lane *lane)
+{
+	return to_managed(lane)->teardown == MPATH_TEARDOWN_RELEASED;
+}
+
+/* lane.c */
+struct mpath_lane *mpath_lane_create(struct mpath_path *primary, struct mpath_path *alternate);
+void mpath_lane_start(struct mpath_lane *lane);
+void mpath_lane_open(struct mpath_path *primary, struct mpath_path *alternate);
+void mpath_lane_free(struct mpath_lane *lane);
+
+/* events.c */
+void mpath_lanes_follow(struct ib_mpath_group *group, struct list_head *gone);
+
+/* hotspot.c */
+void mpath_hotspots_update(struct ib_mpath_group *group);
+
+/* plan.c */
+bool mpath_path_avoided(const struct mpath_path *path);
+void mpath_plan_update(struct ib_mpath_group *group);
+
+/* reconcile.c */
+bool mpath_may_log_in(struct mpath_pair *pair);
+bool mpath_reconcile(struct ib_mpath_group *group);
+
+#endif /* MPATH_PLAN_H */

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Opening the planned lanes that are missing, and retiring those that are not planned. */
+#include <linux/random.h>
+
+#include "drain.h"
+#include "plan.h"
+
+/* Pings can fail where a login would not, so in the end one is tried anyway. */
+#define LAST_RESORT (30 * HZ)
+
+/* One login at a time between two ports: the first may close all others. */
+bool mpath_may_log_in(struct mpath_pair *pair)
+{
+	struct mpath_lane *lane;
+
+	mpath_for_each_lane(lane, pair->group)
+		if ((READ_ONCE(lane->state) == MPATH_CONNECTING ||
+		     (READ_ONCE(lane->death.cause_pending) && !to_managed(lane)->teardown)) &&
+		    mpath_same_ports(lane->primary->pair, pair))
+			return false;
+	return mpath_pause_over(pair->group, &to_logins(pair)->pause);
+}
+EXPORT_SYMBOL_GPL(mpath_may_log_in);
+
+/* The consumer has turned down lanes for some of its work, and no planned lane does it all. */
+static bool plan_falls_short(struct ib_mpath_group *group)
+{
+	struct mpath_lane *lane;
+	bool limited = false;
+
+	mpath_for_each_lane(lane, group) {
+		if (!mpath_lane_in(lane, MPATH_WORKING))
+			continue;
+		if (to_managed(lane)->planned && !mpath_lane_limited(lane))
+			return false;
+		limited |= mpath_lane_limited(lane);
+	}
+	return limited;
+}
+
+/* Until its first path query is over, any of a pair's paths may cross a drained switch. */
+static bool may_be_drained(const struct mpath_path *path)
+{
+	return mpath_path_avoided(path) || (!path->pair->queried && mpath_drains_need_routes());
+}
+
+static struct mpath_path *trial_path(struct mpath_pair *pair, bool desperate)
+{
+	struct mpath_path *path, *best = NULL;
+	unsigned int equals = 0;
+
+	list_for_each_entry(path, &pair->paths, entry) {
+		if (!mpath_path_offered(path) || path->in_sweep ||
+		    (!desperate && may_be_drained(path)))
+			continue;
+		/* The plan will keep this path if it can, so hosts must differ here too. */
+		if (!best || path->health < best->health ||
+		    (path->health == best->health && path->health != MPATH_DOWN &&
+		     mpath_path_hash(path) < mpath_path_hash(best)))
+			best = path;
+		/* Of paths that are all down, any one. */
+		else if (best->health == MPATH_DOWN && get_random_u32() % (++equals + 1) == 0)
+			best = path;
+	}
+	if (!best || best->health != MPATH_DOWN || mpath_on_ethernet(best))
+		return best;
+	return mpath_health_all_down(pair->group) &&
+	       mpath_due(pair->group, best->since + LAST_RESORT) ? best : NULL;
+}
+
+/* Only a login shows whether it works, or clears what a crash of ours left there. */
+static bool in_question(struct mpath_pair *pair)
+{
+	const struct mpath_path *path = list_first_entry_or_null(&pair->paths, struct mpath_path,
+								 entry);
+
+	return mpath_pair_failing(pair) || !to_logins(pair)->ever ||
+	       (path && mpath_on_ethernet(path) && path->health == MPATH_DOWN);
+}
+
+/* When every lane is late, only one on another pair can show that giving them up would help. */
+static bool stalled(struct ib_mpath_group *group)
+{
+	struct mpath_plan *plan = to_plan(group);
+	u32 patience_ms = mpath_tunable(group, IB_MPATH_REPLAY_MS) / 3;
+	struct mpath_lane *lane;
+	bool late = false;
+
+	mpath_for_each_lane(lane, group)
+		late |= READ_ONCE(lane->state) == MPATH_SUSPECT;
+	late &= !ib_mpath_stripe_set(group);
+	if (late && !plan->all_late)
+		plan->all_late_since = jiffies;
+	plan->all_late = late;
+	return late && mpath_due(group, plan->all_late_since + msecs_to_jiffies(patience_ms));
+}
+
+/* Lanes outside the plan: so that I/O can start or go on, or for a pair that is in question. */
+static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
+{
+	bool desperate = stalled(group) || falls_short;
+	bool needy = desperate || (!to_plan(group)->nr_lanes && !ib_mpath_stripe_set(group));
+	struct mpath_path *path;
+	struct mpath_pair *pair;
+
+	mpath_for_each_pair(pair, group) {
+		if (!(needy || in_question(pair)) || mpath_pair_lanes(pair, MPATH_ALIVE) ||
+		    !mpath_may_log_in(pair))
+			continue;
+		path = trial_path(pair, false);
+		/* The plan falls back on drained paths too, but only on those known to work. */
+		if ((!path || (path->health != MPATH_UP && !pair->answers_pings)) &&
+		    (desperate || (needy && !group->replan)))
+			path = trial_path(pair, true);
+		if (path)
+			mpath_lane_open(path, NULL);
+	}
+}
+
+static struct mpath_lane *find_lane(struct ib_mpath_group *group, const struct mpath_planned *want)
+{
+	u8 lifetime = mpath_lifetime(want->primary, want->alternate);
+	struct mpath_lane *lane;
+
+	mpath_for_each_lane(lane, group)
+		if (!to_managed(lane)->planned && mpath_lane_has_future(lane) &&
+		    lane->lifetime == lifetime && lane->primary == want->primary &&
+		    lane->alternate == want->alternate)
+			return lane;
+	return NULL;
+}
+
+/* The plan expects a new peer to bear migration. A lane without an alternate finds out. */
+static void open_planned(const struct mpath_planned *want)
+{
+	if (!want->alternate || !mpath_peer_unknown(want->primary))
+		mpath_lane_open(want->primary, want->alternate);
+	else if (!mpath_peer_awaited(want->primary))
+		mpath_lane_open(want->primary, NULL);
+}
+
+/* Opens the planned lanes that are missing. Returns how many are not yet fit for their job. */
+static unsigned int make_lanes(struct ib_mpath_group *group)
+{
+	const struct mpath_plan *plan = to_plan(group);
+	const struct mpath_planned *want;
+	struct mpath_lane *lane;
+	unsigned int unfit = 0;
+
+	mpath_for_each_lane(lane, group)
+		to_managed(lane)->planned = false;
+
+	for (want = plan->lanes; want < plan->lanes + plan->nr_lanes; want++) {
+		lane = find_lane(group, want);
+		if (lane)
+			to_managed(lane)->planned = true;
+		else if (mpath_may_log_in(want->primary->pair))
+			open_planned(want);
+		unfit += !lane || !mpath_lane_active(lane) ||
+			 (lane->alternate && READ_ONCE(lane->apm) < MPATH_APM_ARMED);
+	}
+	return unfit;
+}
+
+/* When the plan falls short, this lane may be the only one that serves some disk. */
+static bool indispensable(const struct mpath_lane *lane)
+{
+	return !mpath_lane_limited(lane) ||
+	       mpath_pair_lanes(lane->primary->pair, MPATH_WORKING) == 1;
+}
+
+/* Make before break: an unplanned lane stays for as long as a planned one is unfit. */
+static void break_lanes(struct ib_mpath_group *group, unsigned int unfit, bool falls_short)
+{
+	static const enum mpath_lane_state best_first[] = { MPATH_ACTIVE, MPATH_SUSPECT };
+	struct mpath_lane *lane;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(best_first); i++) {
+		list_for_each_entry_reverse(lane, &to_lanes(group)->list, entry) {
+			if (to_managed(lane)->planned || READ_ONCE(lane->state) != best_first[i])
+				continue;
+			if (falls_short && indispensable(lane))
+				continue;
+			if (unfit)
+				unfit--;
+			else if (mpath_lane_event(lane, MPATH_RETIRE))
+				mpath_watchdog_wake(group);
+		}
+	}
+}
+
+static bool settled(struct ib_mpath_group *group, unsigned int unfit)
+{
+	struct mpath_lane *lane;
+	struct mpath_pair *pair;
+
+	mpath_for_each_lane(lane, group)
+		if (!mpath_lane_released(lane) && !to_managed(lane)->planned &&
+		    !(READ_ONCE(lane->state) == MPATH_CONNECTING &&
+		      mpath_pair_failing(lane->primary->pair)))
+			return false;
+	mpath_for_each_pair(pair, group)
+		if (pair->wanted && pair->outdated)
+			return false;
+	return to_plan(group)->nr_lanes && !unfit && !mpath_health_sweeping(group) &&
+	       !mpath_health_count(group, MPATH_HELD);
+}
+
+/* Says whether the lanes are as planned. */
+bool mpath_reconcile(struct ib_mpath_group *group)
+{
+	unsigned int unfit = make_lanes(group);
+	bool falls_short = plan_falls_short(group);
+
+	open_trial_lanes(group, falls_short);
+	if (to_plan(group)->nr_lanes)
+		break_lanes(group, unfit, falls_short);
+	return settled(group, unfit);
+}

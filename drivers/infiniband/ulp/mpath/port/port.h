@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MPATH_PORT_H
+#define MPATH_PORT_H
+
+#include <rdma/ib_mad.h>
+#include <rdma/ib_sa.h>
+
+#include "../base/base.h"
+
+/* An adapter's lasting name is this and its node GUID. It passes wherever its name does. */
+#define MPATH_LASTING_PREFIX	"guid-"
+#define MPATH_LASTING_SIZE	(sizeof(MPATH_LASTING_PREFIX) + 16)
+
+/* A local InfiniBand, RoCE or iWARP port. Its adapter cannot leave while it has users. */
+struct mpath_port {
+	struct list_head entry;		/* in mpath_ports */
+	struct ib_device *device;
+	u32 num;
+	u64 guid;
+	char name[IB_DEVICE_NAME_MAX];	/* its adapter's; the groups are woken after a change */
+	char former_name[IB_DEVICE_NAME_MAX];	/* empty but during a rename */
+	char lasting_name[MPATH_LASTING_SIZE];
+	atomic_t users;
+	struct ib_event_handler events;
+	struct ib_mad_agent *sa_agent;	/* these three on InfiniBand only */
+	struct ib_mad_agent *ping_agent;
+	struct ib_mad_agent *cm_agent;
+	struct mpath_sa_agent *sa;	/* and this */
+	atomic_t next_tid;
+
+	/* Facts, read without a lock. */
+	bool active;
+	bool leaving;
+	atomic_t changes;		/* counts events that may have changed its paths */
+	atomic_t refreshes;		/* and hints of such changes, once they are due */
+};
+
+extern struct list_head mpath_ports;
+extern struct mutex mpath_ports_mutex;	/* guards the list; taken inside a group's mutex */
+extern struct blocking_notifier_head mpath_ports_leaving;	/* some port has begun to */
+
+void mpath_port_put(struct mpath_port *port);
+void mpath_port_await_users(struct mpath_port *port);
+bool mpath_port_allowed(const struct mpath_port *port, const char *ports);
+bool mpath_any_port_allowed(const char *ports);
+void mpath_to_lasting_name(char *name);
+void mpath_to_present_name(char *name);
+
+/* mad.c */
+struct ib_mad_send_buf *mpath_port_qp_mad(struct mpath_port *port, struct ib_mad_agent *agent,
+					  u16 pkey, struct rdma_ah_attr *to, u32 qpn, u8 class);
+struct ib_mad_send_buf *mpath_port_path_mad(struct mpath_port *port, struct ib_mad_agent *agent,
+					    struct sa_path_rec *record, u8 class);
+void mpath_port_free_mad(struct ib_mad_send_buf *msg);
+
+/* port_list.c */
+int mpath_ports_parse(const char *text, char *ports, struct ib_mpath_why *why);
+bool mpath_ports_match(const char *ports, const char *device, u32 port);
+ssize_t mpath_ports_respell(const char *ports, void (*respell)(char *name), char *text,
+			    size_t size);
+int mpath_ports_format(const char *ports, char *page);
+int mpath_ports_bind(char *ports, struct ib_mpath_why *why);
+
+static inline void mpath_port_get(struct mpath_port *port)
+{
+	atomic_inc(&port->users);
+}
+
+static inline bool mpath_port_is_ib(const struct mpath_port *port)
+{
+	return port->sa_agent;
+}
+
+static inline bool mpath_port_up(const struct mpath_port *port)
+{
+	return READ_ONCE(port->active) && !READ_ONCE(port->leaving);
+}
+
+#endif /* MPATH_PORT_H */
