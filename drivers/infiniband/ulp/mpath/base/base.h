@@ -50,6 +50,15 @@ struct mpath_notes {
 	bool fields;			/* with the cause and the subject, for programs */
 };
 
+/* A group's file, which is shown under its mutex. */
+struct mpath_file {
+	struct device_attribute attr;
+	int (*show)(struct ib_mpath_group *group, char *page);
+};
+
+#define MPATH_FILE(name, mode, show, store) \
+	(&((struct mpath_file){ __ATTR(name, mode, mpath_file_show, store), show }).attr.attr)
+
 #define mpath_info(group, ...) dev_info(&(group)->dev, __VA_ARGS__)
 #define mpath_warn(group, ...) dev_warn(&(group)->dev, __VA_ARGS__)
 
@@ -103,6 +112,7 @@ bool mpath_back_off(struct mpath_backoff *pause, unsigned int first_ms, unsigned
 		    const struct ib_mpath_why *why);
 
 /* text.c */
+ssize_t mpath_file_show(struct device *dev, struct device_attribute *attr, char *page);
 int mpath_quote_len(const char *text);
 int mpath_emit_description(char *page, int at, const char *description, size_t max);
 __printf(5, 6) void mpath_note(struct mpath_notes *notes, const char *code, const char *cause,

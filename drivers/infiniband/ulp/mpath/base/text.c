@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Text for people: refusals, notes, and what others wrote. */
+/* Text for people: refusals, notes, sysfs files, and what others wrote. */
 #include <linux/string_helpers.h>
 
 #include "base.h"
@@ -55,3 +55,16 @@ void mpath_note(struct mpath_notes *notes, const char *code, const char *cause, 
 	va_end(args);
 }
 EXPORT_SYMBOL_GPL(mpath_note);
+
+ssize_t mpath_file_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct ib_mpath_group *group = dev_to_group(dev);
+	int len;
+
+	if (mutex_lock_interruptible(&group->mutex))
+		return -ERESTARTSYS;
+	len = container_of(attr, struct mpath_file, attr)->show(group, page);
+	mutex_unlock(&group->mutex);
+	return len;
+}
+EXPORT_SYMBOL_GPL(mpath_file_show);

@@ -4,24 +4,6 @@
 
 #include "group.h"
 
-/* A file that is shown under the group's mutex. */
-struct group_file {
-	struct device_attribute attr;
-	int (*show)(struct ib_mpath_group *group, char *page);
-};
-
-static ssize_t group_file_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	struct ib_mpath_group *group = dev_to_group(dev);
-	int len;
-
-	if (mutex_lock_interruptible(&group->mutex))
-		return -ERESTARTSYS;
-	len = container_of(attr, struct group_file, attr)->show(group, page);
-	mutex_unlock(&group->mutex);
-	return len;
-}
-
 static int show_name(struct ib_mpath_group *group, char *page)
 {
 	return sysfs_emit(page, "%s\n", group->name);
@@ -197,26 +179,23 @@ static ssize_t delete_store(struct device *dev, struct device_attribute *attr, c
 	return len;
 }
 
-#define GROUP_FILE(name, mode, show, store) \
-	(&((struct group_file){ __ATTR(name, mode, group_file_show, store), show }).attr.attr)
-
 static struct attribute *group_attrs[] = {
-	GROUP_FILE(name, 0444, show_name, NULL),
-	GROUP_FILE(protocol, 0444, show_protocol, NULL),
-	GROUP_FILE(endpoints, 0444, mpath_show_endpoints, NULL),
-	GROUP_FILE(redundancy, 0444, show_redundancy, NULL),
-	GROUP_FILE(single_points, 0444, mpath_show_single_points, NULL),
-	GROUP_FILE(notes, 0444, show_notes, NULL),
-	GROUP_FILE(note_fields, 0444, show_note_fields, NULL),
-	GROUP_FILE(settled, 0444, show_settled, NULL),
-	GROUP_FILE(migrations, 0444, show_migrations, NULL),
-	GROUP_FILE(lanes_lost, 0444, show_lanes_lost, NULL),
-	GROUP_FILE(last_error, 0444, show_last_error, NULL),
-	GROUP_FILE(ports, 0644, show_ports, setting_store),
-	GROUP_FILE(exercise, 0644, mpath_show_exercise, exercise_store),
-	GROUP_FILE(set, 0200, NULL, setting_store),
-	GROUP_FILE(rescan, 0200, NULL, rescan_store),
-	GROUP_FILE(delete, 0200, NULL, delete_store),
+	MPATH_FILE(name, 0444, show_name, NULL),
+	MPATH_FILE(protocol, 0444, show_protocol, NULL),
+	MPATH_FILE(endpoints, 0444, mpath_show_endpoints, NULL),
+	MPATH_FILE(redundancy, 0444, show_redundancy, NULL),
+	MPATH_FILE(single_points, 0444, mpath_show_single_points, NULL),
+	MPATH_FILE(notes, 0444, show_notes, NULL),
+	MPATH_FILE(note_fields, 0444, show_note_fields, NULL),
+	MPATH_FILE(settled, 0444, show_settled, NULL),
+	MPATH_FILE(migrations, 0444, show_migrations, NULL),
+	MPATH_FILE(lanes_lost, 0444, show_lanes_lost, NULL),
+	MPATH_FILE(last_error, 0444, show_last_error, NULL),
+	MPATH_FILE(ports, 0644, show_ports, setting_store),
+	MPATH_FILE(exercise, 0644, mpath_show_exercise, exercise_store),
+	MPATH_FILE(set, 0200, NULL, setting_store),
+	MPATH_FILE(rescan, 0200, NULL, rescan_store),
+	MPATH_FILE(delete, 0200, NULL, delete_store),
 	NULL
 };
 

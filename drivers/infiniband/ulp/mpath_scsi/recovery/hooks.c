@@ -141,36 +141,26 @@ static void notes(struct ib_mpath_group *group, struct mpath_notes *notes)
 		mpath_note(notes, "timed-hold", NULL, NULL, "%s", cause);
 }
 
-static ssize_t fence_proof_show(struct device *dev, struct device_attribute *attr, char *page)
+static int show_fence_proof(struct ib_mpath_group *group, char *page)
 {
-	struct ib_mpath_group *group = dev_to_group(dev);
-	const char *cause;
 	bool some;
+	const char *cause = timed_hold_cause(group, &some);
 
-	if (mutex_lock_interruptible(&group->mutex))
-		return -ERESTARTSYS;
-	cause = timed_hold_cause(group, &some);
-	mutex_unlock(&group->mutex);
 	return sysfs_emit(page, "%s\n", !some ? "none" : cause ? "partial" :
 			  group->private->login_phase ? "session" : "cm");
 }
 
-static ssize_t proofs_show(struct device *dev, struct device_attribute *attr, char *page)
+static int show_proofs(struct ib_mpath_group *group, char *page)
 {
-	struct ib_mpath_group *group = dev_to_group(dev);
-	unsigned long proofs;
-
-	if (mutex_lock_interruptible(&group->mutex))
-		return -ERESTARTSYS;
-	proofs = group_recovery(group)->nr_given;
-	mutex_unlock(&group->mutex);
-	return sysfs_emit(page, "%lu\n", proofs);
+	return sysfs_emit(page, "%lu\n", group_recovery(group)->nr_given);
 }
 
-static DEVICE_ATTR_RO(fence_proof);
-static DEVICE_ATTR_RO(proofs);
+static struct attribute *attrs[] = {
+	MPATH_FILE(fence_proof, 0444, show_fence_proof, NULL),
+	MPATH_FILE(proofs, 0444, show_proofs, NULL),
+	NULL
+};
 
-static struct attribute *attrs[] = { &dev_attr_fence_proof.attr, &dev_attr_proofs.attr, NULL };
 static const struct attribute_group attr_group = { .attrs = attrs };
 
 const struct mpath_hooks mpath_recovery_hooks = {
