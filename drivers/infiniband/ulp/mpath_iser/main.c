@@ -2,8 +2,8 @@
 /* iSER on a lane: each lane is an iSCSI session, with a command window of its own. */
 #include <linux/delay.h>
 #include <linux/module.h>
+#include <linux/unaligned.h>
 
-#include "login.h"
 #include "session.h"
 
 /*
@@ -11,19 +11,21 @@
  * them beyond the window, and each abort or failed burst loses some for good.
  */
 #define MAX_BURSTS	8
-#define LOGOUT_PATIENCE	(4 * HZ)
-#define MAX_WEAR	8
+#define LOGOUT_TIMEOUT	(4 * HZ)
+#define MAX_LEAKS	8
 
 static int open(struct ib_mpath_lane *core, void *state, struct ib_mpath_why *why)
 {
-	struct iser_lane *iser = state;
+	struct iser_io *iser = state;
 
-	iser->core = core;
+	iser->lane.conn.core = core;
 	init_completion(&iser->answered);
-	if (!core->envoy)
+	if (!ib_mpath_info(core)->recovery)
 		return 0;
-	iser->session = iser_session_claim(core);
-	return iser->session ? 0 : ib_mpath_refuse(why, "another envoy has seen to it");
+	iser->lane.session = iser_session_claim(core);
+	if (iser->lane.session)
+		return 0;
+	return ib_mpath_refuse(why, "another recovery connection has seen to it");
 }
 
 static void login(const struct ib_mpath_lane *lane, struct ib_mpath_login *login)
@@ -36,9 +38,9 @@ static void login(const struct ib_mpath_lane *lane, struct ib_mpath_login *login
 static int connected(void *state, const void *data, size_t len, size_t *receive_size,
 		     struct ib_mpath_why *why)
 {
-	struct iser_lane *iser = state;
+	struct iser_io *iser = state;
 
-	iser->terms.signs = iser_accept_signs(data, len);
+	iser->lane.conn.params.signs = iser_accept_signs(data, len);
 	*receive_size = sizeof(struct iser_pdu) + ISER_RECEIVE_DATA;
 	return 0;
 }
@@ -50,41 +52,42 @@ static bool rejected(struct ib_mpath_lane *lane, const void *data, size_t len,
 	return true;
 }
 
-static u32 part(void *state, u32 len)
+static u32 imm_len(void *state, u32 len)
 {
-	const struct iser_lane *iser = state;
+	const struct iser_io *iser = state;
 
-	if (len > iser->terms.burst || (len > iser->terms.part && iser->bursts >= MAX_BURSTS))
+	if (len > iser->lane.conn.params.burst ||
+	    (len > iser->lane.conn.params.imm_len && iser->bursts >= MAX_BURSTS))
 		return 0;
-	return iser->terms.part;
+	return iser->lane.conn.params.imm_len;
 }
 
 /* Commands leave the last place in the window to an identity check, unless it is the only one. */
-static bool has_room(const struct iser_lane *iser, bool reserved)
+static bool has_room(const struct iser_io *iser, bool reserved)
 {
-	s32 window = iser_window(&iser->numbers);
+	s32 window = iser_window(&iser->lane.conn.numbers);
 
 	return window > 1 || (window == 1 && (reserved || !iser->commands));
 }
 
 static bool is_burst(const struct mpath_scsi_request *request)
 {
-	return request->part && request->len > request->part;
+	return request->imm_len && request->len > request->imm_len;
 }
 
 static bool is_fetched(const struct mpath_scsi_request *request)
 {
-	return request->dir == DMA_TO_DEVICE && !request->part;
+	return request->dir == DMA_TO_DEVICE && !request->imm_len;
 }
 
 static int encode(void *state, const struct mpath_scsi_request *request, void *message)
 {
 	unsigned int slot = MPATH_SCSI_SLOT(request->tag);
-	struct iser_lane *iser = state;
+	struct iser_io *iser = state;
 
 	/* An abort waits for the disk, and ib_isert hangs if the connection ends meanwhile. */
 	if (unlikely(request->function == MPATH_SCSI_ABORT_TASK) &&
-	    iser_traits(&iser->terms)->hangs_in_abort)
+	    iser_traits(&iser->lane.conn.params)->hangs_in_abort)
 		return -EOPNOTSUPP;
 	if (request->function == MPATH_SCSI_COMMAND && !has_room(iser, request->reserved))
 		return -EBUSY;
@@ -94,14 +97,14 @@ static int encode(void *state, const struct mpath_scsi_request *request, void *m
 			    jiffies))
 		return -EBUSY;
 	if (unlikely(request->function != MPATH_SCSI_COMMAND)) {
-		iser_encode(request, &iser->numbers,
+		iser_encode(request, &iser->lane.conn.numbers,
 			    iser->cmdsn_of[MPATH_SCSI_SLOT(request->task_tag)], message);
 		iser->functions++;
 		return sizeof(struct iser_pdu);
 	}
-	iser_encode(request, &iser->numbers, 0, message);
-	iser->cmdsn_of[slot] = iser->numbers.cmdsn;
-	WRITE_ONCE(iser->numbers.cmdsn, iser->numbers.cmdsn + 1);
+	iser_encode(request, &iser->lane.conn.numbers, 0, message);
+	iser->cmdsn_of[slot] = iser->lane.conn.numbers.cmdsn;
+	WRITE_ONCE(iser->lane.conn.numbers.cmdsn, iser->lane.conn.numbers.cmdsn + 1);
 	iser->commands++;
 	iser->bursts += is_burst(request);
 	if (is_fetched(request))
@@ -113,7 +116,7 @@ static void ended(void *state, const struct mpath_scsi_request *request,
 		  const struct mpath_scsi_reply *reply)
 {
 	bool succeeded = reply && !reply->failed && !reply->status;
-	struct iser_lane *iser = state;
+	struct iser_io *iser = state;
 
 	iser_tags_answered(&iser->tags);
 	if (unlikely(request->function != MPATH_SCSI_COMMAND)) {
@@ -125,26 +128,26 @@ static void ended(void *state, const struct mpath_scsi_request *request,
 	if (is_fetched(request))
 		iser_tags_fetch_over(&iser->tags, iser->fetch_of[MPATH_SCSI_SLOT(request->tag)],
 				     succeeded);
-	if (unlikely(!succeeded) && (!reply || is_burst(request)) && ++iser->wear == MAX_WEAR)
-		ib_mpath_lane_renew(iser->core);
+	if (unlikely(!succeeded) && (!reply || is_burst(request)) && ++iser->leaks == MAX_LEAKS)
+		ib_mpath_lane_renew(iser->lane.conn.core);
 }
 
 static int probe(struct mpath_scsi_lane *lane, void *state, bool urgent)
 {
-	struct iser_lane *iser = state;
+	struct iser_io *iser = state;
 	struct iser_pdu pdu;
 	int err;
 
 	if (!iser_tags_take(&iser->tags, urgent ? ISER_FOR_RECOVERY : ISER_FOR_PROBE, jiffies))
 		return -EAGAIN;
-	iser_encode_probe(iser->next_probe++, &iser->numbers, &pdu);
+	iser_encode_probe(iser->next_probe++, &iser->lane.conn.numbers, &pdu);
 	err = mpath_scsi_send_control(lane, &pdu, sizeof(pdu), true);
 	if (err)
 		iser_tags_untake(&iser->tags);
 	return err;
 }
 
-static const char *act(struct mpath_scsi_lane *lane, struct iser_lane *iser,
+static const char *act(struct mpath_scsi_lane *lane, struct iser_io *iser,
 		       const struct iser_message *message, const struct iser_pdu *pdu)
 {
 	const struct mpath_scsi_reply *reply = &message->reply;
@@ -157,23 +160,23 @@ static const char *act(struct mpath_scsi_lane *lane, struct iser_lane *iser,
 		break;
 	case ISER_PROBE_ANSWER:
 		iser_tags_answered(&iser->tags);
-		if (!READ_ONCE(iser->leaving))
+		if (!READ_ONCE(iser->logging_out))
 			mpath_scsi_probe_answered(lane);
 		else if (reply->tag == (ISER_PROBE_TAG | iser->next_probe % ISER_PROBE_NUMBERS))
 			complete(&iser->answered);
 		break;
 	case ISER_PING:
-		iser_encode_pong(pdu, &iser->numbers, &pong);
+		iser_encode_pong(pdu, &iser->lane.conn.numbers, &pong);
 		mpath_scsi_send_control(lane, &pong, sizeof(pong), false);
 		break;
 	case ISER_LOGGED_OUT:
-		if (!READ_ONCE(iser->leaving))
+		if (!READ_ONCE(iser->logging_out))
 			return "the target answers a logout that we never sent";
 		if (!reply->failed)
 			complete(&iser->answered);
 		break;
 	case ISER_LOGOUT_WANTED:
-		ib_mpath_lane_renew(iser->core);
+		ib_mpath_lane_renew(iser->lane.conn.core);
 		break;
 	default:
 		break;
@@ -183,117 +186,118 @@ static const char *act(struct mpath_scsi_lane *lane, struct iser_lane *iser,
 
 static void receive(struct mpath_scsi_lane *lane, void *state, const void *data, size_t len)
 {
-	struct iser_lane *iser = state;
+	struct iser_io *iser = state;
 	struct iser_message message;
-	const char *trouble;
+	const char *error;
 
-	trouble = iser_decode(data, len, &iser->numbers, &message) ?:
+	error = iser_decode(data, len, &iser->lane.conn.numbers, &message) ?:
 		  act(lane, iser, &message, data);
-	if (unlikely(trouble))
-		mpath_scsi_lane_fail(lane, trouble);
+	if (unlikely(error))
+		mpath_scsi_lane_fail(lane, error);
 }
 
 static void nexus(const struct ib_mpath_lane *lane, void *state, struct mpath_scsi_nexus *nexus)
 {
-	const struct iser_lane *iser = state;
+	const struct iser_io *iser = state;
 
-	nexus->realm = iser_realm(iser);
-	nexus->port = get_unaligned_be48(iser->session->isid);
+	nexus->scope = iser_nexus_scope(&iser->lane);
+	nexus->port = get_unaligned_be48(iser->lane.session->isid);
 }
 
 static unsigned int signs(const void *state)
 {
-	const struct iser_lane *iser = state;
+	const struct iser_io *iser = state;
 
-	return iser->terms.signs;
+	return iser->lane.conn.params.signs;
 }
 
-static int vacancy(void *state, u64 port)
+static int check_port(void *state, u64 port)
 {
-	const struct iser_lane *iser = state;
+	const struct iser_io *iser = state;
 
-	return iser_isid_vacancy(iser->core, port);
+	return iser_check_isid(iser->lane.conn.core, port);
 }
 
-static bool call(struct mpath_scsi_lane *lane, struct iser_lane *iser, const struct iser_pdu *pdu,
-		 unsigned long patience)
+static bool call(struct mpath_scsi_lane *lane, struct iser_io *iser, const struct iser_pdu *pdu,
+		 unsigned long timeout)
 {
 	return !mpath_scsi_send_control(lane, pdu, sizeof(*pdu), false) &&
-	       wait_for_completion_timeout(&iser->answered, patience);
+	       wait_for_completion_timeout(&iser->answered, timeout);
 }
 
 /*
  * ib_isert frees a logout twice if its response is lost. So first see that the path works,
  * and then give a slow target time.
  */
-static void leave(struct mpath_scsi_lane *lane, void *state)
+static void log_out(struct mpath_scsi_lane *lane, void *state)
 {
-	struct iser_lane *iser = state;
+	struct iser_io *iser = state;
 	struct iser_pdu pdu;
 	unsigned long until;
 
-	WRITE_ONCE(iser->leaving, true);
-	iser_encode_probe(iser->next_probe, &iser->numbers, &pdu);
+	WRITE_ONCE(iser->logging_out, true);
+	iser_encode_probe(iser->next_probe, &iser->lane.conn.numbers, &pdu);
 	if (!call(lane, iser, &pdu, min(mpath_scsi_round_trip(lane), 2UL * HZ)))
 		return;
-	until = jiffies + LOGOUT_PATIENCE;
-	iser_encode_logout(&iser->numbers, &pdu);
-	if (!call(lane, iser, &pdu, LOGOUT_PATIENCE))
+	until = jiffies + LOGOUT_TIMEOUT;
+	iser_encode_logout(&iser->lane.conn.numbers, &pdu);
+	if (!call(lane, iser, &pdu, LOGOUT_TIMEOUT))
 		return;
-	if (!iser->keeps_session)
-		iser->session->tsih = 0;
+	if (!iser->lane.keeps_session)
+		iser->lane.session->tsih = 0;
 
 	/* LIO hangs up once its response has been acknowledged, and our QP must last until then. */
-	while (iser_traits(&iser->terms)->hangs_up_last && !READ_ONCE(iser->core->hung_up) &&
+	while (iser_traits(&iser->lane.conn.params)->hangs_up_last &&
+	       !READ_ONCE(ib_mpath_info(iser->lane.conn.core)->hung_up) &&
 	       time_before(jiffies, until))
 		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
 }
 
 static void close(void *state, unsigned long doubt)
 {
-	struct iser_lane *iser = state;
+	struct iser_io *iser = state;
 
-	if (!iser->session)
+	if (!iser->lane.session)
 		return;
-	iser->session->shunned |= iser->functions > 0;
-	iser_session_release(iser->session, doubt);
+	iser->lane.session->died_in_tmf |= iser->functions > 0;
+	iser_session_release(iser->lane.session, doubt);
 }
 
-static struct mpath_scsi_wire wire = {
+static struct mpath_scsi_transport transport = {
 	.name = "iser",
 	.owner = THIS_MODULE,
-	.lane_size = sizeof(struct iser_lane),
+	.lane_size = sizeof(struct iser_io),
 	.message_size = sizeof(struct iser_pdu),
-	.greeting_size = ISER_LOGIN_SIZE,
-	.max_parts = MPATH_SCSI_MAX_PARTS,
+	.login_size = ISER_LOGIN_SIZE,
+	.max_sends = MPATH_SCSI_MAX_SENDS,
 	.invalidates = true,
 	.parse = iser_parse,
 	.open = open,
 	.login = login,
 	.connected = connected,
 	.rejected = rejected,
-	.greet = iser_greet,
-	.part = part,
+	.log_in = iser_login_phase,
+	.imm_len = imm_len,
 	.encode = encode,
 	.ended = ended,
 	.probe = probe,
 	.receive = receive,
 	.nexus = nexus,
-	.vacancy = vacancy,
+	.check_port = check_port,
 	.signs = signs,
-	.leave = leave,
+	.log_out = log_out,
 	.close = close,
-	.envoy_due = iser_envoy_due,
+	.recovery_due = iser_recovery_due,
 };
 
 static int __init mpath_iser_init(void)
 {
-	return mpath_scsi_register(&wire);
+	return mpath_scsi_register(&transport);
 }
 
 static void __exit mpath_iser_exit(void)
 {
-	mpath_scsi_unregister(&wire);
+	mpath_scsi_unregister(&transport);
 	iser_sessions_exit();
 }
 

@@ -1,60 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
 
-#include "mpath_scsi.h"
+#include "host/host.h"
 
 #define TUNABLE(number) (&mpath_scsi_tunables[(number) - MPATH_FENCE])
 
-struct workqueue_struct *mpath_timer_wq;
-struct workqueue_struct *mpath_check_wq;
 static struct device *holds;
 
-static const struct ib_mpath_word fences[] = {
-	{ "strict", MPATH_FENCE_STRICT },
-	{ "range", MPATH_FENCE_RANGE },
-	{}
-};
-
-static const struct ib_mpath_word scans[] = {
-	{ "auto", MPATH_SCAN_AUTO },
-	{ "manual", MPATH_SCAN_MANUAL },
-	{}
-};
-
-static const struct ib_mpath_word off[] = { { "off", 0 }, {} };
-static const struct ib_mpath_word refuse_allow[] = { { "refuse", 0 }, { "allow", 1 }, {} };
-static const struct ib_mpath_word forever[] = { { "forever", MPATH_FOREVER }, {} };
-
-struct ib_mpath_tunable mpath_scsi_tunables[] = {
-	{ "fence", MPATH_FENCE_STRICT, .words = fences },
-	{ "fence_timeout", 30, 1, 3600 },
-	{ "no_path_timeout", 600, 0, 86400, .words = forever },
-	{ "scan", MPATH_SCAN_AUTO, .words = scans },
-	{ "scan_interval", 30, 1, 86400, .words = off },
-	{ "duplicates", 0, .words = refuse_allow },
-};
-
-module_param_cb(fence, &ib_mpath_tunable_ops, TUNABLE(MPATH_FENCE), 0644);
+ib_mpath_tunable_param(fence, TUNABLE(MPATH_FENCE));
 MODULE_PARM_DESC(fence, "A write in doubt also withholds its completion (strict), or not (range)");
-module_param_cb(fence_timeout, &ib_mpath_tunable_ops, TUNABLE(MPATH_FENCE_TIMEOUT), 0644);
+ib_mpath_tunable_param(fence_timeout, TUNABLE(MPATH_FENCE_TIMEOUT));
 MODULE_PARM_DESC(fence_timeout, "Seconds within which a target finishes a dead lane's commands");
-module_param_cb(no_path_timeout, &ib_mpath_tunable_ops, TUNABLE(MPATH_NO_PATH_TIMEOUT), 0644);
+ib_mpath_tunable_param(no_path_timeout, TUNABLE(MPATH_NO_PATH_TIMEOUT));
 MODULE_PARM_DESC(no_path_timeout, "Seconds that I/O waits when no lane is left, or forever");
-module_param_cb(scan, &ib_mpath_tunable_ops, TUNABLE(MPATH_SCAN), 0644);
+ib_mpath_tunable_param(scan, TUNABLE(MPATH_SCAN));
 MODULE_PARM_DESC(scan, "Disks are added, removed and resized as LUNs are (auto), or on request (manual)");
-module_param_cb(scan_interval, &ib_mpath_tunable_ops, TUNABLE(MPATH_SCAN_INTERVAL), 0644);
-MODULE_PARM_DESC(scan_interval, "Seconds between looks for changes that the target has not announced, or off");
-module_param_cb(duplicates, &ib_mpath_tunable_ops, TUNABLE(MPATH_DUPLICATES), 0644);
+ib_mpath_tunable_param(scan_interval, TUNABLE(MPATH_SCAN_INTERVAL));
+MODULE_PARM_DESC(scan_interval, "Seconds between checks for changes that the target has not announced, or off");
+ib_mpath_tunable_param(duplicates, TUNABLE(MPATH_DUPLICATES));
 MODULE_PARM_DESC(duplicates, "Whether a LUN that this host reaches another way gets a disk (allow), or not (refuse)");
 
 static int __init mpath_scsi_init(void)
 {
 	int err = -ENOMEM;
 
+	mpath_recovery_init();
 	mpath_timer_wq = alloc_workqueue("ib_mpath_timer", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
 					 0);
 	if (!mpath_timer_wq)
-		return err;
+		goto exit_recovery;
 	mpath_check_wq = alloc_workqueue("ib_mpath_check", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!mpath_check_wq)
 		goto destroy_timer_wq;
@@ -78,6 +52,8 @@ destroy_check_wq:
 	destroy_workqueue(mpath_check_wq);
 destroy_timer_wq:
 	destroy_workqueue(mpath_timer_wq);
+exit_recovery:
+	mpath_recovery_exit();
 	return err;
 }
 
@@ -89,6 +65,7 @@ static void __exit mpath_scsi_exit(void)
 	mpath_defer_exit();
 	destroy_workqueue(mpath_check_wq);
 	destroy_workqueue(mpath_timer_wq);
+	mpath_recovery_exit();
 }
 
 module_init(mpath_scsi_init);

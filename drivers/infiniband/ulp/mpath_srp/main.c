@@ -3,7 +3,8 @@
 #include <linux/jhash.h>
 #include <linux/module.h>
 
-#include "mpath_srp.h"
+#include "target.h"
+#include "wire.h"
 
 #define AUTO (-1)
 
@@ -54,10 +55,10 @@ static bool take_credit(struct channel *channel, int leave)
 
 static int open(struct ib_mpath_lane *lane, void *state, struct ib_mpath_why *why)
 {
-	int wish = READ_ONCE(use_imm_data);
+	int setting = READ_ONCE(use_imm_data);
 	struct channel *channel = state;
 
-	channel->uses_immediates = wish == AUTO ? mpath_srp_bears_immediates(lane) : wish;
+	channel->uses_immediates = setting == AUTO ? mpath_srp_bears_immediates(lane) : setting;
 	return 0;
 }
 
@@ -82,7 +83,7 @@ static int connected(void *state, const void *data, size_t len, size_t *receive_
  * of its reply completes, behind any fetch. With none left it would stall us for 655 ms. So
  * only the receives that our slots can never need go to such writes, and none during a fetch.
  */
-static u32 part(void *state, u32 len)
+static u32 imm_len(void *state, u32 len)
 {
 	const struct channel *channel = state;
 
@@ -93,7 +94,7 @@ static u32 part(void *state, u32 len)
 static void count_write(struct channel *channel, const struct mpath_scsi_request *request,
 			int change)
 {
-	if (request->part)
+	if (request->imm_len)
 		channel->immediates_left -= change;
 	else if (request->dir == DMA_TO_DEVICE && request->len > channel->immediate_size)
 		channel->fetches += change;
@@ -118,7 +119,7 @@ static int probe(struct mpath_scsi_lane *lane, void *state, bool urgent)
 {
 	struct channel *channel = state;
 	struct mpath_scsi_request request =
-		mpath_scsi_empty_inquiry(MPATH_SCSI_WIRE_TAG | channel->next_probe++);
+		mpath_scsi_empty_inquiry(MPATH_SCSI_CONTROL_TAG | channel->next_probe++);
 	u8 message[MPATH_SRP_MESSAGE_SIZE] __aligned(8);
 	int err;
 
@@ -145,17 +146,17 @@ static void receive(struct mpath_scsi_lane *lane, void *state, const void *data,
 {
 	struct channel *channel = state;
 	struct mpath_srp_message message;
-	const char *trouble;
+	const char *error;
 
-	trouble = mpath_srp_decode(data, len, &message);
-	if (unlikely(trouble)) {
-		mpath_scsi_lane_fail(lane, trouble);
+	error = mpath_srp_decode(data, len, &message);
+	if (unlikely(error)) {
+		mpath_scsi_lane_fail(lane, error);
 		return;
 	}
 	atomic_add(message.credits, &channel->credits);
 	if (message.opcode != SRP_RSP)
 		acknowledge(lane, &message);
-	else if (message.tag & MPATH_SCSI_WIRE_TAG)
+	else if (message.tag & MPATH_SCSI_CONTROL_TAG)
 		mpath_scsi_probe_answered(lane);
 	else
 		mpath_scsi_replied(lane, &message.reply);
@@ -165,10 +166,10 @@ static void receive(struct mpath_scsi_lane *lane, void *state, const void *data,
 static void nexus(const struct ib_mpath_lane *lane, void *state, struct mpath_scsi_nexus *nexus)
 {
 	const struct ib_mpath_endpoint *endpoint = lane->endpoint;
-	u32 realm = jhash(endpoint->data, endpoint->data_len, 0);
+	u32 scope = jhash(endpoint->data, endpoint->data_len, 0);
 
-	realm = jhash(&endpoint->gid.global.interface_id, sizeof(u64), realm);
-	nexus->realm = jhash(&lane->sgid.global.interface_id, sizeof(u64), realm);
+	scope = jhash(&endpoint->gid.global.interface_id, sizeof(u64), scope);
+	nexus->scope = jhash(&ib_mpath_info(lane)->sgid.global.interface_id, sizeof(u64), scope);
 }
 
 static unsigned int signs(const void *state)
@@ -178,18 +179,18 @@ static unsigned int signs(const void *state)
 	return channel->signs;
 }
 
-static struct mpath_scsi_wire srp = {
+static struct mpath_scsi_transport srp = {
 	.name = "srp",
 	.owner = THIS_MODULE,
 	.lane_size = sizeof(struct channel),
 	.message_size = MPATH_SRP_MESSAGE_SIZE,
-	.max_parts = 1,
+	.max_sends = 1,
 	.parse = mpath_srp_parse,
 	.open = open,
 	.login = mpath_srp_login,
 	.connected = connected,
 	.rejected = mpath_srp_rejected,
-	.part = part,
+	.imm_len = imm_len,
 	.encode = encode,
 	.ended = ended,
 	.probe = probe,

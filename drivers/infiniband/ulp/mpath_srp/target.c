@@ -3,8 +3,9 @@
 #include <linux/ctype.h>
 #include <linux/inet.h>
 #include <scsi/scsi_proto.h>
+#include <scsi/srp.h>
 
-#include "mpath_srp.h"
+#include "target.h"
 
 /*
  * "ib_mpath" in ASCII. A first login closes every channel that has the same port
@@ -120,7 +121,6 @@ int mpath_srp_parse(struct mpath_scsi_options *options, struct mpath_scsi_target
 	snprintf(target->name, sizeof(target->name), "%016llx", srp.ioc_guid);
 	return 0;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_srp_parse);
 
 /*
  * LIO names a port "GUID,t,0xTAG", or by the GID, with or without colons. The GUID
@@ -132,7 +132,7 @@ bool mpath_srp_lio_port(const struct ib_mpath_lane *lane, u8 protocol, const cha
 	unsigned int digits = 0;
 	u64 guid = 0;
 
-	if (protocol != SCSI_PROTOCOL_SRP || !end || !lane->port_guid)
+	if (protocol != SCSI_PROTOCOL_SRP || !end || !ib_mpath_info(lane)->port_guid)
 		return false;
 	for (name += strncasecmp(name, "0x", 2) ? 0 : 2; name < end; name++) {
 		if (*name == ':')
@@ -142,9 +142,8 @@ bool mpath_srp_lio_port(const struct ib_mpath_lane *lane, u8 protocol, const cha
 		guid = guid << 4 | hex_to_bin(*name);
 		digits++;
 	}
-	return (digits == 16 || digits == 32) && guid == lane->port_guid;
+	return (digits == 16 || digits == 32) && guid == ib_mpath_info(lane)->port_guid;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_srp_lio_port);
 
 /*
  * When a write with immediate data outlives its channel, ib_srpt posts its buffer to the
@@ -154,6 +153,5 @@ EXPORT_SYMBOL_IF_KUNIT(mpath_srp_lio_port);
  */
 bool mpath_srp_bears_immediates(const struct ib_mpath_lane *lane)
 {
-	return !lane->ethernet && lane->port_guid >> 40 != RDMAVT_OUI;
+	return !ib_mpath_info(lane)->ethernet && ib_mpath_info(lane)->port_guid >> 40 != RDMAVT_OUI;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_srp_bears_immediates);

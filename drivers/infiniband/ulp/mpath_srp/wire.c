@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* SRP's messages. Pure, and nothing that the target sends is trusted. */
+#include <linux/unaligned.h>
 #include <scsi/scsi_common.h>
 
-#include "mpath_srp.h"
+#include "target.h"
+#include "wire.h"
 
 /*
  * ib_srpt limits its replies, and so the sense data, to what we ask here. It grants larger
@@ -49,10 +51,11 @@ void mpath_srp_login(const struct ib_mpath_lane *lane, struct ib_mpath_login *lo
 	req->req_it_iu_len = cpu_to_be32(REQUESTED_SIZE);
 	req->req_buf_fmt = cpu_to_be16(SRP_BUF_FORMAT_DIRECT);
 	/* ib_srpt never reaps what a crash of ours left; a single-channel login does. */
-	req->req_flags = lane->first ? SRP_MULTICHAN_SINGLE : SRP_MULTICHAN_MULTI;
+	req->req_flags = ib_mpath_info(lane)->first ? SRP_MULTICHAN_SINGLE : SRP_MULTICHAN_MULTI;
 	req->req_flags |= SRP_IMMED_REQUESTED;
 	req->imm_data_offset = cpu_to_be16(MPATH_SRP_MESSAGE_SIZE);
-	put_port_id(req->initiator_port_id, be64_to_cpu(lane->sgid.global.interface_id),
+	put_port_id(req->initiator_port_id,
+		    be64_to_cpu(ib_mpath_info(lane)->sgid.global.interface_id),
 		    target->initiator_ext, target->io_class);
 	put_port_id(req->target_port_id, target->ioc_guid, target->id_ext, target->io_class);
 	login->len = sizeof(*req);
@@ -83,7 +86,6 @@ int mpath_srp_read_accept(const void *data, size_t len, int *credits, size_t *re
 	*credits = limit;
 	return 0;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_srp_read_accept);
 
 /* By an accept that has been read. Both ib_srpts repeat the size that we asked for. */
 unsigned int mpath_srp_accept_signs(const void *data)
@@ -99,7 +101,6 @@ unsigned int mpath_srp_accept_signs(const void *data)
 		signs |= MPATH_SIGN_LIO_CREDITS;
 	return signs;
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_srp_accept_signs);
 
 /* How much data may follow a command, by an accept that has been read. */
 u32 mpath_srp_immediate_size(const void *data)
@@ -109,9 +110,8 @@ u32 mpath_srp_immediate_size(const void *data)
 	if (!(rsp->rsp_flags & SRP_LOGIN_RSP_IMMED_SUPP))
 		return 0;
 	return min_t(u32, be32_to_cpu(rsp->max_it_iu_len) - MPATH_SRP_MESSAGE_SIZE,
-		     MPATH_SCSI_MAX_PART);
+		     MPATH_SCSI_MAX_IMM);
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_srp_immediate_size);
 
 static const char *rejection(u32 reason)
 {
@@ -146,6 +146,10 @@ bool mpath_srp_rejected(struct ib_mpath_lane *lane, const void *data, size_t len
 	}
 	reason = be32_to_cpu(rej->reason);
 	ib_mpath_refuse(why, "%s (SRP reason %#x)", rejection(reason), reason);
+	if (reason == SRP_LOGIN_REJ_CHANNEL_LIMIT_REACHED)
+		strscpy(why->code, "no-acl", sizeof(why->code));
+	else if (reason == SRP_LOGIN_REJ_UNABLE_ASSOCIATE_CHANNEL)
+		strscpy(why->code, "no-ioc", sizeof(why->code));
 	return reason <= SRP_LOGIN_REJ_INSUFFICIENT_RESOURCES;
 }
 
@@ -176,7 +180,7 @@ int mpath_srp_encode(const struct mpath_scsi_request *request, void *message)
 	if (request->dir == DMA_NONE)
 		return sizeof(*cmd);
 
-	if (request->part) {
+	if (request->imm_len) {
 		cmd->buf_fmt = SRP_DATA_DESC_IMM << 4;
 		((struct srp_imm_buf *)cmd->add_data)->len = cpu_to_be32(request->len);
 		return MPATH_SRP_MESSAGE_SIZE;
@@ -187,7 +191,6 @@ int mpath_srp_encode(const struct mpath_scsi_request *request, void *message)
 	buf->len = cpu_to_be32(request->len);
 	return sizeof(*cmd) + sizeof(*buf);
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_srp_encode);
 
 static const char *decode_response(const struct srp_rsp *rsp, size_t len,
 				   struct mpath_scsi_reply *reply)
@@ -244,4 +247,3 @@ const char *mpath_srp_decode(const void *data, size_t len, struct mpath_srp_mess
 		return "a message has an unknown opcode";
 	}
 }
-EXPORT_SYMBOL_IF_KUNIT(mpath_srp_decode);

@@ -3,8 +3,10 @@
 #ifndef ISER_TEST_BYTES_H
 #define ISER_TEST_BYTES_H
 
+#include <linux/unaligned.h>
+
 #include "../../mpath/tests/seeded.h"
-#include "mpath_iser.h"
+#include "../wire/pdu.h"
 
 #define BHS	28		/* where the iSCSI header begins, after iSER's */
 #define HEADERS	(BHS + 48)

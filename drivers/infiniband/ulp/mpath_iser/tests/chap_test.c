@@ -3,6 +3,7 @@
 #include <crypto/hash.h>
 #include <linux/base64.h>
 
+#include "../login/chap.c"
 #include "dialogue.h"
 
 #define CHALLENGE "CHAP_I=200|CHAP_C=0x00fbefbe0123456789abcdeffedcba98ff|"
@@ -152,6 +153,7 @@ static void test_bad_challenges(struct kunit *test)
 		sprintf(text, "%s" CHALLENGE, unoffered[seeded.seed]);
 		ASSERT_STEP(test, answer(test, SECURITY, text), REFUSED);
 		assert_mentions(test, login.why.text, "chap_algs");
+		KUNIT_ASSERT_STREQ(test, login.why.code, "chap-algs");
 	}
 }
 
@@ -164,13 +166,16 @@ static void test_one_way_verdicts(struct kunit *test)
 	finish(test, "");
 	start(test, false);
 	ASSERT_STEP(test, answer(test, SECURITY, "AuthMethod=Reject|"), REFUSED);
+	KUNIT_EXPECT_STREQ(test, login.why.code, "no-chap");
 
 	challenge_us(test, false, CHALLENGE);
 	ASSERT_STEP(test, refuse(test, 0x0201, ""), REFUSED);
 	assert_mentions(test, login.why.text, "does not accept this CHAP name and secret");
+	KUNIT_EXPECT_STREQ(test, login.why.code, "chap");
 	challenge_us(test, false, CHALLENGE);
 	ASSERT_STEP(test, iser_login_hung_up(&login), REFUSED);
 	assert_mentions(test, login.why.text, "authentication failed");
+	KUNIT_EXPECT_STREQ(test, login.why.code, "chap");
 }
 
 /* Sets digest to the answer to the request's challenge, and returns its size. */
@@ -225,6 +230,7 @@ static void test_a_target_that_fails_mutual_chap(struct kunit *test)
 		ASSERT_STEP(test, answer(test, one_in(2) ? SECURITY : TO_OPERATIONAL, text),
 			    REFUSED);
 		assert_mentions(test, login.why.text, "mutual");
+		KUNIT_ASSERT_STREQ(test, login.why.code, "mutual-chap");
 	}
 }
 

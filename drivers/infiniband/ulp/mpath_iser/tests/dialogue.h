@@ -3,8 +3,8 @@
 #ifndef ISER_TEST_DIALOGUE_H
 #define ISER_TEST_DIALOGUE_H
 
+#include "../login/login.h"
 #include "bytes.h"
-#include "login.h"
 
 /* A login PDU's flags. */
 #define SECURITY	0x00

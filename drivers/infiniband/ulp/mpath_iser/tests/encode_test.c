@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What we send once logged in, byte for byte. */
+#include "../wire/pdu.c"
 #include "bytes.h"
 
 static struct iser_numbers numbers;
@@ -22,7 +23,7 @@ static void any_request(struct kunit *test)
 /* Just enough, and dirty. */
 static void *room_for(struct kunit *test, unsigned int pdus)
 {
-	static u8 dirt[MPATH_SCSI_MAX_PARTS * HEADERS];
+	static u8 dirt[MPATH_SCSI_MAX_SENDS * HEADERS];
 
 	return exact(test, memset(dirt, 0xa5, sizeof(dirt)), pdus * HEADERS);
 }
@@ -66,30 +67,31 @@ static void test_commands(struct kunit *test)
 	}
 }
 
-static void test_parts_cover_the_data_exactly(struct kunit *test)
+static void test_pdus_cover_the_data_exactly(struct kunit *test)
 {
 	for_each_seed(300) {
-		u32 part = one_in(2) ? SZ_4K * between(1, 2) : between(512, MPATH_SCSI_MAX_PART);
-		u32 last = one_in(3) ? part : one_in(3) ? 1 : between(1, part);
-		unsigned int i, parts = between(1, MPATH_SCSI_MAX_PARTS);
-		u8 *got = room_for(test, parts);
+		u32 imm_len = one_in(2) ? SZ_4K * between(1, 2) : between(512, MPATH_SCSI_MAX_IMM);
+		u32 last = one_in(3) ? imm_len : one_in(3) ? 1 : between(1, imm_len);
+		unsigned int i, pdus = between(1, MPATH_SCSI_MAX_SENDS);
+		u8 *got = room_for(test, pdus);
 
 		any_request(test);
 		request.dir = DMA_TO_DEVICE;
-		request.part = part;
-		request.len = (parts - 1) * part + last;
+		request.imm_len = imm_len;
+		request.len = (pdus - 1) * imm_len + last;
 		iser_encode(&request, &numbers, 0, (struct iser_pdu *)got);
 
-		want_command(parts == 1 ? 0xa0 : 0x20, parts == 1 ? last : part);
+		want_command(pdus == 1 ? 0xa0 : 0x20, pdus == 1 ? last : imm_len);
 		KUNIT_ASSERT_MEMEQ(test, got, want, HEADERS);
-		for (i = 1; i < parts; i++) {
-			bool final = i == parts - 1;
+		for (i = 1; i < pdus; i++) {
+			bool final = i == pdus - 1;
 
-			begin_pdu(want, 0x05, final ? 0x80 : 0, request.tag, final ? last : part);
+			begin_pdu(want, 0x05, final ? 0x80 : 0, request.tag,
+				  final ? last : imm_len);
 			put32(want, 20, NONE);
 			put32(want, 28, numbers.exp_statsn);
 			put32(want, 36, i - 1);
-			put32(want, 40, i * part);
+			put32(want, 40, i * imm_len);
 			KUNIT_ASSERT_MEMEQ(test, got + i * HEADERS, want, HEADERS);
 		}
 	}
@@ -126,7 +128,7 @@ static void test_probes(struct kunit *test)
 		any_request(test);
 		iser_encode_probe(any_serial(), &numbers, got);
 		tag = iser_tag_of(&got->hdr);
-		KUNIT_ASSERT_TRUE(test, tag & MPATH_SCSI_WIRE_TAG && tag != NONE);
+		KUNIT_ASSERT_TRUE(test, tag & MPATH_SCSI_CONTROL_TAG && tag != NONE);
 		want_pdu(0x40, 0x80, tag, 0);
 		put32(want, 20, NONE);
 		KUNIT_ASSERT_MEMEQ(test, got, want, HEADERS);
@@ -157,7 +159,7 @@ static void test_pong_and_logout(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_commands),
-	KUNIT_CASE(test_parts_cover_the_data_exactly),
+	KUNIT_CASE(test_pdus_cover_the_data_exactly),
 	KUNIT_CASE(test_task_management),
 	KUNIT_CASE(test_probes),
 	KUNIT_CASE(test_pong_and_logout),

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The negotiation of operational keys. */
+#include "../login/keys.c"
 #include "dialogue.h"
 
 static char text[8192];
 
-static enum iser_login_step negotiate(struct kunit *test, const char *answers)
+static enum iser_login_step log_in_with(struct kunit *test, const char *answers)
 {
 	begin(test);
 	return answer(test, TO_FULL_FEATURE, answers);
@@ -31,10 +32,10 @@ static u32 any_length(void)
 }
 
 /* We never send more than either side allows, and do use what both allow. */
-static void test_unasked_data_keeps_to_the_terms(struct kunit *test)
+static void test_unasked_data_keeps_to_the_params(struct kunit *test)
 {
 	for_each_seed(60) {
-		u32 burst = any_length(), segment = any_length(), part;
+		u32 burst = any_length(), segment = any_length(), imm_len;
 		bool immediate = !one_in(4), initial_r2t = one_in(3);
 
 		sprintf(text, one_in(2) ?
@@ -43,42 +44,44 @@ static void test_unasked_data_keeps_to_the_terms(struct kunit *test)
 			burst, segment);
 		strcat(text, immediate ? "ImmediateData=Yes|" : "ImmediateData=No|");
 		strcat(text, initial_r2t ? "InitialR2T=Yes|" : "InitialR2T=No|");
-		ASSERT_STEP(test, negotiate(test, text), DONE);
+		ASSERT_STEP(test, log_in_with(test, text), DONE);
 
-		part = immediate ? min3(burst, segment, 8192U) : 0;
-		KUNIT_ASSERT_EQ(test, login.terms.part, part);
-		KUNIT_ASSERT_EQ(test, login.terms.burst,
-				initial_r2t || part % 4096 ? part : min(burst, 4 * part));
+		imm_len = immediate ? min3(burst, segment, 8192U) : 0;
+		KUNIT_ASSERT_EQ(test, login.params.imm_len, imm_len);
+		KUNIT_ASSERT_EQ(test, login.params.burst,
+				initial_r2t || imm_len % 4096 ? imm_len : min(burst, 4 * imm_len));
 	}
 }
 
 static void test_silence_grants_nothing(struct kunit *test)
 {
-	ASSERT_STEP(test, negotiate(test, RDMA), DONE);
-	KUNIT_EXPECT_TRUE(test, !login.terms.part && !login.terms.burst && !login.terms.signs);
-	KUNIT_EXPECT_EQ(test, login.terms.portal_group, -1);
-	ASSERT_STEP(test, negotiate(test, RDMA "ImmediateData=Reject|InitialR2T=No|"), DONE);
-	KUNIT_EXPECT_EQ(test, login.terms.burst, 0);
-	ASSERT_STEP(test, negotiate(test, RDMA "ImmediateData=Yes|FirstBurstLength=Irrelevant|"),
+	ASSERT_STEP(test, log_in_with(test, RDMA), DONE);
+	KUNIT_EXPECT_TRUE(test,
+			  !login.params.imm_len && !login.params.burst && !login.params.signs);
+	KUNIT_EXPECT_EQ(test, login.params.portal_group, -1);
+	ASSERT_STEP(test, log_in_with(test, RDMA "ImmediateData=Reject|InitialR2T=No|"), DONE);
+	KUNIT_EXPECT_EQ(test, login.params.burst, 0);
+	ASSERT_STEP(test, log_in_with(test, RDMA "ImmediateData=Yes|FirstBurstLength=Irrelevant|"),
 		    DONE);
-	KUNIT_EXPECT_EQ(test, login.terms.burst, 512);
+	KUNIT_EXPECT_EQ(test, login.params.burst, 512);
 
-	ASSERT_STEP(test, negotiate(test, ""), REFUSED);
-	ASSERT_STEP(test, negotiate(test, "RDMAExtensions=No|"), REFUSED);
-	ASSERT_STEP(test, negotiate(test, "RDMAExtensions=NotUnderstood|"), REFUSED);
+	ASSERT_STEP(test, log_in_with(test, ""), REFUSED);
+	ASSERT_STEP(test, log_in_with(test, "RDMAExtensions=No|"), REFUSED);
+	ASSERT_STEP(test, log_in_with(test, "RDMAExtensions=NotUnderstood|"), REFUSED);
 	assert_mentions(test, login.why.text, "iSER");
+	KUNIT_EXPECT_STREQ(test, login.why.code, "no-iser");
 }
 
 static void test_declarations(struct kunit *test)
 {
-	ASSERT_STEP(test, negotiate(test, RDMA "MaxOutstandingUnexpectedPDUs=3|"), DONE);
-	KUNIT_EXPECT_EQ(test, login.terms.unexpected, 3);
-	negotiate(test, "TargetPortalGroupTag=65535|TargetAlias=LIO Target|");
-	KUNIT_EXPECT_EQ(test, login.terms.portal_group, 65535);
-	KUNIT_EXPECT_EQ(test, login.terms.signs, MPATH_SIGN_LIO_ALIAS);
-	negotiate(test, "TargetPortalGroupTag=65536|TargetAlias=LIO Target2|");
-	KUNIT_EXPECT_EQ(test, login.terms.portal_group, -1);
-	KUNIT_EXPECT_EQ(test, login.terms.signs, 0);
+	ASSERT_STEP(test, log_in_with(test, RDMA "MaxOutstandingUnexpectedPDUs=3|"), DONE);
+	KUNIT_EXPECT_EQ(test, login.params.unexpected, 3);
+	log_in_with(test, "TargetPortalGroupTag=65535|TargetAlias=LIO Target|");
+	KUNIT_EXPECT_EQ(test, login.params.portal_group, 65535);
+	KUNIT_EXPECT_EQ(test, login.params.signs, MPATH_SIGN_LIO_ALIAS);
+	log_in_with(test, "TargetPortalGroupTag=65536|TargetAlias=LIO Target2|");
+	KUNIT_EXPECT_EQ(test, login.params.portal_group, -1);
+	KUNIT_EXPECT_EQ(test, login.params.signs, 0);
 }
 
 static void test_bad_text(struct kunit *test)
@@ -105,7 +108,7 @@ static void test_bad_text(struct kunit *test)
 
 	for (i = 0; i < ARRAY_SIZE(bad); i++) {
 		sprintf(text, RDMA "%s", bad[i][0]);
-		KUNIT_ASSERT_EQ_MSG(test, negotiate(test, text), ISER_LOGIN_FAILED, "%s", text);
+		KUNIT_ASSERT_EQ_MSG(test, log_in_with(test, text), ISER_LOGIN_FAILED, "%s", text);
 		assert_mentions(test, login.why.text, bad[i][1]);
 	}
 }
@@ -133,7 +136,7 @@ static void test_keys_that_the_target_offers_first(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, said("FirstBurstLength"), "1024");
 	KUNIT_EXPECT_STREQ(test, said("DataDigest"), "None");
 	ASSERT_STEP(test, answer(test, TO_FULL_FEATURE, RDMA "ImmediateData=Yes|"), DONE);
-	KUNIT_EXPECT_EQ(test, login.terms.part, 1024);
+	KUNIT_EXPECT_EQ(test, login.params.imm_len, 1024);
 }
 
 /* Each answer takes 16 bytes, so 512 fill a request. */
@@ -152,7 +155,7 @@ static void test_more_proposals_than_fit(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_our_offer),
-	KUNIT_CASE(test_unasked_data_keeps_to_the_terms),
+	KUNIT_CASE(test_unasked_data_keeps_to_the_params),
 	KUNIT_CASE(test_silence_grants_nothing),
 	KUNIT_CASE(test_declarations),
 	KUNIT_CASE(test_bad_text),

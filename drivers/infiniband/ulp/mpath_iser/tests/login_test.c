@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A login's stages and statuses, and the logins that only ask about a session. */
+#include "../login/login.c"
 #include "dialogue.h"
 
-#define TERMS RDMA "ImmediateData=Yes|FirstBurstLength=4096|TargetAlias=LIO Target|"
+#define PARAMS RDMA "ImmediateData=Yes|FirstBurstLength=4096|TargetAlias=LIO Target|"
 #define ZEROES "00000000000000000000000000000000"
 
 static void test_one_exchange_will_do(struct kunit *test)
@@ -15,7 +16,7 @@ static void test_one_exchange_will_do(struct kunit *test)
 		KUNIT_ASSERT_STREQ(test, said("InitiatorName"), "iqn.i");
 		KUNIT_ASSERT_STREQ(test, said("TargetName"), "iqn.t");
 		KUNIT_ASSERT_STREQ(test, said("SessionType"), "Normal");
-		compose(TO_FULL_FEATURE, TERMS, strlen(TERMS));
+		compose(TO_FULL_FEATURE, PARAMS, strlen(PARAMS));
 		put32(response, 28, cmdsn + counted);
 		ASSERT_STEP(test, deliver(test), DONE);
 		KUNIT_ASSERT_EQ(test, login.tsih, TSIH);
@@ -29,7 +30,7 @@ static void test_text_continues_at_any_byte(struct kunit *test)
 {
 	for_each_seed(20) {
 		unsigned int pieces = between(1, 4);
-		const char *text = TERMS;
+		const char *text = PARAMS;
 		size_t len;
 
 		begin(test);
@@ -43,8 +44,8 @@ static void test_text_continues_at_any_byte(struct kunit *test)
 		ASSERT_STEP(test, answer(test, OPERATIONAL, text), SEND);
 		KUNIT_ASSERT_EQ(test, request_flags(), TO_FULL_FEATURE);
 		ASSERT_STEP(test, answer(test, TO_FULL_FEATURE, ""), DONE);
-		KUNIT_ASSERT_EQ(test, login.terms.signs, MPATH_SIGN_LIO_ALIAS);
-		KUNIT_ASSERT_EQ(test, login.terms.part, 4096);
+		KUNIT_ASSERT_EQ(test, login.params.signs, MPATH_SIGN_LIO_ALIAS);
+		KUNIT_ASSERT_EQ(test, login.params.imm_len, 4096);
 	}
 }
 
@@ -141,11 +142,12 @@ static void test_every_status(struct kunit *test)
 {
 	static const struct {
 		u16 status;
-		const char *word;
+		const char *word, *code;
 	} causes[] = {
-		{ 0x0201, "requires CHAP" }, { 0x0202, "initiator" }, { 0x0203, "no target" },
-		{ 0x0204, "removed" }, { 0x0205, "version" }, { 0x0207, "0207" },
-		{ 0x0301, "no target" }, { 0x0302, "resources" },
+		{ 0x0201, "requires CHAP", "chap" }, { 0x0202, "initiator", "initiator" },
+		{ 0x0203, "no target", "no-target" }, { 0x0204, "removed", "removed" },
+		{ 0x0205, "version", "" }, { 0x0207, "0207", "" },
+		{ 0x0301, "no target", "no-target" }, { 0x0302, "resources", "" },
 	};
 	unsigned int i;
 
@@ -161,6 +163,7 @@ static void test_every_status(struct kunit *test)
 		begin(test);
 		refuse(test, causes[i].status, "");
 		assert_mentions(test, login.why.text, causes[i].word);
+		KUNIT_EXPECT_STREQ(test, login.why.code, causes[i].code);
 	}
 }
 
@@ -218,6 +221,7 @@ static void test_hanging_up(struct kunit *test)
 	begin(test);
 	ASSERT_STEP(test, iser_login_hung_up(&login), REFUSED);
 	assert_mentions(test, login.why.text, "gave no reason");
+	KUNIT_EXPECT_STREQ(test, login.why.code, "");
 
 	/* Only LIO's first answer shows that it has found the session. */
 	begin_asking(test, TSIH, false);
@@ -266,12 +270,12 @@ static void test_mutated_responses(struct kunit *test)
 		const void *damaged;
 
 		back_to_mark();
-		compose(one_in(3) ? OPERATIONAL : TO_FULL_FEATURE, TERMS, strlen(TERMS));
+		compose(one_in(3) ? OPERATIONAL : TO_FULL_FEATURE, PARAMS, strlen(PARAMS));
 		damaged = mutated(test, response, &response_len);
 		if (deliver_copy(test, damaged, response_len) != ISER_LOGIN_DONE)
 			continue;
 		done++;
-		KUNIT_ASSERT_TRUE(test, login.tsih && login.terms.part <= MPATH_SCSI_MAX_PART);
+		KUNIT_ASSERT_TRUE(test, login.tsih && login.params.imm_len <= MPATH_SCSI_MAX_IMM);
 	}
 	KUNIT_EXPECT_GT(test, done, 10);
 }

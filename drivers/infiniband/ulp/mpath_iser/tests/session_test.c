@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Dead sessions and their envoys, in random histories. This has its own copy of session.c
- * and greet.c, with a clock, proofs and targets that are models.
+ * Dead sessions and their recovery connections, in random histories. This has its own copy of
+ * recovery/ and the login phase, with a clock, proofs and targets that are models.
  */
 #define mpath_scsi_round_trip	model_round_trip
-#define mpath_scsi_say		model_say
-#define mpath_scsi_hear		model_hear
-#define mpath_scsi_orphan	model_orphan
+#define mpath_scsi_login_send		model_send
+#define mpath_scsi_login_recv		model_recv
+#define mpath_scsi_wanted_port	model_wanted_port
 #define ib_mpath_proof_offer	model_offer
 #define ib_mpath_proof_put	model_put
 #define ib_mpath_proof_wanted	model_wanted
@@ -14,8 +14,8 @@
 
 #include <linux/jhash.h>
 
+#include "../session.h"
 #include "bytes.h"
-#include "login.h"
 
 #define PEERS		3	/* two ports of one target, and its HA partner */
 #define RECORDS		64
@@ -29,8 +29,8 @@ struct ib_mpath_proof {
 
 /* One of our lanes, and the session that it made. */
 struct record {
-	struct ib_mpath_lane core;
-	struct iser_lane iser;
+	struct ib_mpath_lane_info info;
+	struct iser_io iser;
 	struct ib_mpath_proof proof;
 	bool alive, held;
 	bool awaited;			/* the hold has a reference to the proof */
@@ -48,12 +48,12 @@ static struct {
 	unsigned long now;
 	struct record records[RECORDS];
 	unsigned int nr;
-	struct ib_mpath_lane *speaker;
+	struct ib_mpath_lane_info *sender;
 	bool stuck;			/* it is silent on a login, until the lane dies */
 	bool evasive;			/* it does not say whether it has a session */
 	bool deaf;			/* it takes a login, and the lane then dies */
 	bool healthy;			/* that never happens by chance */
-	u64 orphan;			/* an ISID that has a registration and no lane */
+	u64 wanted_port;			/* an ISID that has a registration and no lane */
 	unsigned int waits;
 	bool command_answered;
 	u8 reply[HEADERS + 64];
@@ -79,7 +79,7 @@ static u16 tsih_of(const struct record *r)
 
 static u16 take_question(struct record *r, u16 tsih)
 {
-	u64 peer = world.speaker->peer;
+	u64 peer = world.sender->peer;
 
 	if (world.evasive)
 		return 0x0200;
@@ -94,7 +94,7 @@ static u16 take_question(struct record *r, u16 tsih)
 
 static void check_reinstatement(const u8 *isid)
 {
-	u64 peer = world.speaker->peer;
+	u64 peer = world.sender->peer;
 	struct record *r, *dead = NULL;
 
 	for (r = world.records; r < world.records + world.nr; r++)
@@ -124,21 +124,21 @@ static void check_new_isid(const u8 *isid)
 
 static void take_login(const u8 *request)
 {
-	static const char terms[] = "RDMAExtensions=Yes";
+	static const char params[] = "RDMAExtensions=Yes";
 	u16 tsih = get_unaligned_be16(request + BHS + 14);
 	const u8 *isid = request + BHS + 8;
 	struct record *r, *old = NULL;
 
 	for (r = world.records; r < world.records + world.nr; r++)
 		if (r->at_target && !memcmp(r->isid, isid, 6) &&
-		    same_target(r->core.peer, world.speaker->peer))
+		    same_target(r->info.peer, world.sender->peer))
 			old = r;
 	memcpy(world.reply + BHS + 8, isid, 6);
 	if (tsih) {
 		put_unaligned_be16(take_question(old, tsih), world.reply + BHS + 36);
 		return;
 	}
-	if (world.speaker->envoy) {
+	if (world.sender->recovery) {
 		if (!world.evasive)
 			check_reinstatement(isid);
 	} else {
@@ -148,12 +148,12 @@ static void take_login(const u8 *request)
 	if (old)
 		old->at_target = false;
 	put_unaligned_be16(world.nr + 1, world.reply + BHS + 14);
-	put32(world.reply, 4, sizeof(terms));
-	memcpy(world.reply + HEADERS, terms, sizeof(terms));
-	world.reply_len += sizeof(terms);
+	put32(world.reply, 4, sizeof(params));
+	memcpy(world.reply + HEADERS, params, sizeof(params));
+	world.reply_len += sizeof(params);
 }
 
-int model_say(struct mpath_scsi_lane *lane, const void *message, size_t len)
+int model_send(struct mpath_scsi_lane *lane, const void *message, size_t len)
 {
 	const u8 *request = message;
 	u8 opcode = request[BHS] & 0x3f;
@@ -172,19 +172,19 @@ int model_say(struct mpath_scsi_lane *lane, const void *message, size_t len)
 	return 0;
 }
 
-int model_hear(struct mpath_scsi_lane *lane, const void **pdu, unsigned long timeout)
+int model_recv(struct mpath_scsi_lane *lane, const void **pdu, unsigned long timeout)
 {
 	if (world.stuck) {
-		world.speaker->acks++;
+		world.sender->lane.acks++;
 		return --world.waits ? -ETIMEDOUT : -ENODEV;
 	}
 	*pdu = world.reply;
 	return world.reply_len;
 }
 
-struct ib_mpath_proof *model_offer(struct ib_mpath_lane *lane, u32 realm)
+struct ib_mpath_proof *model_offer(struct ib_mpath_lane *lane, u32 scope)
 {
-	struct record *r = container_of(lane, struct record, core);
+	struct record *r = container_of(lane, struct record, info.lane);
 
 	r->proof.users = 1;
 	return &r->proof;
@@ -208,7 +208,7 @@ static void end_hold(struct record *r)
 	r->awaited = false;
 }
 
-void model_report(struct ib_mpath_proof *proof, struct ib_mpath_lane *envoy,
+void model_report(struct ib_mpath_proof *proof, struct ib_mpath_lane *recovery,
 		  enum ib_mpath_finding finding)
 {
 	struct record *r;
@@ -229,38 +229,42 @@ unsigned long model_round_trip(const struct mpath_scsi_lane *lane)
 	return HZ / 4;
 }
 
-bool model_orphan(struct mpath_scsi_lane *lane, u64 *port)
+bool model_wanted_port(struct mpath_scsi_lane *lane, u64 *port)
 {
-	*port = world.orphan;
-	return world.orphan;
+	*port = world.wanted_port;
+	return world.wanted_port;
 }
 
 #define jiffies world.now
 
+#include "../login/exchange.c"
+#include "../recovery/proof.c"
+#include "../recovery/sessions.c"
 #include "../session.c"
-#include "../greet.c"
 
-static int greet(struct iser_lane *iser, struct ib_mpath_lane *core)
+static int run_login_phase(struct iser_io *iser, struct ib_mpath_lane_info *info)
 {
 	struct ib_mpath_why why;
 
-	iser->core = core;
-	world.speaker = core;
+	iser->lane.conn.core = &info->lane;
+	world.sender = info;
 	world.command_answered = false;
-	return iser_greet(NULL, iser, &why);
+	return iser_login_phase(NULL, iser, &why);
 }
 
-static struct ib_mpath_lane lane_to(u64 peer, bool envoy)
+static struct ib_mpath_lane_info lane_to(u64 peer, bool recovery)
 {
-	return (struct ib_mpath_lane){ .endpoint = &endpoint, .peer = peer, .envoy = envoy };
+	return (struct ib_mpath_lane_info){
+		.lane.endpoint = &endpoint, .peer = peer, .recovery = recovery,
+	};
 }
 
 static void open_lane(u64 peer)
 {
 	struct record *r = &world.records[world.nr];
 
-	r->core = lane_to(peer, false);
-	KUNIT_ASSERT_EQ(world.test, greet(&r->iser, &r->core), 0);
+	r->info = lane_to(peer, false);
+	KUNIT_ASSERT_EQ(world.test, run_login_phase(&r->iser, &r->info), 0);
 	r->alive = true;
 	r->at_target = true;
 	world.nr++;
@@ -273,24 +277,24 @@ static void kill_lane(struct record *r, bool held, bool awaited)
 	r->held_until = world.now + HOLD;
 	r->awaited = held && awaited;
 	r->proof.users += r->awaited;
-	iser_session_release(r->iser.session, r->held ? HOLD : 0);
+	iser_session_release(r->iser.lane.session, r->held ? HOLD : 0);
 }
 
-static bool send_envoy(u64 peer)
+static bool run_recovery(u64 peer)
 {
-	struct ib_mpath_lane core = lane_to(peer, true);
-	bool wanted = !iser_envoy_due(&core);
-	static struct iser_lane iser;
+	struct ib_mpath_lane_info info = lane_to(peer, true);
+	bool wanted = !iser_recovery_due(&info.lane);
+	static struct iser_io iser;
 
 	memset(&iser, 0, sizeof(iser));
-	iser.session = iser_session_claim(&core);
-	KUNIT_ASSERT_EQ(world.test, !!iser.session, wanted);
+	iser.lane.session = iser_session_claim(&info.lane);
+	KUNIT_ASSERT_EQ(world.test, !!iser.lane.session, wanted);
 	if (!wanted)
 		return false;
 	/* If it has logged in, it logs out. */
-	if (!greet(&iser, &core) && !iser.keeps_session)
-		iser.session->tsih = 0;
-	iser_session_release(iser.session, 0);
+	if (!run_login_phase(&iser, &info) && !iser.lane.keeps_session)
+		iser.lane.session->tsih = 0;
+	iser_session_release(iser.lane.session, 0);
 	return true;
 }
 
@@ -318,13 +322,13 @@ static void take_a_step(void)
 	else if (choice == 7 && !r->alive && one_in(2))
 		r->at_target = false;
 	else
-		send_envoy(between(0, PEERS - 1));
+		run_recovery(between(0, PEERS - 1));
 }
 
-/* In the end envoys stop, and have left nothing behind at either end. */
+/* In the end recovery connections stop, and have left nothing behind at either end. */
 static void settle(struct kunit *test)
 {
-	unsigned int peer, envoys = 0;
+	unsigned int peer, recoveries = 0;
 	struct record *r;
 
 	for (r = world.records; r < world.records + world.nr; r++)
@@ -332,8 +336,8 @@ static void settle(struct kunit *test)
 			kill_lane(r, false, false);
 	pass_time(HOLD);
 	for (peer = 0; peer < PEERS; peer++)
-		while (send_envoy(peer))
-			KUNIT_ASSERT_LT(test, ++envoys, 8 * RECORDS);
+		while (run_recovery(peer))
+			KUNIT_ASSERT_LT(test, ++recoveries, 8 * RECORDS);
 	KUNIT_ASSERT_EQ(test, nr_sessions, 0);
 	for (r = world.records; r < world.records + world.nr; r++)
 		KUNIT_ASSERT_TRUE(test, !r->at_target && !r->proof.users);
@@ -354,12 +358,12 @@ static void test_answers_do_not_travel_or_keep(struct kunit *test)
 	struct record *r = begin_history(test);
 
 	kill_lane(r, true, true);
-	KUNIT_ASSERT_TRUE(test, send_envoy(0) && r->shown[0]);
-	KUNIT_ASSERT_FALSE(test, send_envoy(2));
+	KUNIT_ASSERT_TRUE(test, run_recovery(0) && r->shown[0]);
+	KUNIT_ASSERT_FALSE(test, run_recovery(2));
 	pass_time(STALE);
-	KUNIT_ASSERT_TRUE(test, send_envoy(2) && !send_envoy(2));
-	KUNIT_ASSERT_TRUE(test, send_envoy(0) && !r->reinstated);
-	KUNIT_ASSERT_TRUE(test, send_envoy(0) && r->reinstated);
+	KUNIT_ASSERT_TRUE(test, run_recovery(2) && !run_recovery(2));
+	KUNIT_ASSERT_TRUE(test, run_recovery(0) && !r->reinstated);
+	KUNIT_ASSERT_TRUE(test, run_recovery(0) && r->reinstated);
 }
 
 static void test_a_denied_session_keeps_its_isid_for_the_hold(struct kunit *test)
@@ -368,7 +372,7 @@ static void test_a_denied_session_keeps_its_isid_for_the_hold(struct kunit *test
 
 	kill_lane(r, true, true);
 	r->at_target = false;
-	KUNIT_ASSERT_TRUE(test, send_envoy(0) && !send_envoy(0));
+	KUNIT_ASSERT_TRUE(test, run_recovery(0) && !run_recovery(0));
 	open_lane(0);
 	KUNIT_ASSERT_MEMNEQ(test, r[1].isid, r->isid, 6);
 	pass_time(HOLD);
@@ -379,22 +383,22 @@ static void test_a_denied_session_keeps_its_isid_for_the_hold(struct kunit *test
 static void test_a_registered_isid_waits_for_its_hold(struct kunit *test)
 {
 	struct record *r = begin_history(test);
-	struct iser_session *heir;
+	struct iser_session *successor;
 
-	world.orphan = get_unaligned_be48(r->isid);
+	world.wanted_port = get_unaligned_be48(r->isid);
 	kill_lane(r, true, false);
-	KUNIT_ASSERT_EQ(test, iser_isid_vacancy(&r->core, world.orphan), -EBUSY);
+	KUNIT_ASSERT_EQ(test, iser_check_isid(&r->info.lane, world.wanted_port), -EBUSY);
 	open_lane(0);
 	KUNIT_ASSERT_MEMNEQ(test, r[1].isid, r->isid, 6);
 	pass_time(HOLD);
-	KUNIT_ASSERT_EQ(test, iser_isid_vacancy(&r->core, world.orphan), 0);
+	KUNIT_ASSERT_EQ(test, iser_check_isid(&r->info.lane, world.wanted_port), 0);
 	open_lane(0);
 	KUNIT_ASSERT_MEMEQ(test, r[2].isid, r->isid, 6);
 
-	heir = r[2].iser.session;
-	heir->shunned = true;
+	successor = r[2].iser.lane.session;
+	successor->died_in_tmf = true;
 	kill_lane(&r[2], false, false);
-	KUNIT_ASSERT_EQ(test, iser_isid_vacancy(&r->core, world.orphan), -EPERM);
+	KUNIT_ASSERT_EQ(test, iser_check_isid(&r->info.lane, world.wanted_port), -EPERM);
 }
 
 static void test_only_the_busy_peer_ends_a_lasting_hold(struct kunit *test)
@@ -402,28 +406,28 @@ static void test_only_the_busy_peer_ends_a_lasting_hold(struct kunit *test)
 	struct record *r = begin_history(test);
 
 	kill_lane(r, true, true);
-	KUNIT_ASSERT_TRUE(test, send_envoy(0));
+	KUNIT_ASSERT_TRUE(test, run_recovery(0));
 	world.stuck = true;
-	KUNIT_ASSERT_TRUE(test, send_envoy(0));
+	KUNIT_ASSERT_TRUE(test, run_recovery(0));
 	world.stuck = false;
 	KUNIT_ASSERT_EQ(test, r->proof.finding, IB_MPATH_BUSY);
-	KUNIT_ASSERT_TRUE(test, send_envoy(2));
+	KUNIT_ASSERT_TRUE(test, run_recovery(2));
 	KUNIT_ASSERT_EQ(test, r->proof.finding, IB_MPATH_BUSY);
 
 	/* A login that gets through then shows that it is idle, but that is no proof. */
 	world.evasive = true;
-	KUNIT_ASSERT_TRUE(test, send_envoy(0) && r->at_target);
+	KUNIT_ASSERT_TRUE(test, run_recovery(0) && r->at_target);
 	KUNIT_ASSERT_EQ(test, r->proof.finding, IB_MPATH_BUSY);
-	KUNIT_ASSERT_TRUE(test, send_envoy(0) && !r->at_target);
+	KUNIT_ASSERT_TRUE(test, run_recovery(0) && !r->at_target);
 	KUNIT_ASSERT_EQ(test, r->proof.finding, IB_MPATH_UNKNOWN);
 }
 
-/* One envoy finds a session there, and the next waits in vain to reinstate it. */
+/* One recovery connection finds a session there, and the next waits in vain to reinstate it. */
 static void get_stuck_at(struct kunit *test, u64 peer)
 {
-	KUNIT_ASSERT_TRUE(test, send_envoy(peer));
+	KUNIT_ASSERT_TRUE(test, run_recovery(peer));
 	world.stuck = true;
-	KUNIT_ASSERT_TRUE(test, send_envoy(peer));
+	KUNIT_ASSERT_TRUE(test, run_recovery(peer));
 	world.stuck = false;
 }
 
@@ -437,29 +441,29 @@ static void test_two_busy_peers_speak_for_themselves(struct kunit *test)
 	kill_lane(&r[0], true, true);
 	kill_lane(&r[1], true, true);
 	get_stuck_at(test, 0);
-	r[0].iser.session->claimed = true;
+	r[0].iser.lane.session->claimed = true;
 	get_stuck_at(test, 2);
-	r[0].iser.session->claimed = false;
+	r[0].iser.lane.session->claimed = false;
 
-	while (send_envoy(0))
+	while (run_recovery(0))
 		;
 	KUNIT_EXPECT_EQ(test, r[0].proof.finding, IB_MPATH_FINISHED);
 	KUNIT_EXPECT_EQ(test, r[1].proof.finding, IB_MPATH_BUSY);
-	while (send_envoy(2))
+	while (run_recovery(2))
 		;
 	KUNIT_EXPECT_EQ(test, r[1].proof.finding, IB_MPATH_FINISHED);
 }
 
-static void test_a_lasting_hold_outlives_its_envoy(struct kunit *test)
+static void test_a_lasting_hold_outlives_its_recovery_connection(struct kunit *test)
 {
 	struct record *r = begin_history(test);
 
 	kill_lane(r, true, true);
 	get_stuck_at(test, 0);
 	world.deaf = true;
-	KUNIT_ASSERT_TRUE(test, send_envoy(0) && send_envoy(0) && r->reinstated);
+	KUNIT_ASSERT_TRUE(test, run_recovery(0) && run_recovery(0) && r->reinstated);
 	KUNIT_ASSERT_EQ(test, r->proof.finding, IB_MPATH_BUSY);
-	KUNIT_ASSERT_TRUE(test, send_envoy(0));
+	KUNIT_ASSERT_TRUE(test, run_recovery(0));
 	KUNIT_EXPECT_EQ(test, r->proof.finding, IB_MPATH_UNKNOWN);
 }
 
@@ -491,7 +495,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(test_a_registered_isid_waits_for_its_hold),
 	KUNIT_CASE(test_only_the_busy_peer_ends_a_lasting_hold),
 	KUNIT_CASE(test_two_busy_peers_speak_for_themselves),
-	KUNIT_CASE(test_a_lasting_hold_outlives_its_envoy),
+	KUNIT_CASE(test_a_lasting_hold_outlives_its_recovery_connection),
 	KUNIT_CASE(test_random_histories),
 	{}
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a login shows of the target. */
+#include "../login/signs.c"
 #include "dialogue.h"
 
 static const char *const lio[] = {
@@ -13,7 +14,7 @@ static const char *const lio[] = {
 
 static bool keys_are_lios(void)
 {
-	return login.terms.signs & MPATH_SIGN_LIO_KEYS;
+	return login.params.signs & MPATH_SIGN_LIO_KEYS;
 }
 
 static void test_any_other_order_is_not_lios(struct kunit *test)

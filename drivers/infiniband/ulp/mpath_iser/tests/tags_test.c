@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The tag guard, against a model of ib_isert: a tag is freed when its response completes. */
+#include "../wire/tags.c"
 #include "bytes.h"
 
 #define MAX_WINDOW	32

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* iSER's add_target options. */
 #include "../../mpath/tests/seeded.h"
-#include "mpath_iser.h"
+#include "../login/target.c"
 
 #define NAMES	"target=iqn.t,initiator=iqn.i,"
 #define PORTAL	NAMES "dest=192.0.2.1:3260,"

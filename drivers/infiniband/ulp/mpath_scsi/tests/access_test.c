@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Port groups, their states, and the choice of lanes. */
-#include <rdma/ib_mpath_compat.h>
+#include <linux/unaligned.h>
 
 #include "../../mpath/tests/seeded.h"
-#include "access.h"
-#include "identity.h"
+#include "../spc/access.c"
+#include "../spc/identity.h"
 
 static const u8 states[] = { 0, 1, 2, 3, 4, 0xe, 0xf };
 static const int meanings[] = {
@@ -81,12 +81,12 @@ static void test_the_port_group_is_the_ports_own(struct kunit *test)
 static void test_choice(struct kunit *test)
 {
 	struct mpath_choice choice;
-	struct mpath_standing on;
+	struct mpath_lun_state on;
 	unsigned long fit;
 	unsigned int lane;
 
 	for_each_seed(2000) {
-		on = (struct mpath_standing){
+		on = (struct mpath_lun_state){
 			.matched = between(0, 15),
 			.stale = between(0, 15) & any32(),
 			.conflicted = between(0, 15),

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The options src and dest. */
-#include <rdma/ib_mpath_compat.h>
 #include <scsi/ib_mpath_scsi.h>
 
 #include "../../mpath/tests/seeded.h"

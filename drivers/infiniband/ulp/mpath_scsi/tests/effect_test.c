@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The replay verdict. Opcodes and fields are given by number, as SPC and SBC have them. */
-#include <rdma/ib_mpath_compat.h>
+#include <linux/unaligned.h>
 
 #include "../../mpath/tests/seeded.h"
-#include "effect.h"
+#include "../spc/effect.c"
 
 #define OP_WRITE_6		0x0a
 #define OP_START_STOP		0x1b

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* LUN identity, from VPD page 0x83. */
-#include <rdma/ib_mpath_compat.h>
+#include <linux/unaligned.h>
 
 #include "../../mpath/tests/seeded.h"
-#include "identity.h"
+#include "../spc/identity.c"
 
 #define MOST	6
 #define LONGEST	20

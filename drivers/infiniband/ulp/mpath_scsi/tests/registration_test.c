@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Moves and purges against a model target, with another host and lane deaths at every step. */
-#include <rdma/ib_mpath_compat.h>
+#include <linux/unaligned.h>
 
 #include "../../mpath/tests/seeded.h"
-#include "registration.h"
+#include "../spc/registration.c"
 
 #define OURS	3		/* nexuses; the other host has the next */
 #define KEY	0xa1

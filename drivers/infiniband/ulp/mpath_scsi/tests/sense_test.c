@@ -3,7 +3,7 @@
 #include <scsi/scsi_common.h>
 
 #include "../../mpath/tests/seeded.h"
-#include "sense.h"
+#include "../spc/sense.c"
 
 static void test_answers_in_both_formats(struct kunit *test)
 {
@@ -12,8 +12,8 @@ static void test_answers_in_both_formats(struct kunit *test)
 		u16 code;
 		enum mpath_answer answer;
 	} known[] = {
-		{ UNIT_ATTENTION, 0x2900, MPATH_ATTENTION },
-		{ UNIT_ATTENTION, 0x040a, MPATH_ATTENTION },
+		{ UNIT_ATTENTION, 0x2900, MPATH_UA },
+		{ UNIT_ATTENTION, 0x040a, MPATH_UA },
 		{ NOT_READY, 0x040a, MPATH_PORT_IN_TRANSITION },
 		{ NOT_READY, 0x040b, MPATH_PORT_DORMANT },
 		{ NOT_READY, 0x040c, MPATH_PORT_DORMANT },
@@ -56,7 +56,7 @@ static void test_only_three_keys_say_that_nothing_ran(struct kunit *test)
 		any_bytes(sense, sizeof(sense));
 		sense[0] = between(0x6f, 0x74);
 		if (mpath_answer_of(SAM_STAT_CHECK_CONDITION, exact(test, sense, sizeof(sense)),
-				    &code) < MPATH_ATTENTION)
+				    &code) < MPATH_UA)
 			continue;
 		key = sense[sense[0] < 0x72 ? 2 : 1] & 0xf;
 		KUNIT_ASSERT_TRUE(test, key == UNIT_ATTENTION || key == NOT_READY ||
@@ -66,9 +66,9 @@ static void test_only_three_keys_say_that_nothing_ran(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, bounced > 10);
 }
 
-static void test_attentions_come_out_in_order_and_once(struct kunit *test)
+static void test_uas_come_out_in_order_and_once(struct kunit *test)
 {
-	static struct mpath_attentions queue;
+	static struct mpath_ua_queue queue;
 	unsigned int since[12], now, waiting, i;
 	u8 sense[MPATH_SENSE_SIZE];
 	u16 code;
@@ -77,7 +77,7 @@ static void test_attentions_come_out_in_order_and_once(struct kunit *test)
 		memset(since, 0, sizeof(since));
 		for (queue.nr = 0, waiting = 0, now = 1; now < 100; now++) {
 			if (waiting && one_in(4)) {
-				mpath_attention_take(&queue, sense);
+				mpath_ua_take(&queue, sense);
 				mpath_answer_of(SAM_STAT_CHECK_CONDITION, sense, &code);
 				KUNIT_ASSERT_TRUE(test, code < ARRAY_SIZE(since) && since[code]);
 				for (i = 0; i < ARRAY_SIZE(since); i++)
@@ -88,9 +88,9 @@ static void test_attentions_come_out_in_order_and_once(struct kunit *test)
 				continue;
 			}
 			code = between(0, ARRAY_SIZE(since) - 1);
-			KUNIT_ASSERT_EQ(test, mpath_attention_add(&queue, code, NULL),
+			KUNIT_ASSERT_EQ(test, mpath_ua_add(&queue, code, NULL),
 					since[code] ? -EEXIST :
-					waiting == MPATH_MAX_ATTENTIONS ? -ENOSPC : 0);
+					waiting == MPATH_MAX_UAS ? -ENOSPC : 0);
 			if (queue.nr > waiting) {
 				since[code] = now;
 				waiting++;
@@ -102,7 +102,7 @@ static void test_attentions_come_out_in_order_and_once(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_answers_in_both_formats),
 	KUNIT_CASE(test_only_three_keys_say_that_nothing_ran),
-	KUNIT_CASE(test_attentions_come_out_in_order_and_once),
+	KUNIT_CASE(test_uas_come_out_in_order_and_once),
 	{}
 };
 

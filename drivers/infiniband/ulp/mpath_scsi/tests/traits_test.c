@@ -3,7 +3,7 @@
 #include <kunit/test.h>
 #include <scsi/ib_mpath_scsi.h>
 
-#include "recognise.h"
+#include "../spc/identity.h"
 
 #define LIKE_LIO (MPATH_SIGN_LIO_KEYS | MPATH_SIGN_LIO_ALIAS | MPATH_SIGN_ISERT_ACCEPT)
 
@@ -40,6 +40,8 @@ static void test_known_targets(struct kunit *test)
 		KUNIT_EXPECT_EQ_MSG(test, !traits->objection, known[i].armed, "%s", known[i].name);
 		KUNIT_EXPECT_EQ_MSG(test, traits->keeps_cm_id || traits->reinstates,
 				    known[i].proves, "%s", known[i].name);
+		KUNIT_EXPECT_STREQ(test, traits->objection_code ?: "",
+				   str_has_prefix(known[i].name, "SCST iSER") ? "crashes" : "");
 	}
 }
 

@@ -3,7 +3,7 @@
 #include <scsi/scsi_proto.h>
 
 #include "../../mpath/tests/seeded.h"
-#include "mpath_srp.h"
+#include "../target.c"
 
 #define GID "fe800000000000000002c90300a0b0c1"
 
@@ -166,28 +166,29 @@ static void test_only_this_ports_name_is_lios(struct kunit *test)
 		"", "0002:c903:00a0:b0c1", "0002:c903:00a0:b0c2,t,0x0001", ",t,0x0001",
 		"eui.0002c90300a0b0c1,t,0x0001", "2c90300a0b0c1,t,0x0001", "0x,t,0x",
 	};
-	const struct ib_mpath_lane lane = { .port_guid = 0x0002c90300a0b0c1 };
+	const struct ib_mpath_lane_info info = { .port_guid = 0x0002c90300a0b0c1 };
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(lio); i++) {
-		KUNIT_EXPECT_TRUE(test, mpath_srp_lio_port(&lane, SCSI_PROTOCOL_SRP, lio[i]));
-		KUNIT_EXPECT_FALSE(test, mpath_srp_lio_port(&lane, SCSI_PROTOCOL_ISCSI, lio[i]));
+		KUNIT_EXPECT_TRUE(test, mpath_srp_lio_port(&info.lane, SCSI_PROTOCOL_SRP, lio[i]));
+		KUNIT_EXPECT_FALSE(test,
+				   mpath_srp_lio_port(&info.lane, SCSI_PROTOCOL_ISCSI, lio[i]));
 	}
 	for (i = 0; i < ARRAY_SIZE(others); i++)
-		KUNIT_EXPECT_FALSE_MSG(test, mpath_srp_lio_port(&lane, SCSI_PROTOCOL_SRP,
+		KUNIT_EXPECT_FALSE_MSG(test, mpath_srp_lio_port(&info.lane, SCSI_PROTOCOL_SRP,
 								exact_text(test, others[i])),
 				       "%s", others[i]);
 }
 
 static void test_immediate_data_spares_software_adapters(struct kunit *test)
 {
-	const struct ib_mpath_lane mlx = { .port_guid = 0x0002c90300a0b0c1 };
-	const struct ib_mpath_lane qib = { .port_guid = 0x0011750000a0b0c1 };
-	const struct ib_mpath_lane roce = { .ethernet = true };
+	const struct ib_mpath_lane_info mlx = { .port_guid = 0x0002c90300a0b0c1 };
+	const struct ib_mpath_lane_info qib = { .port_guid = 0x0011750000a0b0c1 };
+	const struct ib_mpath_lane_info roce = { .ethernet = true };
 
-	KUNIT_EXPECT_TRUE(test, mpath_srp_bears_immediates(&mlx));
-	KUNIT_EXPECT_FALSE(test, mpath_srp_bears_immediates(&qib));
-	KUNIT_EXPECT_FALSE(test, mpath_srp_bears_immediates(&roce));
+	KUNIT_EXPECT_TRUE(test, mpath_srp_bears_immediates(&mlx.lane));
+	KUNIT_EXPECT_FALSE(test, mpath_srp_bears_immediates(&qib.lane));
+	KUNIT_EXPECT_FALSE(test, mpath_srp_bears_immediates(&roce.lane));
 }
 
 static struct kunit_case cases[] = {

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* SRP's messages, laid out here by byte offset and not by <scsi/srp.h>. */
+#include <linux/unaligned.h>
+
 #include "../../mpath/tests/seeded.h"
-#include "mpath_srp.h"
+#include "../wire.c"
 
 #define ACCEPT_SIZE	52
 #define HEAD_SIZE	16
@@ -41,6 +43,20 @@ static void test_accept_limits(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, accepted(test, 0xc0, MPATH_SRP_RESERVE, 64, 256, ACCEPT_SIZE));
 	KUNIT_EXPECT_FALSE(test, accepted(test, 0xc0, 128, 63, 256, ACCEPT_SIZE));
 	KUNIT_EXPECT_FALSE(test, accepted(test, 0xc0, 128, 64, 35, ACCEPT_SIZE));
+}
+
+static void test_rejections_have_codes(struct kunit *test)
+{
+	static const char *const codes[] = { "", "", "", "no-ioc", "", "", "no-acl", "" };
+	struct ib_mpath_why why = {};
+	u8 data[32] = { 0xc2 };
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(codes); i++) {
+		put_unaligned_be32(0x10000 + i, data + 4);
+		mpath_srp_rejected(NULL, data, sizeof(data), &why);
+		KUNIT_EXPECT_STREQ(test, why.code, codes[i]);
+	}
 }
 
 static void test_accept_signs(struct kunit *test)
@@ -140,7 +156,7 @@ static void test_encode_commands(struct kunit *test)
 		if (request.dir != DMA_TO_DEVICE)
 			continue;
 
-		request.part = SZ_8K;
+		request.imm_len = SZ_8K;
 		want[5] = 0x30;
 		memset(want + 48, 0, 16);
 		put_unaligned_be32(request.len, want + 48);
@@ -281,6 +297,7 @@ static void test_mutated_replies_keep_sense_inside(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(test_accept_limits),
+	KUNIT_CASE(test_rejections_have_codes),
 	KUNIT_CASE(test_accept_signs),
 	KUNIT_CASE(test_immediate_size),
 	KUNIT_CASE(test_random_accepts_yield_sane_sizes),

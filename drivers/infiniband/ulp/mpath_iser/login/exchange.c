@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Carries a login's PDUs to the target and back. */
+#include "login.h"
+
+/*
+ * Returns the length of the target's next PDU, or an errno. @recv and @message may be NULL.
+ * The watchdog ends the wait: giving up before LIO's own timer does could wedge it.
+ */
+int iser_exchange(struct mpath_scsi_lane *lane, struct iser_conn *conn, iser_recv_fn *recv,
+		  const void *message, size_t len, const void **pdu, struct ib_mpath_why *why)
+{
+	int ret = message ? mpath_scsi_login_send(lane, message, len) : 0;
+
+	if (!ret && recv)
+		ret = recv(lane, conn, pdu);
+	else if (!ret)
+		ret = mpath_scsi_login_recv(lane, pdu, MAX_SCHEDULE_TIMEOUT);
+	if (ret < 0)
+		ib_mpath_refuse(why, "the target does not answer the login");
+	return ret;
+}
+
+/* For a @login that has its ISID, and knows what it asks about. */
+enum iser_login_step iser_log_in(struct mpath_scsi_lane *lane, struct iser_conn *conn,
+				 iser_recv_fn *recv, struct iser_login *login)
+{
+	struct ib_mpath_lane_info *info = ib_mpath_info(conn->core);
+	enum iser_login_step step = ISER_LOGIN_SEND;
+	const void *pdu;
+	int len = 0;
+
+	login->target = conn->core->endpoint->data;
+	login->params.signs = conn->params.signs;
+	iser_login_begin(login);
+	WRITE_ONCE(info->mid_login, login->stage == ISCSI_SECURITY_NEGOTIATION_STAGE);
+	while (step == ISER_LOGIN_SEND) {
+		/* Armed early, the rest of a CHAP login can migrate. */
+		if (info->loaded && !iser_traits(&login->params)->objection) {
+			info->objection_code = NULL;
+			ib_mpath_lane_recognised(conn->core, NULL);
+		}
+		len = iser_exchange(lane, conn, recv, &login->request,
+				    iser_login_request_len(login), &pdu, &login->why);
+		if (len >= 0)
+			step = iser_login_take(login, pdu, len);
+		else if (READ_ONCE(info->hung_up))
+			step = iser_login_hung_up(login);
+		else
+			step = ISER_LOGIN_FAILED;
+	}
+	if (len >= 0 && iser_login_abandon(login) &&
+	    !mpath_scsi_login_send(lane, &login->request, iser_login_request_len(login)))
+		mpath_scsi_login_recv(lane, &pdu, mpath_scsi_round_trip(lane));
+	WRITE_ONCE(info->mid_login, false);
+	conn->params = login->params;
+	conn->numbers = login->numbers;
+	return step;
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What a login shows of the target. Pure.
+ *
+ * Other targets declare themselves first, and then answer keys in the order of our offer.
+ * LIO goes through a list of its own, which no setting changes.
+ */
+#include "login.h"
+
+static const char *const lio_order[] = {
+	"AuthMethod=", "HeaderDigest=", "DataDigest=", "MaxConnections=", "TargetAlias=",
+	"TargetPortalGroupTag=", "InitialR2T=", "ImmediateData=", "MaxBurstLength=",
+	"FirstBurstLength=", "DefaultTime2Wait=", "DefaultTime2Retain=", "MaxOutstandingR2T=",
+	"DataPDUInOrder=", "DataSequenceInOrder=", "ErrorRecoveryLevel=", "RDMAExtensions=",
+	"InitiatorRecvDataSegmentLength=", "TargetRecvDataSegmentLength=",
+};
+
+/* ib_isert takes up our offer of remote invalidation. SCST declines, and tgt says nothing. */
+unsigned int iser_accept_signs(const void *data, size_t len)
+{
+	static const struct iser_cm_hdr isert = { .flags = ISERT_ZBVA_NOT_USED };
+
+	return len >= sizeof(isert) && !memcmp(data, &isert, sizeof(isert)) ?
+	       MPATH_SIGN_ISERT_ACCEPT : 0;
+}
+
+/* Returns its place in the list, or -1. */
+static int place_of(const char *pair)
+{
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(lio_order); i++)
+		if (str_has_prefix(pair, lio_order[i]))
+			return i;
+	return -1;
+}
+
+static bool in_lio_order(const struct iser_text *text)
+{
+	const char *pair = NULL;
+	int place, last = -1;
+
+	while ((pair = iser_text_next(text, pair))) {
+		place = place_of(pair);
+		if (place >= 0 && place <= last)
+			return false;
+		last = max(last, place);
+	}
+	return true;
+}
+
+/* After an answer, that is. A connection that is added to a session gets no alias. */
+static bool declares_late(const struct iser_login *login)
+{
+	const char *first = iser_text_next(&login->in, NULL);
+
+	return iser_text_find(&login->in, "TargetPortalGroupTag") &&
+	       (login->asks_about || iser_text_find(&login->in, "TargetAlias")) &&
+	       place_of(first) >= 0 && place_of(first) < place_of("TargetAlias=");
+}
+
+/* For each response's whole text, once it has been checked. */
+void iser_signs_take(struct iser_login *login)
+{
+	const char *alias = iser_text_find(&login->in, "TargetAlias");
+	unsigned int *signs = &login->params.signs;
+
+	if (alias && !strcmp(alias, "LIO Target"))
+		*signs |= MPATH_SIGN_LIO_ALIAS;
+	if (declares_late(login))
+		*signs |= MPATH_SIGN_LIO_KEYS;
+	login->unlike_lio |= !in_lio_order(&login->in);
+	if (login->unlike_lio)
+		*signs &= ~MPATH_SIGN_LIO_KEYS;
+}

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Writes in doubt.
+ *
+ *   this host                         the target
+ *   sends A on lane 1                 queues A
+ *   lane 1 dies; replays A on lane 2  runs that copy
+ *   A completes; sends B              runs B
+ *                                     runs the first A, on top of B
+ *
+ * So a command in doubt leaves a hold on its range, and B waits until the target
+ * has finished with the dead lane: until that is proved, or else for
+ * fence_timeout. Holds belong to the volume, which goes by the LUN's identity, so
+ * they outlive the lane, its adapter and the group.
+ *
+ * A target that is seen to have the lane still, or has left even the abort of a
+ * write unanswered, has shown that no time is long enough. That hold lasts, and
+ * fails the writes that meet it.
+ *
+ * A write is checked once, before it is first sent. A hold that comes later is
+ * from a command that was outstanding together with it, and those have no order.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/cleanup.h>
+#include <linux/slab.h>
+#include <linux/sysfs.h>
+
+#include "fence.h"
+
+/* There is no need to assume what the target is about to show. */
+#define OVERTIME (30 * HZ)
+
+static void sweep(struct work_struct *work);
+
+struct workqueue_struct *mpath_timer_wq;
+
+static LIST_HEAD(volumes);
+static DEFINE_SPINLOCK(fence_lock);	/* the volumes and their holds */
+static bool unloading;
+static DECLARE_DELAYED_WORK(sweeper, sweep);
+static DECLARE_WAIT_QUEUE_HEAD(swept);
+
+static bool lasts(const struct mpath_hold *hold)
+{
+	return !hold->released && !READ_ONCE(unloading) &&
+	       (hold->abort_ignored ||
+		ib_mpath_proof_finding(hold->proof, hold->until) == IB_MPATH_BUSY);
+}
+
+static unsigned long deadline(const struct mpath_hold *hold, enum ib_mpath_finding finding)
+{
+	return hold->until + (finding == IB_MPATH_ASKING ? OVERTIME : 0);
+}
+
+static enum mpath_verdict verdict_of(const struct mpath_hold *hold)
+{
+	enum ib_mpath_finding finding = ib_mpath_proof_finding(hold->proof, hold->until);
+
+	lockdep_assert_held(&fence_lock);
+	if (finding == IB_MPATH_FINISHED)
+		return MPATH_PASS;
+	if (time_before(jiffies, deadline(hold, finding)))
+		return MPATH_WAIT;
+	return lasts(hold) ? MPATH_FAIL : MPATH_PASS;
+}
+
+static void sweep(struct work_struct *work)
+{
+	struct mpath_volume *volume, *next_volume;
+	struct mpath_hold *hold, *next_hold;
+
+	spin_lock_irq(&fence_lock);
+	list_for_each_entry_safe(volume, next_volume, &volumes, entry) {
+		list_for_each_entry_safe(hold, next_hold, &volume->holds, entry) {
+			if (verdict_of(hold) != MPATH_PASS) {
+				queue_delayed_work(mpath_timer_wq, &sweeper, HZ);
+				continue;
+			}
+			list_del(&hold->entry);
+			ib_mpath_proof_put(hold->proof);
+			kfree(hold);
+		}
+		if (list_empty(&volume->holds) && !volume->users) {
+			list_del(&volume->entry);
+			kfree(volume);
+		}
+	}
+	spin_unlock_irq(&fence_lock);
+	wake_up(&swept);
+}
+
+struct mpath_volume *mpath_volume_get(const struct mpath_identity *id)
+{
+	struct mpath_volume *volume, *new = kzalloc(sizeof(*new), GFP_NOIO);
+
+	if (!new)
+		return NULL;
+	new->id = *id;
+	/* Another endpoint may lead to the same disk, so its holds go by the LUN number alone. */
+	if (id->type == MPATH_BY_ADDRESS)
+		new->id.len = sizeof(u64);
+	INIT_LIST_HEAD(&new->holds);
+
+	spin_lock_irq(&fence_lock);
+	list_add_tail(&new->entry, &volumes);
+	list_for_each_entry(volume, &volumes, entry)
+		if (mpath_identity_equal(&volume->id, &new->id))
+			break;
+	volume->users++;
+	if (volume != new) {
+		list_del(&new->entry);
+		kfree(new);
+	}
+	spin_unlock_irq(&fence_lock);
+	return volume;
+}
+
+void mpath_volume_put(struct mpath_volume *volume)
+{
+	if (!volume)
+		return;
+	spin_lock_irq(&fence_lock);
+	if (!--volume->users)
+		queue_delayed_work(mpath_timer_wq, &sweeper, 0);
+	spin_unlock_irq(&fence_lock);
+}
+
+/* Would a write to these blocks land where one in doubt might? */
+enum mpath_verdict mpath_holds_on_range(struct mpath_volume *volume, u64 first, u64 last)
+{
+	enum mpath_verdict verdict = MPATH_PASS;
+	struct mpath_hold *hold;
+
+	guard(spinlock_irqsave)(&fence_lock);
+	list_for_each_entry(hold, &volume->holds, entry)
+		if (hold->first <= last && first <= hold->last)
+			verdict = max(verdict, verdict_of(hold));
+	return verdict;
+}
+
+/* Have the holds that one command has left ended? */
+enum mpath_verdict mpath_holds_marked(struct mpath_volume *volume, u64 doubt)
+{
+	enum mpath_verdict verdict = MPATH_PASS;
+	struct mpath_hold *hold;
+
+	guard(spinlock_irqsave)(&fence_lock);
+	list_for_each_entry(hold, &volume->holds, entry)
+		if (hold->doubt == doubt)
+			verdict = max(verdict, verdict_of(hold));
+	return verdict;
+}
+
+/* Takes over @hold and marks it with its command's @doubt, which it sets first if @strict. */
+void mpath_hold_add(struct mpath_volume *volume, struct mpath_hold *hold, u64 *doubt, bool strict)
+{
+	static u64 last_doubt;
+
+	guard(spinlock_irqsave)(&fence_lock);
+	if (!*doubt && strict)
+		*doubt = ++last_doubt;
+	hold->doubt = *doubt;
+	list_add_tail(&hold->entry, &volume->holds);
+	queue_delayed_work(mpath_timer_wq, &sweeper, HZ);
+}
+
+/* Adds the volume's open holds to @count; @release makes the lasting ones end like any other. */
+static void count_holds(struct mpath_volume *volume, struct mpath_hold_count *count, bool release)
+{
+	struct mpath_hold *hold;
+	long left;
+
+	lockdep_assert_held(&fence_lock);
+	list_for_each_entry(hold, &volume->holds, entry) {
+		if (verdict_of(hold) == MPATH_PASS)
+			continue;
+		count->open++;
+		if (lasts(hold)) {
+			count->lasting++;
+			hold->released = release;
+			continue;
+		}
+		left = deadline(hold, ib_mpath_proof_finding(hold->proof, hold->until)) - jiffies;
+		count->left = max_t(long, count->left, left);
+	}
+}
+
+void mpath_holds_count(struct mpath_volume *volume, struct mpath_hold_count *count, bool release)
+{
+	guard(spinlock_irqsave)(&fence_lock);
+	count_holds(volume, count, release);
+}
+
+static int emit_count(char *page, int at, const char *wwid, const struct mpath_hold_count *count)
+{
+	if (!count->open)
+		return at;
+	return at + sysfs_emit_at(page, at, "%s %u %u %lu\n", wwid, count->open, count->lasting,
+				  DIV_ROUND_UP(count->left, HZ));
+}
+
+/* A line for each volume with open holds. Those that do not fit in the page share the last. */
+int mpath_fence_list(char *page)
+{
+	struct mpath_hold_count count, rest = {};
+	struct mpath_volume *volume;
+	char wwid[MPATH_WWID_SIZE];
+	int at = 0;
+
+	spin_lock_irq(&fence_lock);
+	list_for_each_entry(volume, &volumes, entry) {
+		if (at > PAGE_SIZE - 2 * sizeof(wwid)) {
+			count_holds(volume, &rest, false);
+		} else if (!list_empty(&volume->holds)) {
+			count = (struct mpath_hold_count){};
+			count_holds(volume, &count, false);
+			at = emit_count(page, at, mpath_wwid(&volume->id, wwid), &count);
+		}
+	}
+	spin_unlock_irq(&fence_lock);
+	return emit_count(page, at, "*", &rest);
+}
+
+/* Returns how many lasting holds it has released, or -ENOENT if that volume has no open hold. */
+int mpath_fence_release(const char *name)
+{
+	struct mpath_hold_count count = {};
+	struct mpath_volume *volume;
+	char wwid[MPATH_WWID_SIZE];
+
+	spin_lock_irq(&fence_lock);
+	list_for_each_entry(volume, &volumes, entry)
+		if (!list_empty(&volume->holds) && sysfs_streq(mpath_wwid(&volume->id, wwid), name))
+			count_holds(volume, &count, true);
+	spin_unlock_irq(&fence_lock);
+	return count.open ? count.lasting : -ENOENT;
+}
+
+/* Unloading forgets the holds, so it waits for their time to pass. */
+void mpath_fence_exit(void)
+{
+	WRITE_ONCE(unloading, true);
+	mod_delayed_work(mpath_timer_wq, &sweeper, 0);
+	flush_delayed_work(&sweeper);
+	if (!list_empty(&volumes))
+		pr_info("waiting for the holds on writes in doubt to end\n");
+	wait_event_idle(swept, list_empty(&volumes));
+	cancel_delayed_work_sync(&sweeper);
+}

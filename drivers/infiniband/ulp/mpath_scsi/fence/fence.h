@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Holds on the blocks of writes in doubt. All of it is under fence.c's lock. */
+#ifndef MPATH_FENCE_H
+#define MPATH_FENCE_H
+
+#include <linux/workqueue.h>
+#include <scsi/ib_mpath_recovery.h>
+
+#include "../spc/identity.h"
+
+/* A disk, by whichever group and LUN number it is reached. */
+struct mpath_volume {
+	struct list_head entry;
+	unsigned int users;
+	struct list_head holds;		/* the I/O path tests it for empty without the lock */
+	struct mpath_identity id;
+};
+
+/* The range of a command in doubt. */
+struct mpath_hold {
+	struct list_head entry;
+	u64 first;
+	u64 last;
+	u64 doubt;			/* its command's, or 0 */
+	struct ib_mpath_proof *proof;	/* ends it, if there is one */
+	unsigned long until;		/* or else this does, unless the target is busy */
+	bool abort_ignored;		/* which shows that too */
+	bool released;			/* by the admin, who knows better */
+};
+
+struct mpath_hold_count {
+	unsigned int open;
+	unsigned int lasting;		/* of those */
+	unsigned long left;		/* jiffies until the last of the others ends, at most */
+};
+
+/* The fence's answer to a command. Of several, the last counts. */
+enum mpath_verdict {
+	MPATH_PASS,
+	MPATH_WAIT,
+	MPATH_FAIL,
+};
+
+extern struct workqueue_struct *mpath_timer_wq;	/* never waits for the network */
+
+struct mpath_volume *mpath_volume_get(const struct mpath_identity *id);
+void mpath_volume_put(struct mpath_volume *volume);
+void mpath_hold_add(struct mpath_volume *volume, struct mpath_hold *hold, u64 *doubt, bool strict);
+enum mpath_verdict mpath_holds_on_range(struct mpath_volume *volume, u64 first, u64 last);
+enum mpath_verdict mpath_holds_marked(struct mpath_volume *volume, u64 doubt);
+void mpath_holds_count(struct mpath_volume *volume, struct mpath_hold_count *count, bool release);
+int mpath_fence_list(char *page);
+int mpath_fence_release(const char *wwid);
+void mpath_fence_exit(void);
+
+#endif /* MPATH_FENCE_H */

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The holds, and what this library adds to groups and disks. Documentation/ABI describes it. */
+#include "host.h"
+
+#define LINE_SIZE 48
+
+static ssize_t readonly_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct mpath_scsi_host *host = dev_get_drvdata(dev);
+
+	return sysfs_emit(page, "%s\n", host->readonly ? "on" : "off");
+}
+
+#define COUNTER_ATTR(name)									\
+static ssize_t name##_show(struct device *dev, struct device_attribute *attr, char *page)	\
+{												\
+	return sysfs_emit(page, "%ld\n", atomic_long_read(&io_host(dev_get_drvdata(dev))->name)); \
+}												\
+static DEVICE_ATTR_RO(name)
+
+COUNTER_ATTR(replays);
+COUNTER_ATTR(holds);
+COUNTER_ATTR(failures);
+
+/* The holds on a host's LUNs, as they were before any @release. */
+static struct mpath_hold_count count_holds(struct mpath_scsi_host *host, bool release)
+{
+	struct mpath_hold_count count = {};
+	struct mpath_lun *lun;
+
+	spin_lock_irq(&host->lock);
+	list_for_each_entry(lun, &lun_host(host)->luns, entry)
+		if (lun->volume)
+			mpath_holds_count(lun->volume, &count, release);
+	spin_unlock_irq(&host->lock);
+	return count;
+}
+
+static ssize_t lasting_holds_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%u\n", count_holds(dev_get_drvdata(dev), false).lasting);
+}
+
+static ssize_t open_holds_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%u\n", count_holds(dev_get_drvdata(dev), false).open);
+}
+
+static ssize_t conflicts_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return mpath_show_conflicts(dev_get_drvdata(dev), page);
+}
+
+static ssize_t scanning_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct mpath_scsi_host *host = dev_get_drvdata(dev);
+	bool scanning;
+
+	spin_lock_irq(&host->lock);
+	scanning = lun_host(host)->scan.asked ||
+		   lun_host(host)->scan.state == MPATH_SCAN_ON_REQUEST ||
+		   !READ_ONCE(lun_host(host)->scan.begun);
+	spin_unlock_irq(&host->lock);
+	return sysfs_emit(page, "%d\n", scanning);
+}
+
+static ssize_t registrations_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct mpath_scsi_host *host = dev_get_drvdata(dev);
+	const struct mpath_lun *lun;
+	int at = 0;
+
+	spin_lock_irq(&host->lock);
+	list_for_each_entry(lun, &lun_host(host)->luns, entry)
+		if (mpath_registered_key(&lun->pin.reg) && at < PAGE_SIZE - LINE_SIZE)
+			at += sysfs_emit_at(page, at, "%llu %#llx\n", lun->number,
+					    mpath_registered_key(&lun->pin.reg));
+	spin_unlock_irq(&host->lock);
+	return at;
+}
+
+static ssize_t release_holds_store(struct device *dev, struct device_attribute *attr,
+				   const char *text, size_t len)
+{
+	if (!sysfs_streq(text, "1")) {
+		dev_err(dev, "release_holds takes only 1\n");
+		return -EINVAL;
+	}
+	dev_info(dev, "released %u lasting holds\n",
+		 count_holds(dev_get_drvdata(dev), true).lasting);
+	return len;
+}
+
+static ssize_t scan_luns_store(struct device *dev, struct device_attribute *attr, const char *text,
+			       size_t len)
+{
+	if (!sysfs_streq(text, "1")) {
+		dev_err(dev, "scan_luns takes only 1\n");
+		return -EINVAL;
+	}
+	mpath_scan_request(dev_get_drvdata(dev));
+	return len;
+}
+
+static DEVICE_ATTR_RO(readonly);
+static DEVICE_ATTR_RO(lasting_holds);
+static DEVICE_ATTR_RO(open_holds);
+static DEVICE_ATTR_RO(conflicts);
+static DEVICE_ATTR_RO(scanning);
+static DEVICE_ATTR_RO(registrations);
+static DEVICE_ATTR_WO(release_holds);
+static DEVICE_ATTR_WO(scan_luns);
+
+static struct attribute *attrs[] = {
+	&dev_attr_readonly.attr,
+	&dev_attr_replays.attr,
+	&dev_attr_holds.attr,
+	&dev_attr_failures.attr,
+	&dev_attr_lasting_holds.attr,
+	&dev_attr_open_holds.attr,
+	&dev_attr_conflicts.attr,
+	&dev_attr_scanning.attr,
+	&dev_attr_registrations.attr,
+	&dev_attr_release_holds.attr,
+	&dev_attr_scan_luns.attr,
+	NULL
+};
+
+const struct attribute_group mpath_scsi_attrs = { .attrs = attrs };
+
+static ssize_t list_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return mpath_fence_list(page);
+}
+
+static ssize_t release_store(struct device *dev, struct device_attribute *attr, const char *text,
+			     size_t len)
+{
+	int released = mpath_fence_release(text);
+
+	if (released < 0) {
+		dev_err(dev, "release takes a WWID from the list\n");
+		return -EINVAL;
+	}
+	dev_info(dev, "released %d lasting holds\n", released);
+	return len;
+}
+
+static DEVICE_ATTR_RO(list);
+static DEVICE_ATTR_WO(release);
+
+static struct attribute *holds_attrs[] = { &dev_attr_list.attr, &dev_attr_release.attr, NULL };
+static const struct attribute_group holds_group = { .attrs = holds_attrs };
+const struct attribute_group *mpath_holds_groups[] = { &holds_group, NULL };
+
+static const char *lane_state(const struct mpath_lun *lun, const struct mpath_scsi_lane *its)
+{
+	unsigned long lane = mpath_lane_bit(its);
+
+	if (lun->refused & lane)
+		return "refused";
+	if (!(lun->lanes.reachable & lane) || !mpath_match_unchallenged(lun, its))
+		return "checking";
+	if (lun->on.active & lane)
+		return lun->on.optimised & lane ? "optimised" : "active";
+	return lun->on.dormant & lane ? "standby" : "transition";
+}
+
+static const char *role(const struct mpath_lun *lun, unsigned long lane, unsigned long used)
+{
+	if (!(used & lane))
+		return "unused";
+	return mpath_needs_pin(&lun->pin.reg) ? "pinned" : "used";
+}
+
+static ssize_t lun_lanes_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	struct scsi_device *sdev = to_scsi_device(dev);
+	struct mpath_scsi_host *host = shost_priv(sdev->host);
+	unsigned long index, used = ib_mpath_stripe_set(host->group);
+	const struct mpath_lun *lun = sdev->hostdata;
+	int at = 0;
+
+	spin_lock_irq(&host->lock);
+	used &= lun->serving;
+	used = used & lun->on.optimised ?: used;
+	for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES)
+		at += sysfs_emit_at(page, at, "lane%u %s %s\n", host->lanes[index]->core->id,
+				    lane_state(lun, host->lanes[index]),
+				    role(lun, BIT(index), used));
+	spin_unlock_irq(&host->lock);
+	return at;
+}
+
+static DEVICE_ATTR_RO(lun_lanes);
+
+static struct attribute *disk_attrs[] = { &dev_attr_lun_lanes.attr, NULL };
+static const struct attribute_group disk_group = { .attrs = disk_attrs };
+const struct attribute_group *mpath_disk_groups[] = { &disk_group, NULL };

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A host and its lanes, as every folder above sees them. Those keep their own state in structs
+ * that embed these, as tcp_sock does sock; io_lane() and its like lead there.
+ *
+ * Lock order: host->lock, lane->lock, the fence's lock.
+ */
+#ifndef MPATH_LANE_H
+#define MPATH_LANE_H
+
+#include <scsi/ib_mpath_scsi.h>
+#include <scsi/ib_mpath_scsi_settings.h>
+
+struct mpath_scsi_host {
+	struct ib_mpath_group *group;	/* these four are set once; this one under the lock */
+	struct mpath_scsi_transport *transport;
+	struct Scsi_Host *shost;
+	bool readonly;
+
+	spinlock_t lock;		/* the rest, and the host's LUNs */
+	struct mpath_scsi_lane *lanes[IB_MPATH_LANE_INDEXES];
+	unsigned long connected;	/* a mask of those */
+	bool closing;
+};
+
+struct mpath_buffer {
+	struct ib_cqe cqe;
+	void *data;
+	u64 dma;
+};
+
+struct mpath_control {
+	struct mpath_buffer message;
+	bool is_probe;
+};
+
+/* It comes last in the structs that embed it, so that @state is at a fixed offset. */
+struct mpath_scsi_lane {
+	struct ib_mpath_lane *core;	/* these five are set before the lane takes requests */
+	struct mpath_scsi_host *host;
+	struct mpath_scsi_nexus nexus;
+	size_t receive_size;
+	int max_probes;
+	atomic_t probes;		/* unanswered */
+
+	spinlock_t lock;		/* the rest, the slots and the send queue */
+	bool logged_in;
+	struct mpath_control controls[MPATH_SCSI_CONTROLS];
+	unsigned int controls_sent;
+	unsigned int controls_done;
+	u64 state[];			/* the transport's, under its own rules */
+};
+
+#define mpath_warn(host, ...) dev_warn(ib_mpath_device((host)->group), __VA_ARGS__)
+
+static inline unsigned long mpath_lane_bit(const struct mpath_scsi_lane *lane)
+{
+	return BIT(lane->core->index);
+}
+
+static inline struct mpath_scsi_lane *mpath_cq_lane(const struct ib_cq *cq)
+{
+	const struct ib_mpath_lane *core = cq->cq_context;
+
+	return core->context;
+}
+
+/* Until mpath_lane_exit(), the lane's QP exists. Returns false if the lane is dead. */
+static inline bool mpath_lane_enter(struct mpath_scsi_lane *lane)
+{
+	bool alive;
+
+	rcu_read_lock();
+	alive = ib_mpath_claim(lane->core, 0);
+	if (alive)
+		ib_mpath_done(lane->core, 0, false);
+	return alive;
+}
+
+static inline void mpath_lane_exit(void)
+{
+	rcu_read_unlock();
+}
+
+static inline bool mpath_lane_alive(struct mpath_scsi_lane *lane)
+{
+	bool alive = mpath_lane_enter(lane);
+
+	mpath_lane_exit();
+	return alive;
+}
+
+/* Any failed work request is the end of the lane. */
+static inline bool mpath_wc_failed(struct mpath_scsi_lane *lane, const struct ib_wc *wc)
+{
+	if (likely(wc->status == IB_WC_SUCCESS))
+		return false;
+	ib_mpath_lane_fail(lane->core, "its QP failed: %s", ib_wc_status_msg(wc->status));
+	return true;
+}
+
+static inline int mpath_lane_send(struct mpath_scsi_lane *lane, const struct ib_send_wr *wr)
+{
+	int err = ib_post_send(lane->core->qp, wr, NULL);
+
+	if (unlikely(err))
+		ib_mpath_lane_fail(lane->core, "cannot post a send: error %d", err);
+	return err;
+}
+
+int mpath_buffer_alloc(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
+		       enum dma_data_direction dir,
+		       void (*done)(struct ib_cq *cq, struct ib_wc *wc));
+void mpath_buffer_free(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
+		       enum dma_data_direction dir);
+int mpath_buffer_send(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer,
+		      const void *message, size_t len);
+void mpath_buffer_post(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size);
+void mpath_unsignalled_done(struct ib_cq *cq, struct ib_wc *wc);
+void mpath_control_sent(struct ib_cq *cq, struct ib_wc *wc);
+int mpath_lane_probe(struct ib_mpath_lane *core, bool urgent);
+
+#endif /* MPATH_LANE_H */

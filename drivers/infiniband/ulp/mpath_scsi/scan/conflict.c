@@ -1,0 +1,366 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Which LUNs get a disk. Two disks for one LUN have a page cache each, and no fence between
+ * them, so a LUN that this host reaches another way, by any SCSI driver, gets none until the
+ * other has gone. Nor does a number at which the endpoints show different volumes. That is
+ * decided when the disk is made: one that exists is never taken away, only reported.
+ */
+#include <linux/hashtable.h>
+#include <scsi/scsi_driver.h>
+
+#include "scan.h"
+
+#define POLL		HZ
+#define NAME_SIZE	48
+#define LINE_SIZE	(NAME_SIZE + 40)
+
+/* A LUN that has a disk, or wants one. */
+struct claim {
+	struct list_head entry;		/* in its host's claims */
+	struct hlist_node node;		/* in by_identity, unless it counts as no duplicate */
+	struct mpath_scsi_host *host;
+	u64 number;
+	struct mpath_identity id;
+	struct scsi_device *sdev;	/* NULL while it has no disk ... */
+	bool ambiguous;			/* ... for this reason, or else for the other */
+	char other[NAME_SIZE];		/* as find_duplicates() left it; empty if there is none */
+	bool alone;			/* there was none at the last poll either */
+	bool due;			/* for a probe */
+};
+
+static DEFINE_HASHTABLE(by_identity, 10);
+/* All claims. After a host's scan_mutex and the SCSI device class's mutex, before host->lock. */
+static DEFINE_MUTEX(claims_mutex);
+static struct class_interface all_devices;
+
+#define for_each_claim_on(claim, identity) \
+	hash_for_each_possible(by_identity, claim, node, mpath_identity_hash(identity))
+
+static int is_block_device(struct device *dev, void *unused)
+{
+	return dev->class && !strcmp(dev->class->name, "block");
+}
+
+static void name_disk(struct scsi_device *sdev, char *name)
+{
+	struct device *dev = &sdev->sdev_gendev, *disk = NULL;
+
+	if (device_is_registered(dev))
+		disk = device_find_child(dev, NULL, is_block_device);
+	strscpy(name, dev_name(disk ?: dev), NAME_SIZE);
+	put_device(disk);
+}
+
+static void mark_claims(struct scsi_device *sdev, const struct mpath_identity *id)
+{
+	struct claim *claim;
+
+	lockdep_assert_held(&claims_mutex);
+	for_each_claim_on(claim, id)
+		if (claim->sdev != sdev && !*claim->other && mpath_identity_equal(&claim->id, id))
+			name_disk(sdev, claim->other);
+}
+
+/* A read-only group hides this page, so its disks count as nobody's duplicates. */
+static bool identity_of(struct scsi_device *sdev, struct mpath_identity *id)
+{
+	const struct scsi_vpd *page;
+	bool known;
+
+	rcu_read_lock();
+	page = rcu_dereference(sdev->vpd_pg83);
+	known = page && mpath_identity_parse(page->data, page->len, id);
+	rcu_read_unlock();
+	return known;
+}
+
+static int visit_device(struct device *dev, void *unused)
+{
+	struct scsi_device *sdev = to_scsi_device(dev->parent);
+	struct mpath_identity id;
+
+	if (identity_of(sdev, &id))
+		mark_claims(sdev, &id);
+	return 0;
+}
+
+/* For all claims at once, in one pass over the host's SCSI devices. */
+static void find_duplicates(void)
+{
+	struct claim *claim;
+	unsigned int bucket;
+
+	lockdep_assert_held(&claims_mutex);
+	hash_for_each(by_identity, bucket, claim, node)
+		claim->other[0] = '\0';
+	class_for_each_device(all_devices.class, NULL, NULL, visit_device);
+	/* Ours have been given their disks before the class has them, and after. */
+	hash_for_each(by_identity, bucket, claim, node)
+		if (claim->sdev)
+			mark_claims(claim->sdev, &claim->id);
+}
+
+static bool allows_duplicates(const struct mpath_scsi_host *host)
+{
+	return ib_mpath_tunable(host->group, MPATH_DUPLICATES);
+}
+
+static struct claim *find_claim(struct mpath_scsi_host *host, u64 number)
+{
+	struct claim *claim;
+
+	lockdep_assert_held(&claims_mutex);
+	list_for_each_entry(claim, &scan_host(host)->claims, entry)
+		if (claim->number == number)
+			return claim;
+	return NULL;
+}
+
+static void drop(struct claim *claim)
+{
+	lockdep_assert_held(&claims_mutex);
+	hash_del(&claim->node);
+	list_del(&claim->entry);
+	kfree(claim);
+}
+
+static void poll_later(struct mpath_scsi_host *host)
+{
+	spin_lock_irq(&host->lock);
+	if (!host->closing)
+		queue_delayed_work(system_unbound_wq, &scan_host(host)->reclaim, POLL);
+	spin_unlock_irq(&host->lock);
+}
+
+static bool lanes_have_checked(struct mpath_scsi_host *host, const struct mpath_lun *lun)
+{
+	bool have;
+
+	spin_lock_irq(&host->lock);
+	have = !((lun->due | lun->checking) & host->connected & ~lun->on.matched & ~lun->different);
+	spin_unlock_irq(&host->lock);
+	return have;
+}
+
+static void log_refusal(const struct claim *claim)
+{
+	if (claim->ambiguous)
+		mpath_warn(claim->host, "LUN %llu gets no disk: the endpoints show different volumes at that number. Give them groups of their own\n",
+			   claim->number);
+	else
+		mpath_warn(claim->host, "LUN %llu gets no disk while this host also reaches it as %s. Log that out, or set duplicates=allow\n",
+			   claim->number, claim->other);
+}
+
+/* Says whether it gets a disk. */
+static bool decide(struct claim *claim, struct scsi_device *sdev)
+{
+	struct mpath_scsi_host *host = claim->host;
+	struct claim *old = find_claim(host, claim->number);
+	bool news = !old || old->ambiguous != claim->ambiguous;
+
+	if (old)
+		drop(old);
+	list_add_tail(&claim->entry, &scan_host(host)->claims);
+	if (!claim->ambiguous && !host->readonly && claim->id.type != MPATH_BY_ADDRESS) {
+		hash_add(by_identity, &claim->node, mpath_identity_hash(&claim->id));
+		find_duplicates();
+	}
+	if (!claim->ambiguous && (!*claim->other || allows_duplicates(host))) {
+		claim->sdev = sdev;
+		return true;
+	}
+	if (news)
+		log_refusal(claim);
+	poll_later(host);
+	return false;
+}
+
+/* The midlayer has found a LUN, by whatever kind of scan, and is about to add its disk. */
+int mpath_claim_lun(struct scsi_device *sdev)
+{
+	struct mpath_scsi_host *host = shost_priv(sdev->host);
+	struct claim *claim = kzalloc(sizeof(*claim), GFP_KERNEL);
+	struct mpath_lun *lun = sdev->hostdata;
+	bool granted;
+
+	if (!claim)
+		return -ENOMEM;
+	claim->host = host;
+	claim->number = lun->number;
+	wait_event_idle_timeout(check_host(host)->checked, lanes_have_checked(host, lun),
+				MPATH_HUNG);
+	spin_lock_irq(&host->lock);
+	claim->id = lun->id;
+	claim->ambiguous = !check_lun(lun)->placeholder && !mpath_endpoints_agree(host, lun);
+	spin_unlock_irq(&host->lock);
+
+	mutex_lock(&claims_mutex);
+	granted = decide(claim, sdev);
+	mutex_unlock(&claims_mutex);
+	return granted ? 0 : -ENXIO;
+}
+
+void mpath_unclaim_lun(struct scsi_device *sdev)
+{
+	struct claim *claim;
+
+	mutex_lock(&claims_mutex);
+	claim = find_claim(shost_priv(sdev->host), sdev->lun);
+	if (claim && claim->sdev == sdev)
+		drop(claim);
+	mutex_unlock(&claims_mutex);
+}
+
+/* Forgets the LUNs without a disk that are not in the @listing, which may be NULL. */
+void mpath_claims_prune(struct mpath_scsi_host *host, const struct mpath_listing *listing)
+{
+	struct claim *claim, *next;
+
+	mutex_lock(&claims_mutex);
+	list_for_each_entry_safe(claim, next, &scan_host(host)->claims, entry)
+		if (!claim->sdev && (!listing || mpath_listing_find(listing, claim->number) < 0))
+			drop(claim);
+	mutex_unlock(&claims_mutex);
+}
+
+/* An endpoint has been removed, and the others may agree. */
+void mpath_claims_reconsider(struct mpath_scsi_host *host)
+{
+	struct claim *claim;
+
+	mutex_lock(&claims_mutex);
+	list_for_each_entry(claim, &scan_host(host)->claims, entry)
+		claim->due |= claim->ambiguous;
+	mutex_unlock(&claims_mutex);
+	poll_later(host);
+}
+
+/* The class loses a device before its last command has ended, so this waits for a second poll. */
+static void mark_due(struct mpath_scsi_host *host)
+{
+	struct claim *claim;
+
+	find_duplicates();
+	list_for_each_entry(claim, &scan_host(host)->claims, entry) {
+		if (claim->sdev || claim->ambiguous)
+			continue;
+		claim->due = (claim->alone && !*claim->other) || allows_duplicates(host);
+		claim->alone = !*claim->other;
+	}
+}
+
+static struct claim *first_due(struct mpath_scsi_host *host)
+{
+	struct claim *claim;
+
+	list_for_each_entry(claim, &scan_host(host)->claims, entry)
+		if (claim->due)
+			return claim;
+	return NULL;
+}
+
+/* Drops the mutex meanwhile. Says whether the target could be asked. */
+static bool probe(struct mpath_scsi_host *host, u64 number)
+{
+	struct claim *claim;
+	bool asked;
+
+	mutex_unlock(&claims_mutex);
+	asked = ib_mpath_stripe_set(host->group) && !READ_ONCE(host->closing) &&
+		!mpath_scan_lun(host, number);
+	mutex_lock(&claims_mutex);
+
+	/* A LUN that is still there has made a new claim. */
+	claim = find_claim(host, number);
+	if (asked && claim && claim->due)
+		drop(claim);
+	return asked;
+}
+
+/* Gives LUNs their disks once nothing is in the way. It asks the target nothing until then. */
+void mpath_reclaim(struct work_struct *work)
+{
+	struct mpath_scsi_host *host =
+		&container_of(work, struct mpath_scan_host, reclaim.work)->check.io.lun.base;
+	struct claim *claim;
+
+	mutex_lock(&claims_mutex);
+	mark_due(host);
+	do {
+		claim = first_due(host);
+	} while (claim && probe(host, claim->number));
+
+	list_for_each_entry(claim, &scan_host(host)->claims, entry) {
+		if (!claim->sdev && (claim->due || !claim->ambiguous)) {
+			poll_later(host);
+			break;
+		}
+	}
+	mutex_unlock(&claims_mutex);
+}
+
+static int emit(char *page, int at, u64 number, const char *kind, const char *other)
+{
+	if (at > PAGE_SIZE - LINE_SIZE)
+		return at;
+	return at + sysfs_emit_at(page, at, "%llu %s %s\n", number, kind, other);
+}
+
+/* The worst first, since a page may not hold them all. */
+int mpath_show_conflicts(struct mpath_scsi_host *host, char *page)
+{
+	const struct mpath_lun *lun;
+	struct claim *claim;
+	int at = 0;
+
+	mutex_lock(&claims_mutex);
+	find_duplicates();
+	list_for_each_entry(claim, &scan_host(host)->claims, entry)
+		if (claim->sdev && *claim->other)
+			at = emit(page, at, claim->number,
+				  allows_duplicates(host) ? "allowed" : "shared", claim->other);
+	list_for_each_entry(claim, &scan_host(host)->claims, entry)
+		if (claim->ambiguous)
+			at = emit(page, at, claim->number, "ambiguous", "-");
+		else if (!claim->sdev && *claim->other)
+			at = emit(page, at, claim->number, "withheld", claim->other);
+	mutex_unlock(&claims_mutex);
+
+	spin_lock_irq(&host->lock);
+	list_for_each_entry(lun, &lun_host(host)->luns, entry)
+		if (check_lun(lun)->other_endpoint && lun->on.matched && lun->sdev->is_visible)
+			at = emit(page, at, lun->number, "differs", "-");
+	spin_unlock_irq(&host->lock);
+	return at;
+}
+
+static int device_added(struct device *dev)
+{
+	struct scsi_device *sdev = to_scsi_device(dev->parent);
+	struct mpath_identity id;
+	struct claim *claim;
+
+	if (!identity_of(sdev, &id))
+		return 0;
+	mutex_lock(&claims_mutex);
+	for_each_claim_on(claim, &id)
+		if (claim->sdev && claim->sdev != sdev && !allows_duplicates(claim->host) &&
+		    mpath_identity_equal(&claim->id, &id))
+			dev_crit(ib_mpath_device(claim->host->group),
+				 "LUN %llu now has a second disk, %s. Writing through both corrupts it: log one out\n",
+				 claim->number, dev_name(dev));
+	mutex_unlock(&claims_mutex);
+	return 0;
+}
+
+int mpath_conflicts_init(void)
+{
+	all_devices.add_dev = device_added;
+	return scsi_register_interface(&all_devices);
+}
+
+void mpath_conflicts_exit(void)
+{
+	scsi_unregister_interface(&all_devices);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which LUNs have disks. */
+#ifndef MPATH_SCAN_H
+#define MPATH_SCAN_H
+
+#include "../check/check.h"
+
+struct mpath_scan_host {
+	struct mpath_check_host check;
+	struct mpath_listing *listing;	/* as the last scan left it; its work's own */
+	struct list_head claims;	/* under conflict.c's mutex */
+	struct delayed_work reclaim;
+};
+
+static inline struct mpath_scan_host *scan_host(const struct mpath_scsi_host *host)
+{
+	return container_of(host, struct mpath_scan_host, check.io.lun.base);
+}
+
+/* scan.c */
+void mpath_scan_request(struct mpath_scsi_host *host);
+void mpath_scan(struct work_struct *work);
+int mpath_scan_lun(struct mpath_scsi_host *host, u64 number);
+
+/* conflict.c */
+int mpath_claim_lun(struct scsi_device *sdev);
+void mpath_unclaim_lun(struct scsi_device *sdev);
+void mpath_claims_prune(struct mpath_scsi_host *host, const struct mpath_listing *listing);
+void mpath_claims_reconsider(struct mpath_scsi_host *host);
+void mpath_reclaim(struct work_struct *work);
+int mpath_show_conflicts(struct mpath_scsi_host *host, char *page);
+int mpath_conflicts_init(void);
+void mpath_conflicts_exit(void);
+
+#endif /* MPATH_SCAN_H */
