@@ -91,9 +91,9 @@ static const char *lasting_refusal(const struct iser_login *login, u8 detail, co
 	switch (detail) {
 	case ISCSI_LOGIN_STATUS_AUTH_FAILED:
 		*code = "chap";
-		return login->target->ours.secret_len ?
-		       "authentication failed: the target does not accept this CHAP name and secret" :
-		       "authentication failed: the target requires CHAP, and no secret is given";
+		if (login->target->ours.secret_len)
+			return "authentication failed: the target does not accept this CHAP name and secret";
+		return "authentication failed: the target requires CHAP, and no secret is given";
 	case ISCSI_LOGIN_STATUS_TGT_FORBIDDEN:
 		*code = "initiator";
 		return "the target does not admit this initiator name";

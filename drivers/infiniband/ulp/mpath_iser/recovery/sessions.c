@@ -4,7 +4,9 @@
  * whose lane has died stays on this list, across a disconnect too, until a recovery connection has
  * dealt with it or a new lane has taken over its ISID.
  */
+#include <linux/cleanup.h>
 #include <linux/jhash.h>
+#include <linux/mutex.h>
 #include <linux/unaligned.h>
 
 #include "recovery.h"
@@ -15,7 +17,7 @@
 #define NEVER		MAX_JIFFY_OFFSET
 
 static LIST_HEAD(sessions);		/* the oldest first */
-static DEFINE_MUTEX(sessions_mutex);
+static DEFINE_MUTEX(sessions_mutex);	/* the list, and the sessions that no lane has claimed */
 static unsigned int nr_sessions;
 
 /* Returns its place, or the number of peers. */
@@ -150,12 +152,9 @@ static int check_isid(const struct ib_mpath_lane *lane, u64 isid, bool *isid_sha
 int iser_check_isid(const struct ib_mpath_lane *lane, u64 isid)
 {
 	bool isid_shared;
-	int err;
 
-	mutex_lock(&sessions_mutex);
-	err = check_isid(lane, isid, &isid_shared);
-	mutex_unlock(&sessions_mutex);
-	return err;
+	guard(mutex)(&sessions_mutex);
+	return check_isid(lane, isid, &isid_shared);
 }
 
 /* A registration belongs to an ISID, which so has to outlive its ports. */
@@ -229,7 +228,7 @@ void iser_session_logged_in(struct iser_session *session, const struct iser_lane
 {
 	const struct iser_target *target = iser->conn.core->endpoint->data;
 
-	mutex_lock(&sessions_mutex);
+	guard(mutex)(&sessions_mutex);
 	ib_mpath_proof_put(session->proof);
 	session->proof = proof;
 	session->held = false;
@@ -240,17 +239,12 @@ void iser_session_logged_in(struct iser_session *session, const struct iser_lane
 	session->tsih = tsih;
 	session->on_lio = iser_traits(&iser->conn.params)->reinstates;
 	session->recoverable = session->on_lio || target->reinstates > 0;
-	mutex_unlock(&sessions_mutex);
 }
 
 bool iser_session_busy_at(const struct iser_session *session, u64 peer)
 {
-	bool busy;
-
-	mutex_lock(&sessions_mutex);
-	busy = has_peer(&session->busy, peer);
-	mutex_unlock(&sessions_mutex);
-	return busy;
+	guard(mutex)(&sessions_mutex);
+	return has_peer(&session->busy, peer);
 }
 
 void iser_session_allow(struct iser_session *session, u64 peer, unsigned long lasts, bool blind)
@@ -280,14 +274,13 @@ bool iser_session_not_at(struct iser_session *session, u64 peer)
 {
 	bool clear;
 
-	mutex_lock(&sessions_mutex);
+	guard(mutex)(&sessions_mutex);
 	remove_peer(&session->busy, peer);
 	clear = !session->busy.nr;
 	if (clear && (peer == session->peer || (session->permit && peer == session->allowed_at)))
 		session->tsih = 0;
 	else if (!add_peer(&session->absent_at, peer))
 		session->tsih = 0;
-	mutex_unlock(&sessions_mutex);
 	return clear;
 }
 
@@ -296,7 +289,7 @@ void iser_sessions_busy(struct ib_mpath_lane *recovery)
 {
 	struct iser_session *session;
 
-	mutex_lock(&sessions_mutex);
+	guard(mutex)(&sessions_mutex);
 	list_for_each_entry(session, &sessions, entry) {
 		if (has_peer(&session->busy, ib_mpath_info(recovery)->peer) ||
 		    session->died_in_tmf || !ib_mpath_proof_wanted(session->proof) ||
@@ -305,20 +298,18 @@ void iser_sessions_busy(struct ib_mpath_lane *recovery)
 		add_peer(&session->busy, ib_mpath_info(recovery)->peer);
 		ib_mpath_proof_report(session->proof, recovery, IB_MPATH_BUSY);
 	}
-	mutex_unlock(&sessions_mutex);
 }
 
 /* @doubt is for how many jiffies its writes are held. */
 void iser_session_release(struct iser_session *session, unsigned long doubt)
 {
-	mutex_lock(&sessions_mutex);
+	guard(mutex)(&sessions_mutex);
 	session->claimed = false;
 	if (doubt) {
 		session->held = true;
 		session->held_until = jiffies + doubt;
 	}
 	forget_the_gone();
-	mutex_unlock(&sessions_mutex);
 }
 
 /* In how many jiffies the session needs a recovery connection to this lane's peer. */
@@ -337,11 +328,10 @@ unsigned long iser_recovery_due(struct ib_mpath_lane *relay)
 	struct iser_session *session;
 	unsigned long wait = NEVER;
 
-	mutex_lock(&sessions_mutex);
+	guard(mutex)(&sessions_mutex);
 	forget_the_gone();
 	list_for_each_entry(session, &sessions, entry)
 		wait = min(wait, due(session, relay));
-	mutex_unlock(&sessions_mutex);
 	return wait;
 }
 
@@ -355,13 +345,12 @@ struct iser_session *iser_session_claim(const struct ib_mpath_lane *recovery)
 {
 	struct iser_session *session, *best = NULL;
 
-	mutex_lock(&sessions_mutex);
+	guard(mutex)(&sessions_mutex);
 	list_for_each_entry(session, &sessions, entry)
 		if (!due(session, recovery) && (!best || urgency(session) > urgency(best)))
 			best = session;
 	if (best)
 		best->claimed = true;
-	mutex_unlock(&sessions_mutex);
 	return best;
 }
 

@@ -62,20 +62,9 @@ struct mpath_check_host {
 	wait_queue_head_t checked;	/* woken after each check */
 };
 
-static inline struct mpath_check_host *check_host(const struct mpath_scsi_host *host)
-{
-	return container_of(host, struct mpath_check_host, io.lun.base);
-}
-
-static inline struct mpath_check_lane *check_lane(const struct mpath_scsi_lane *lane)
-{
-	return container_of(lane, struct mpath_check_lane, io.lun.base);
-}
-
-static inline struct mpath_check_lun *check_lun(const struct mpath_lun *lun)
-{
-	return container_of(lun, struct mpath_check_lun, io.base);
-}
+#define check_host(ptr) container_of(ptr, struct mpath_check_host, io.lun.base)
+#define check_lane(ptr) container_of(ptr, struct mpath_check_lane, io.lun.base)
+#define check_lun(ptr) container_of(ptr, struct mpath_check_lun, io.base)
 
 /* Takes the host's lock. Returns the LUN that is in hand, or NULL if it has gone. */
 static inline struct mpath_lun *mpath_checker_lock(struct mpath_checker *checker)

@@ -111,13 +111,12 @@ bool mpath_endpoints_lead_to(struct mpath_scsi_host *host, const char *target)
 {
 	u32 hash = jhash(target, strlen(target), 0);
 	struct endpoint *endpoint;
-	bool leads = false;
 
-	spin_lock_irq(&host->lock);
+	guard(spinlock_irq)(&host->lock);
 	list_for_each_entry(endpoint, &check_host(host)->endpoints, entry)
-		leads |= endpoint->target == hash;
-	spin_unlock_irq(&host->lock);
-	return leads;
+		if (endpoint->target == hash)
+			return true;
+	return false;
 }
 
 /* Whether the lane's endpoint is still one of the group's. */

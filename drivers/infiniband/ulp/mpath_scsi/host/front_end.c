@@ -5,7 +5,7 @@
 #include "host.h"
 
 static LIST_HEAD(hosts);
-static DEFINE_MUTEX(hosts_mutex);
+static DEFINE_MUTEX(hosts_mutex);	/* before every other lock of this module */
 static unsigned long removals;		/* that have ended; written under that mutex */
 static DECLARE_WAIT_QUEUE_HEAD(removed);
 static DEFINE_MUTEX(last_error_mutex);
@@ -244,12 +244,9 @@ static ssize_t remove_target_store(struct device *dev, struct device_attribute *
 static ssize_t last_error_show(struct device *dev, struct device_attribute *attr, char *page)
 {
 	struct mpath_scsi_transport *transport = dev_get_drvdata(dev);
-	int len;
 
-	mutex_lock(&last_error_mutex);
-	len = sysfs_emit(page, "%s\n", transport->last_error.text);
-	mutex_unlock(&last_error_mutex);
-	return len;
+	guard(mutex)(&last_error_mutex);
+	return sysfs_emit(page, "%s\n", transport->last_error.text);
 }
 
 static DEVICE_ATTR_WO(add_target);
@@ -297,7 +294,6 @@ int mpath_scsi_register(struct mpath_scsi_transport *transport)
 {
 	mpath_host_describe(transport);
 	mpath_ops_describe(transport);
-	transport->ops.may_remove = mpath_host_may_remove;
 	transport->ops.remove = remove_host;
 	transport->front_end = ib_mpath_add_front_end(transport->name, front_end_groups, transport);
 	return PTR_ERR_OR_ZERO(transport->front_end);

@@ -130,6 +130,23 @@ void mpath_host_describe(struct mpath_scsi_transport *transport)
 	};
 }
 
+/* A new group would not be the nexus that has the key, and so could not take it away. */
+static bool mpath_host_may_remove(void *context, struct ib_mpath_why *why)
+{
+	struct mpath_scsi_host *host = context;
+	struct mpath_lun *lun;
+
+	guard(spinlock_irq)(&host->lock);
+	list_for_each_entry(lun, &lun_host(host)->luns, entry) {
+		if (!mpath_registered_key(&lun->pin.reg))
+			continue;
+		ib_mpath_refuse(why, "LUN %llu has our key %#llx: unregister first, or use force",
+				lun->number, mpath_registered_key(&lun->pin.reg));
+		return false;
+	}
+	return true;
+}
+
 /* What the core is told of a protocol. */
 void mpath_ops_describe(struct mpath_scsi_transport *transport)
 {
@@ -163,6 +180,7 @@ void mpath_ops_describe(struct mpath_scsi_transport *transport)
 		.probe = mpath_lane_probe,
 		.dead = mpath_lane_dead,
 		.changed = mpath_host_changed,
+		.may_remove = mpath_host_may_remove,
 		.private = &transport->recovery_ops.core,
 	};
 }
@@ -231,7 +249,7 @@ struct mpath_top_host *mpath_host_add(struct mpath_scsi_transport *transport, co
 	INIT_DELAYED_WORK(&scan_host(host)->reclaim, mpath_reclaim);
 	INIT_LIST_HEAD(&lun_host(host)->luns);
 	INIT_DELAYED_WORK(&io_host(host)->timer, mpath_timer);
-	INIT_DELAYED_WORK(&lun_host(host)->scan.work, mpath_scan);
+	INIT_DELAYED_WORK(&lun_host(host)->scan.work, mpath_scan_work);
 	INIT_WORK(&top_host(host)->restripe, restripe);
 
 	group = ib_mpath_create(&transport->ops, host, name, config);
@@ -253,26 +271,6 @@ struct mpath_top_host *mpath_host_add(struct mpath_scsi_transport *transport, co
 	return ERR_PTR(err);
 }
 
-/* A new group would not be the nexus that has the key, and so could not take it away. */
-bool mpath_host_may_remove(void *context, struct ib_mpath_why *why)
-{
-	struct mpath_scsi_host *host = context;
-	struct mpath_lun *lun;
-	u64 key = 0;
-
-	spin_lock_irq(&host->lock);
-	list_for_each_entry(lun, &lun_host(host)->luns, entry) {
-		key = mpath_registered_key(&lun->pin.reg);
-		if (!key)
-			continue;
-		ib_mpath_refuse(why, "LUN %llu has our key %#llx: unregister first, or use force",
-				lun->number, key);
-		break;
-	}
-	spin_unlock_irq(&host->lock);
-	return !key;
-}
-
 static void unbind(void *dev, async_cookie_t cookie)
 {
 	device_release_driver(dev);
@@ -282,12 +280,8 @@ static void unbind(void *dev, async_cookie_t cookie)
 /* From then on the midlayer passes no request to the disk's driver. */
 static bool cancel(struct scsi_device *sdev)
 {
-	int err;
-
-	mutex_lock(&sdev->state_mutex);
-	err = scsi_device_set_state(sdev, SDEV_CANCEL);
-	mutex_unlock(&sdev->state_mutex);
-	return !err;
+	guard(mutex)(&sdev->state_mutex);
+	return !scsi_device_set_state(sdev, SDEV_CANCEL);
 }
 
 /* A disk's removal is mostly waiting for grace periods, and the midlayer takes one at a time. */

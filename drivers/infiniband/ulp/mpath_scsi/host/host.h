@@ -37,17 +37,10 @@ struct mpath_top_host {
 	struct work_struct restripe;
 };
 
-static inline struct mpath_top_host *top_host(const struct mpath_scsi_host *host)
-{
-	static_assert(!offsetof(struct mpath_scan_host, check.io.lun.base));
+static_assert(!offsetof(struct mpath_scan_host, check.io.lun.base));
 
-	return container_of(host, struct mpath_top_host, base);
-}
-
-static inline struct mpath_top_lane *top_lane(const struct mpath_scsi_lane *lane)
-{
-	return container_of(lane, struct mpath_top_lane, check.io.lun.base);
-}
+#define top_host(ptr) container_of(ptr, struct mpath_top_host, base)
+#define top_lane(ptr) container_of(ptr, struct mpath_top_lane, check.io.lun.base)
 
 /* sysfs.c */
 extern const struct attribute_group mpath_scsi_attrs;
@@ -62,7 +55,6 @@ struct mpath_top_host *mpath_host_add(struct mpath_scsi_transport *transport, co
 				      const struct ib_mpath_config *config, bool readonly);
 void mpath_host_remove(struct mpath_scsi_host *host);
 void mpath_host_free(struct mpath_scsi_host *host);
-bool mpath_host_may_remove(void *context, struct ib_mpath_why *why);
 
 /* lane.c */
 int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpath_login *login,

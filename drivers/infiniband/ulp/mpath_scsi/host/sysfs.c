@@ -11,16 +11,21 @@ static ssize_t readonly_show(struct device *dev, struct device_attribute *attr, 
 	return sysfs_emit(page, "%s\n", host->readonly ? "on" : "off");
 }
 
-#define COUNTER_ATTR(name)									\
-static ssize_t name##_show(struct device *dev, struct device_attribute *attr, char *page)	\
-{												\
-	return sysfs_emit(page, "%ld\n", atomic_long_read(&io_host(dev_get_drvdata(dev))->name)); \
-}												\
-static DEVICE_ATTR_RO(name)
+static ssize_t replays_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%ld\n", atomic_long_read(&io_host(dev_get_drvdata(dev))->replays));
+}
 
-COUNTER_ATTR(replays);
-COUNTER_ATTR(holds);
-COUNTER_ATTR(failures);
+static ssize_t holds_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%ld\n", atomic_long_read(&io_host(dev_get_drvdata(dev))->holds));
+}
+
+static ssize_t failures_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%ld\n",
+			  atomic_long_read(&io_host(dev_get_drvdata(dev))->failures));
+}
 
 /* The holds on a host's LUNs, as they were before any @release. */
 static struct mpath_hold_count count_holds(struct mpath_scsi_host *host, bool release)
@@ -103,6 +108,9 @@ static ssize_t scan_luns_store(struct device *dev, struct device_attribute *attr
 }
 
 static DEVICE_ATTR_RO(readonly);
+static DEVICE_ATTR_RO(replays);
+static DEVICE_ATTR_RO(holds);
+static DEVICE_ATTR_RO(failures);
 static DEVICE_ATTR_RO(lasting_holds);
 static DEVICE_ATTR_RO(open_holds);
 static DEVICE_ATTR_RO(conflicts);

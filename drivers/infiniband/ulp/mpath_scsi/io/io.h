@@ -168,20 +168,9 @@ struct mpath_query {
 	u8 sense[SCSI_SENSE_BUFFERSIZE];
 };
 
-static inline struct mpath_io_host *io_host(const struct mpath_scsi_host *host)
-{
-	return container_of(host, struct mpath_io_host, lun.base);
-}
-
-static inline struct mpath_io_lane *io_lane(const struct mpath_scsi_lane *lane)
-{
-	return container_of(lane, struct mpath_io_lane, lun.base);
-}
-
-static inline struct mpath_io_lun *io_lun(const struct mpath_lun *lun)
-{
-	return container_of(lun, struct mpath_io_lun, base);
-}
+#define io_host(ptr) container_of(ptr, struct mpath_io_host, lun.base)
+#define io_lane(ptr) container_of(ptr, struct mpath_io_lane, lun.base)
+#define io_lun(ptr) container_of(ptr, struct mpath_io_lun, base)
 
 static inline struct mpath_lun *mpath_task_lun(const struct mpath_task *task)
 {

@@ -8,6 +8,8 @@
 #ifndef MPATH_LANE_H
 #define MPATH_LANE_H
 
+#include <linux/cleanup.h>
+#include <linux/slab.h>
 #include <scsi/ib_mpath_scsi.h>
 #include <scsi/ib_mpath_scsi_settings.h>
 

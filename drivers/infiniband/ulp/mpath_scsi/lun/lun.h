@@ -107,15 +107,8 @@ struct mpath_lun_host {
 
 extern struct workqueue_struct *mpath_check_wq;
 
-static inline struct mpath_lun_host *lun_host(const struct mpath_scsi_host *host)
-{
-	return container_of(host, struct mpath_lun_host, base);
-}
-
-static inline struct mpath_lun_lane *lun_lane(const struct mpath_scsi_lane *lane)
-{
-	return container_of(lane, struct mpath_lun_lane, base);
-}
+#define lun_host(ptr) container_of(ptr, struct mpath_lun_host, base)
+#define lun_lane(ptr) container_of(ptr, struct mpath_lun_lane, base)
 
 static inline struct mpath_scsi_host *mpath_host_of(const struct mpath_lun *lun)
 {

@@ -134,12 +134,8 @@ static void poll_later(struct mpath_scsi_host *host)
 
 static bool lanes_have_checked(struct mpath_scsi_host *host, const struct mpath_lun *lun)
 {
-	bool have;
-
-	spin_lock_irq(&host->lock);
-	have = !((lun->due | lun->checking) & host->connected & ~lun->on.matched & ~lun->different);
-	spin_unlock_irq(&host->lock);
-	return have;
+	guard(spinlock_irq)(&host->lock);
+	return !((lun->due | lun->checking) & host->connected & ~lun->on.matched & ~lun->different);
 }
 
 static void log_refusal(const struct claim *claim)
@@ -182,7 +178,6 @@ int mpath_claim_lun(struct scsi_device *sdev)
 	struct mpath_scsi_host *host = shost_priv(sdev->host);
 	struct claim *claim = kzalloc(sizeof(*claim), GFP_KERNEL);
 	struct mpath_lun *lun = sdev->hostdata;
-	bool granted;
 
 	if (!claim)
 		return -ENOMEM;
@@ -195,10 +190,8 @@ int mpath_claim_lun(struct scsi_device *sdev)
 	claim->ambiguous = !check_lun(lun)->placeholder && !mpath_endpoints_agree(host, lun);
 	spin_unlock_irq(&host->lock);
 
-	mutex_lock(&claims_mutex);
-	granted = decide(claim, sdev);
-	mutex_unlock(&claims_mutex);
-	return granted ? 0 : -ENXIO;
+	guard(mutex)(&claims_mutex);
+	return decide(claim, sdev) ? 0 : -ENXIO;
 }
 
 void mpath_unclaim_lun(struct scsi_device *sdev)

@@ -139,7 +139,7 @@ static void end_scan(struct mpath_scsi_host *host)
 			mpath_check_reschedule(host->lanes[index]);
 }
 
-void mpath_scan(struct work_struct *work)
+void mpath_scan_work(struct work_struct *work)
 {
 	struct mpath_scsi_host *host =
 		&container_of(work, struct mpath_lun_host, scan.work.work)->base;

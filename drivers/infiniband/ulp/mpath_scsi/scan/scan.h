@@ -12,14 +12,11 @@ struct mpath_scan_host {
 	struct delayed_work reclaim;
 };
 
-static inline struct mpath_scan_host *scan_host(const struct mpath_scsi_host *host)
-{
-	return container_of(host, struct mpath_scan_host, check.io.lun.base);
-}
+#define scan_host(ptr) container_of(ptr, struct mpath_scan_host, check.io.lun.base)
 
 /* scan.c */
 void mpath_scan_request(struct mpath_scsi_host *host);
-void mpath_scan(struct work_struct *work);
+void mpath_scan_work(struct work_struct *work);
 int mpath_scan_lun(struct mpath_scsi_host *host, u64 number);
 
 /* conflict.c */
