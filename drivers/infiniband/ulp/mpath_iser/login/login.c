@@ -88,12 +88,15 @@ static enum iser_login_step take_redirect(struct iser_login *login)
 /* Returns NULL unless a retry would be refused too. Sets @code if there is one. */
 static const char *lasting_refusal(const struct iser_login *login, u8 detail, const char **code)
 {
+	static const char wrong_secret[] =
+		"authentication failed: the target does not accept this CHAP name and secret";
+	static const char no_secret[] =
+		"authentication failed: the target requires CHAP, and no secret is given";
+
 	switch (detail) {
 	case ISCSI_LOGIN_STATUS_AUTH_FAILED:
 		*code = "chap";
-		if (login->target->ours.secret_len)
-			return "authentication failed: the target does not accept this CHAP name and secret";
-		return "authentication failed: the target requires CHAP, and no secret is given";
+		return login->target->ours.secret_len ? wrong_secret : no_secret;
 	case ISCSI_LOGIN_STATUS_TGT_FORBIDDEN:
 		*code = "initiator";
 		return "the target does not admit this initiator name";

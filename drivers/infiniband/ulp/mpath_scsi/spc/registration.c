@@ -14,6 +14,7 @@
  * it unregisters. The key is never absent meanwhile, and no other key is used, so
  * at every moment a preemption removes all that this host has.
  */
+#include <linux/bits.h>
 #include <linux/errno.h>
 #include <linux/hash.h>
 #include <linux/unaligned.h>
