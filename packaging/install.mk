@@ -53,7 +53,7 @@ install-command: ibmpath
 
 install-dkms:
 	install -d "$(DESTDIR)$(dkms_dir)"
-	find Makefile Kbuild packaging/install.mk packaging/rdma-stack drivers include \
+	find Makefile Kbuild packaging/install.mk packaging/rdma-stack compat drivers include \
 		-name tests -prune -o -type f ! -name '*.mod.c' \( -name '*.[ch]' -o -name Kbuild \
 		-o -name Makefile -o -path 'packaging/*' \) \
 		-exec cp --parents -t "$(DESTDIR)$(dkms_dir)" {} +

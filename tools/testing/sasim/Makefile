@@ -4,7 +4,7 @@ O ?= ../../../build/sasim
 CFLAGS ?= -O2 -g
 sa = ../../../drivers/infiniband/ulp/mpath/sa
 headers = $(patsubst %,$(O)/linux/%.h,errno limits list minmax string time64) \
-	  $(O)/rdma/ib_mad.h $(O)/rdma/ib_mpath_compat.h
+	  $(O)/rdma/ib_mad.h
 
 .PHONY: run
 
@@ -12,7 +12,7 @@ run: $(O)/sasim
 	@$<
 
 $(O)/sasim: $(wildcard *.[ch] $(sa)/client.[ch] $(sa)/cache.[ch]) $(headers) Makefile
-	$(CC) -std=gnu11 -Wall -Werror -fno-strict-aliasing $(CFLAGS) '-DEXPORT_SYMBOL_IF_KUNIT(x)=' \
+	$(CC) -std=gnu11 -Wall -Werror -fno-strict-aliasing $(CFLAGS) \
 		-include kernel.h -I$(O) -I$(sa) -o $@ $(filter %.c,$^)
 
 $(headers):
