@@ -7,15 +7,15 @@
 
 #define FIXED_TIMEOUT_US	USEC_PER_SEC
 #define STOCK_TRIES		4
-#define RESURVEY_US		USEC_PER_SEC
+#define REQUERY_US		USEC_PER_SEC
 
-/* What a survey asks, in its order. */
+/* What a path query asks, in its order. */
 enum step {
 	PATHS, SM_NODE, SWITCHES, TARGET_NODE, LINKS, TARGET_BLOCK, OWN_BLOCK, OWN_NODE, PATHS_BACK,
 	STEPS
 };
 
-struct survey {
+struct path_query {
 	enum step step;
 	bool has_lane;
 	bool waiting;
@@ -27,7 +27,7 @@ struct host {
 	struct mpath_sa_client client;
 	struct list_head cache;
 	u64 timer;
-	struct survey surveys[TARGETS];
+	struct path_query queries[TARGETS];
 	struct question questions[STEPS * TARGETS];
 };
 
@@ -54,33 +54,33 @@ static struct mpath_sa_query query_for(enum step step, unsigned int target)
 }
 
 /* Returns false if it must wait. Answers are held for good, as a pair holds them. */
-static bool take_step(struct host *host, struct survey *survey)
+static bool take_step(struct host *host, struct path_query *pq)
 {
-	struct mpath_sa_query query = query_for(survey->step, survey - host->surveys);
+	struct mpath_sa_query query = query_for(pq->step, pq - host->queries);
 	struct mpath_sa_request *spare;
 
-	if (survey->waiter.request)
+	if (pq->waiter.request)
 		return false;
-	if (survey->waiting && survey->waiter.error) {
-		survey->waiting = false;
-		survey->step = PATHS;
-		survey->not_before = now + RESURVEY_US + any(RESURVEY_US / 4);
+	if (pq->waiting && pq->waiter.error) {
+		pq->waiting = false;
+		pq->step = PATHS;
+		pq->not_before = now + REQUERY_US + any(REQUERY_US / 4);
 		return false;
 	}
-	survey->waiting = !mpath_cache_get(&host->cache, &query, survey->not_before);
-	if (survey->waiting) {
+	pq->waiting = !mpath_cache_get(&host->cache, &query, pq->not_before);
+	if (pq->waiting) {
 		spare = allocate(sizeof(*spare));
 		if (!mpath_client_ask(&host->client, &query,
-				      survey->has_lane ? MPATH_SA_NORMAL : MPATH_SA_URGENT,
-				      &survey->waiter, spare))
+				      pq->has_lane ? MPATH_SA_NORMAL : MPATH_SA_URGENT,
+				      &pq->waiter, spare))
 			free(spare);
 		return false;
 	}
 
-	if (!survey->has_lane)
+	if (!pq->has_lane)
 		count_lane();
-	survey->has_lane = true;
-	if (++survey->step == STEPS) {
+	pq->has_lane = true;
+	if (++pq->step == STEPS) {
 		tally.traced++;
 		tally.traced_at = now;
 	}
@@ -93,14 +93,14 @@ static void pump(struct host *host)
 {
 	struct mpath_sa_client *client = &host->client;
 	struct mpath_sa_request *request;
-	struct survey *survey;
+	struct path_query *pq;
 	u64 wake;
 
 	list_for_each_entry(request, &client->requests, entry)
 		if (request->state == MPATH_SA_SENT && request->sent + request->timeout <= now)
 			mpath_client_silence(client, request, now);
-	for (survey = host->surveys; survey < host->surveys + TARGETS; survey++)
-		while (survey->step < STEPS && survey->not_before <= now && take_step(host, survey))
+	for (pq = host->queries; pq < host->queries + TARGETS; pq++)
+		while (pq->step < STEPS && pq->not_before <= now && take_step(host, pq))
 			;
 	while ((request = mpath_client_next(client, now, &wake)))
 		send_to_sa(&host->questions[request->query.attribute], request->tid);
@@ -110,9 +110,9 @@ static void pump(struct host *host)
 	list_for_each_entry(request, &client->requests, entry)
 		if (request->state == MPATH_SA_SENT)
 			wake = min(wake, request->sent + request->timeout);
-	for (survey = host->surveys; survey < host->surveys + TARGETS; survey++)
-		if (survey->not_before > now)
-			wake = min(wake, survey->not_before);
+	for (pq = host->queries; pq < host->queries + TARGETS; pq++)
+		if (pq->not_before > now)
+			wake = min(wake, pq->not_before);
 	if (wake != host->timer && wake != MPATH_SA_NEVER)
 		at(wake, on_timer, host);
 	host->timer = wake;

@@ -19,7 +19,7 @@ apply() {
 	fi
 }
 
-survey() {
+read_topology() {
 	local dir line switch
 
 	for dir in /sys/class/infiniband/@(ini|tgt)*/ports/*; do

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016,SC2154
+# description: writes that wait for an unmapped LUN, or for a hold, do not stop an idle neighbour
+# vm: --topology dual-rail --lmc 0 --icount --module tools/testing/selftests/modules/holder
+# kernels: 6.12
+# protocols: srp (iser)
+
+# shellcheck source=tools/testing/selftests/lib/luns.sh
+. "$SELFTESTS/lib/luns.sh"
+
+# flood DISK FIO-OPTION...: 400 writes at once, in the background. That is more than all tags.
+flood() {
+	local stat
+
+	read -ra stat <"/sys/block/${1#/dev/}/stat"
+	goal=$((stat[0] + stat[4] + 128))
+	"${fio[@]}" --filename="$1" --name=flood --size=1600k --bs=4k --rw=write --iodepth=400 \
+		--verify=xxhash --verify_state_save=0 "${@:2}" >/dev/null &
+	flooder=$!
+}
+
+neighbour_is_served() {
+	nap 1
+	assert 'running $flooder' "the writes wait"
+	timed write_block "$healthy" 0 "$1"
+	assert "((took < 100))" "the neighbour's write took $took ms"
+	assert 'running $flooder'
+	assert_eq "$(letter_at /run/lab/healthy 0)" "$1"
+}
+
+udevadm control --stop-exec-queue
+use_holder
+file_backstore healthy 2b3a7d00 1
+export_everywhere 1 "$backstore"
+lab connect "$protocol" scan=manual no_path_timeout=60 apm=off prove=off fence_timeout=30 >/dev/null
+wait_for at_rest 1
+has_lun 1
+healthy=$found
+has_lun 0
+disk=$found
+read_tpgs
+volume=$(realpath "${tpgs[0]}"/lun/lun_0/disk)
+echo 2 >"/sys/block/${disk#/dev/}/queue/nomerges"
+
+for scheduler in mq-deadline none; do
+	echo "an unmapped LUN, with the scheduler $scheduler"
+	echo $scheduler >"/sys/block/${disk#/dev/}/queue/scheduler"
+	echo 512 2>/dev/null >"/sys/block/${disk#/dev/}/queue/nr_requests" || true
+	# The block layer leaves a share of the tags only to a disk that was used of late.
+	nap 65
+	withdraw_lun 0
+	flood "$disk"
+	wait_for 'lun_lanes $disk "^(lane[0-9]+ refused unused ?)+$" && queued $disk $goal'
+	neighbour_is_served U
+	export_everywhere 0 "$volume"
+	wait $flooder
+done
+
+echo "writes behind a hold"
+configure fence=range stripe_kb=off
+nap 65
+echo 1 >$holder/all
+head -c 1M /dev/zero | dd of="$disk" bs=1M iflag=fullblock oflag=direct conv=nocreat status=none &
+stale=$!
+wait_for '! holder_has 0'
+fabric blackhole initiator0
+fabric blackhole initiator1
+wait_for '! is open_holds 0'
+fabric restore initiator0
+fabric restore initiator1
+echo 1 >$holder/release
+wait $stale
+flood "$disk" --size=1m
+wait_for queued "$disk" $goal
+neighbour_is_served H
+assert '! is open_holds 0'
+wait $flooder
+assert 'is open_holds 0 && is failures 0'
+
+echo "a disconnect ends the wait of them all"
+withdraw_lun 0
+flood "$disk" 2>/dev/null
+wait_for queued "$disk" $goal
+lab disconnect
+assert_fails wait $flooder
