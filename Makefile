@@ -2,7 +2,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 protocol = $(if $(PROTOCOL),--protocol $(PROTOCOL))
 
-.PHONY: all modules ibmpath clean deb test test-install field lint demo bench torture
+.PHONY: all modules ibmpath clean deb test test-install test-in-tree field lint demo bench torture
 
 all: modules ibmpath
 
@@ -30,6 +30,9 @@ test:
 
 test-install:
 	@tools/testing/selftests/run --full $(protocol) 'install-*'
+
+test-in-tree:
+	@tools/testing/in-tree
 
 field:
 	@tools/testing/selftests/run --full $(protocol) 'field-*'
