@@ -28,7 +28,7 @@ boot1() {
 	assert_match "$said" "headers are missing.*linux-headers-.*do not boot Linux"
 	mv /opt/headers "$build"
 
-	sed -i '1i #include <gone/from_this_kernel.h>' "${source[0]}"/drivers/infiniband/ulp/*/main.c
+	find "${source[0]}"/drivers -name '*.c' -exec sed -i '1i #include <gone/from_this_kernel.h>' {} +
 	assert_fails dkms build "ib-mpath/${source[0]##*-}" -k "$release"
 	hook
 	assert_match "$said" 'DKMS could not build them.*make.log.*from_this_kernel.h.*do not boot'
