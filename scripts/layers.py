@@ -14,7 +14,7 @@ from typing import Iterator, NamedTuple
 CORE = 'mpath'
 COMMAND = 'ibmpath'
 # The modules that each part may use.
-BELOW = {
+BELOW: dict[str, list[str]] = {
     CORE: [],
     'mpath_scsi': [CORE],
     'mpath_srp': [CORE, 'mpath_scsi'],
