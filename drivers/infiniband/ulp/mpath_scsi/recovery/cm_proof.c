@@ -14,6 +14,7 @@
  * disconnecting. So no true DREQ may be sent meanwhile.
  */
 #include <linux/random.h>
+#include <rdma/ib_mad.h>
 #include <rdma/ibta_vol1_c12.h>
 
 #include "evidence.h"
