@@ -111,12 +111,13 @@ bool mpath_endpoints_lead_to(struct mpath_scsi_host *host, const char *target)
 {
 	u32 hash = jhash(target, strlen(target), 0);
 	struct endpoint *endpoint;
+	bool leads = false;
 
-	guard(spinlock_irq)(&host->lock);
+	spin_lock_irq(&host->lock);
 	list_for_each_entry(endpoint, &check_host(host)->endpoints, entry)
-		if (endpoint->target == hash)
-			return true;
-	return false;
+		leads |= endpoint->target == hash;
+	spin_unlock_irq(&host->lock);
+	return leads;
 }
 
 /* Whether the lane's endpoint is still one of the group's. */

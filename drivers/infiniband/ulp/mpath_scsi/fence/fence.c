@@ -22,7 +22,7 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/cleanup.h>
+#include <linux/device.h>
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 
@@ -131,11 +131,13 @@ enum mpath_verdict mpath_holds_on_range(struct mpath_volume *volume, u64 first, 
 {
 	enum mpath_verdict verdict = MPATH_PASS;
 	struct mpath_hold *hold;
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&fence_lock);
+	spin_lock_irqsave(&fence_lock, flags);
 	list_for_each_entry(hold, &volume->holds, entry)
 		if (hold->first <= last && first <= hold->last)
 			verdict = max(verdict, verdict_of(hold));
+	spin_unlock_irqrestore(&fence_lock, flags);
 	return verdict;
 }
 
@@ -144,11 +146,13 @@ enum mpath_verdict mpath_holds_marked(struct mpath_volume *volume, u64 doubt)
 {
 	enum mpath_verdict verdict = MPATH_PASS;
 	struct mpath_hold *hold;
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&fence_lock);
+	spin_lock_irqsave(&fence_lock, flags);
 	list_for_each_entry(hold, &volume->holds, entry)
 		if (hold->doubt == doubt)
 			verdict = max(verdict, verdict_of(hold));
+	spin_unlock_irqrestore(&fence_lock, flags);
 	return verdict;
 }
 
@@ -156,13 +160,15 @@ enum mpath_verdict mpath_holds_marked(struct mpath_volume *volume, u64 doubt)
 void mpath_hold_add(struct mpath_volume *volume, struct mpath_hold *hold, u64 *doubt, bool strict)
 {
 	static u64 last_doubt;
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&fence_lock);
+	spin_lock_irqsave(&fence_lock, flags);
 	if (!*doubt && strict)
 		*doubt = ++last_doubt;
 	hold->doubt = *doubt;
 	list_add_tail(&hold->entry, &volume->holds);
 	queue_delayed_work(mpath_timer_wq, &sweeper, HZ);
+	spin_unlock_irqrestore(&fence_lock, flags);
 }
 
 /* Adds the volume's open holds to @count; @release makes the lasting ones end like any other. */
@@ -188,8 +194,11 @@ static void count_holds(struct mpath_volume *volume, struct mpath_hold_count *co
 
 void mpath_holds_count(struct mpath_volume *volume, struct mpath_hold_count *count, bool release)
 {
-	guard(spinlock_irqsave)(&fence_lock);
+	unsigned long flags;
+
+	spin_lock_irqsave(&fence_lock, flags);
 	count_holds(volume, count, release);
+	spin_unlock_irqrestore(&fence_lock, flags);
 }
 
 static int emit_count(char *page, int at, const char *wwid, const struct mpath_hold_count *count)

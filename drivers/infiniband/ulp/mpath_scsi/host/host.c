@@ -135,16 +135,19 @@ static bool mpath_host_may_remove(void *context, struct ib_mpath_why *why)
 {
 	struct mpath_scsi_host *host = context;
 	struct mpath_lun *lun;
+	u64 key = 0;
 
-	guard(spinlock_irq)(&host->lock);
+	spin_lock_irq(&host->lock);
 	list_for_each_entry(lun, &lun_host(host)->luns, entry) {
-		if (!mpath_registered_key(&lun->pin.reg))
+		key = mpath_registered_key(&lun->pin.reg);
+		if (!key)
 			continue;
 		ib_mpath_refuse(why, "LUN %llu has our key %#llx: unregister first, or use force",
-				lun->number, mpath_registered_key(&lun->pin.reg));
-		return false;
+				lun->number, key);
+		break;
 	}
-	return true;
+	spin_unlock_irq(&host->lock);
+	return !key;
 }
 
 /* What the core is told of a protocol. */

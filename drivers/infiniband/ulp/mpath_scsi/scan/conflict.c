@@ -134,8 +134,13 @@ static void poll_later(struct mpath_scsi_host *host)
 
 static bool lanes_have_checked(struct mpath_scsi_host *host, const struct mpath_lun *lun)
 {
-	guard(spinlock_irq)(&host->lock);
-	return !((lun->due | lun->checking) & host->connected & ~lun->on.matched & ~lun->different);
+	unsigned long unchecked;
+
+	spin_lock_irq(&host->lock);
+	unchecked = (lun->due | lun->checking) & host->connected & ~lun->on.matched &
+		    ~lun->different;
+	spin_unlock_irq(&host->lock);
+	return !unchecked;
 }
 
 static void log_refusal(const struct claim *claim)
