@@ -180,10 +180,9 @@ struct mpath_scsi_target {
  *	fewer than MPATH_SCSI_PROBES are unanswered. -EAGAIN says that the target must
  *	not be asked for now, and has the path alone probed
  * @receive: a message has arrived; softirq context, one at a time on a lane
- * @nexus: name the nexus of a lane that has logged in
+ * @describe: name the nexus of a lane that has logged in, and return the MPATH_SIGN_* it has shown
  * @check_port: return 0 if a login to this lane's peer could now be that initiator port, -EBUSY
  *	if later, and -EPERM if never; see mpath_scsi_wanted_port(). May sleep. Optional
- * @signs: return the MPATH_SIGN_* that the login has shown
  * @lio_port: say whether the protocol and name that VPD page 0x83 gives for the target
  *	port are LIO's for this lane's. Optional, where the login is enough to know LIO by
  * @imm_len: say whether this much data may travel to the target inside messages: how
@@ -219,10 +218,9 @@ struct mpath_scsi_transport {
 	int (*encode)(void *state, const struct mpath_scsi_request *request, void *message);
 	int (*probe)(struct mpath_scsi_lane *lane, void *state, bool urgent);
 	void (*receive)(struct mpath_scsi_lane *lane, void *state, const void *message, size_t len);
-	void (*nexus)(const struct ib_mpath_lane *lane, void *state,
-		      struct mpath_scsi_nexus *nexus);
+	unsigned int (*describe)(const struct ib_mpath_lane *lane, void *state,
+				 struct mpath_scsi_nexus *nexus);
 	int (*check_port)(void *state, u64 port);
-	unsigned int (*signs)(const void *state);
 	bool (*lio_port)(const struct ib_mpath_lane *lane, u8 protocol, const char *name);
 	u32 (*imm_len)(void *state, u32 len);
 	void (*ended)(void *state, const struct mpath_scsi_request *request,

@@ -196,18 +196,13 @@ static void receive(struct mpath_scsi_lane *lane, void *state, const void *data,
 		mpath_scsi_lane_fail(lane, error);
 }
 
-static void nexus(const struct ib_mpath_lane *lane, void *state, struct mpath_scsi_nexus *nexus)
+static unsigned int describe(const struct ib_mpath_lane *lane, void *state,
+			     struct mpath_scsi_nexus *nexus)
 {
 	const struct iser_io *iser = state;
 
 	nexus->scope = iser_nexus_scope(&iser->lane);
 	nexus->port = get_unaligned_be48(iser->lane.session->isid);
-}
-
-static unsigned int signs(const void *state)
-{
-	const struct iser_io *iser = state;
-
 	return iser->lane.conn.params.signs;
 }
 
@@ -282,9 +277,8 @@ static struct mpath_scsi_transport transport = {
 	.ended = ended,
 	.probe = probe,
 	.receive = receive,
-	.nexus = nexus,
+	.describe = describe,
 	.check_port = check_port,
-	.signs = signs,
 	.log_out = log_out,
 	.close = close,
 	.recovery_due = iser_recovery_due,

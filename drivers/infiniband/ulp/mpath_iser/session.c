@@ -2,21 +2,12 @@
 /* A lane's login phase: it begins a session, or else deals with a dead one. */
 #include "session.h"
 
-static void start_session(struct iser_lane *iser, struct iser_login *login)
-{
-	const struct iser_target *target = login->target;
-	bool provable = target->reinstates < 0 ? iser_traits(&iser->conn.params)->reinstates :
-						 target->reinstates;
-	struct ib_mpath_proof *proof = NULL;
-
-	if (provable && !iser->session->isid_shared)
-		proof = ib_mpath_proof_offer(iser->conn.core, iser_nexus_scope(iser));
-	iser_session_logged_in(iser->session, iser, login->tsih, proof);
-}
-
 static int run_login(struct mpath_scsi_lane *lane, struct iser_lane *iser, struct iser_login *login)
 {
+	const struct iser_target *target = iser->conn.core->endpoint->data;
+	struct ib_mpath_proof *proof = NULL;
 	struct iser_session *session;
+	bool provable;
 	u64 isid;
 
 	session = iser_session_begin(iser->conn.core,
@@ -34,7 +25,11 @@ static int run_login(struct mpath_scsi_lane *lane, struct iser_lane *iser, struc
 		/* One is kept for task management. */
 		if (iser->conn.params.unexpected)
 			mpath_scsi_limit_probes(lane, iser->conn.params.unexpected - 1);
-		start_session(iser, login);
+		provable = target->reinstates < 0 ? iser_traits(&iser->conn.params)->reinstates :
+						    target->reinstates;
+		if (provable && !session->isid_shared)
+			proof = ib_mpath_proof_offer(iser->conn.core, iser_nexus_scope(iser));
+		iser_session_logged_in(session, iser, login->tsih, proof);
 		return 0;
 	case ISER_LOGIN_REDIRECTED:
 		ib_mpath_lane_redirect(iser->conn.core, &login->redirect);

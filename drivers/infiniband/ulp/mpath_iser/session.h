@@ -4,7 +4,6 @@
 #define ISER_SESSION_H
 
 #include "recovery/recovery.h"
-#include "wire/tags.h"
 
 struct iser_io {
 	struct iser_lane lane;

@@ -3,8 +3,7 @@
 #include <linux/jhash.h>
 #include <linux/module.h>
 
-#include "target.h"
-#include "wire.h"
+#include "srp.h"
 
 #define AUTO (-1)
 
@@ -163,19 +162,15 @@ static void receive(struct mpath_scsi_lane *lane, void *state, const void *data,
 }
 
 /* All channels between two ports are one nexus, wherever APM takes them afterwards. */
-static void nexus(const struct ib_mpath_lane *lane, void *state, struct mpath_scsi_nexus *nexus)
+static unsigned int describe(const struct ib_mpath_lane *lane, void *state,
+			     struct mpath_scsi_nexus *nexus)
 {
 	const struct ib_mpath_endpoint *endpoint = lane->endpoint;
 	u32 scope = jhash(endpoint->data, endpoint->data_len, 0);
+	const struct channel *channel = state;
 
 	scope = jhash(&endpoint->gid.global.interface_id, sizeof(u64), scope);
 	nexus->scope = jhash(&ib_mpath_info(lane)->sgid.global.interface_id, sizeof(u64), scope);
-}
-
-static unsigned int signs(const void *state)
-{
-	const struct channel *channel = state;
-
 	return channel->signs;
 }
 
@@ -195,8 +190,7 @@ static struct mpath_scsi_transport srp = {
 	.ended = ended,
 	.probe = probe,
 	.receive = receive,
-	.nexus = nexus,
-	.signs = signs,
+	.describe = describe,
 	.lio_port = mpath_srp_lio_port,
 };
 

@@ -2,10 +2,8 @@
 /* Which target: the SRP part of an add_target string, and what its port shows. Pure. */
 #include <linux/ctype.h>
 #include <linux/inet.h>
-#include <scsi/scsi_proto.h>
-#include <scsi/srp.h>
 
-#include "target.h"
+#include "srp.h"
 
 /*
  * "ib_mpath" in ASCII. A first login closes every channel that has the same port
@@ -59,8 +57,20 @@ static int take_gid(struct mpath_scsi_options *options, union ib_gid *gid, struc
 static int take_port(struct mpath_scsi_options *options, struct ib_mpath_endpoint *endpoint,
 		     struct ib_mpath_why *why)
 {
+	static const char *const by_gid[] = { "dgid", "pkey", "service_id" };
+	int err = mpath_scsi_take_addresses(options, endpoint, why);
 	u64 pkey, service_id;
-	int err;
+	unsigned int i;
+
+	if (err)
+		return err;
+	if (ib_mpath_by_ip(endpoint)) {
+		for (i = 0; i < ARRAY_SIZE(by_gid); i++)
+			if (mpath_scsi_take_option(options, by_gid[i]))
+				return ib_mpath_refuse(why, "%s has no meaning beside dest",
+						       by_gid[i]);
+		return 0;
+	}
 
 	err = take_gid(options, &endpoint->gid, why) ?:
 	      take_hex(options, "pkey", true, 4, &pkey, why) ?:
@@ -71,21 +81,6 @@ static int take_port(struct mpath_scsi_options *options, struct ib_mpath_endpoin
 		return ib_mpath_refuse(why, "pkey %04llx names no partition", pkey);
 	endpoint->pkey = pkey;
 	endpoint->service_id = cpu_to_be64(service_id);
-	return 0;
-}
-
-static int take_way_in(struct mpath_scsi_options *options, struct ib_mpath_endpoint *endpoint,
-		       struct ib_mpath_why *why)
-{
-	static const char *const by_gid[] = { "dgid", "pkey", "service_id" };
-	int err = mpath_scsi_take_addresses(options, endpoint, why);
-	unsigned int i;
-
-	if (err || !ib_mpath_by_ip(endpoint))
-		return err ?: take_port(options, endpoint, why);
-	for (i = 0; i < ARRAY_SIZE(by_gid); i++)
-		if (mpath_scsi_take_option(options, by_gid[i]))
-			return ib_mpath_refuse(why, "%s has no meaning beside dest", by_gid[i]);
 	return 0;
 }
 
@@ -107,7 +102,7 @@ int mpath_srp_parse(struct mpath_scsi_options *options, struct mpath_scsi_target
 
 	err = take_hex(options, "id_ext", true, 16, &srp.id_ext, why) ?:
 	      take_hex(options, "ioc_guid", true, 16, &srp.ioc_guid, why) ?:
-	      take_way_in(options, endpoint, why) ?:
+	      take_port(options, endpoint, why) ?:
 	      take_hex(options, "initiator_ext", false, 16, &srp.initiator_ext, why) ?:
 	      take_hex(options, "io_class", false, 4, &srp.io_class, why);
 	if (err)

@@ -3,8 +3,7 @@
 #include <linux/unaligned.h>
 #include <scsi/scsi_common.h>
 
-#include "target.h"
-#include "wire.h"
+#include "srp.h"
 
 /*
  * ib_srpt limits its replies, and so the sense data, to what we ask here. It grants larger

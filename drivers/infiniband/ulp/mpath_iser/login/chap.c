@@ -3,6 +3,7 @@
 #include <crypto/algapi.h>
 #include <crypto/hash.h>
 #include <linux/random.h>
+#include <linux/slab.h>
 
 #include "login.h"
 
@@ -137,26 +138,20 @@ static enum iser_login_step take_method(struct iser_login *login, bool transits)
 	return ISER_LOGIN_SEND;
 }
 
-static void challenge_target(struct iser_login *login)
+static enum iser_login_step take_challenge(struct iser_login *login)
 {
-	struct iser_chap *chap = &login->chap;
-
-	get_random_bytes(&chap->id, sizeof(chap->id));
-	get_random_bytes(chap->challenge, chap->digest->size);
-	iser_text_add(&login->out, "CHAP_I=%u", chap->id);
-	iser_text_add(&login->out, "CHAP_C=0x%*phN", chap->digest->size, chap->challenge);
-}
-
-static enum iser_login_step take_challenge(struct iser_login *login, u8 *challenge)
-{
+	u8 *challenge __free(kfree) = kmalloc(MAX_CHALLENGE, GFP_KERNEL);
 	const char *algorithm = iser_text_find(&login->in, "CHAP_A");
 	const char *identifier = iser_text_find(&login->in, "CHAP_I");
 	const char *text = iser_text_find(&login->in, "CHAP_C");
-	size_t len = text ? read_binary(text, challenge, MAX_CHALLENGE) : 0;
 	const struct iser_credentials *ours = &login->target->ours;
 	struct iser_chap *chap = &login->chap;
 	u8 id, response[ISER_MAX_DIGEST];
+	size_t len;
 
+	if (!challenge)
+		return iser_login_fail(login, "out of memory");
+	len = text ? read_binary(text, challenge, MAX_CHALLENGE) : 0;
 	chap->digest = algorithm ? offered_digest(login->target, algorithm) : NULL;
 	if (!chap->digest)
 		return iser_login_refuse(login, "chap-algs",
@@ -168,8 +163,12 @@ static enum iser_login_step take_challenge(struct iser_login *login, u8 *challen
 
 	iser_text_add(&login->out, "CHAP_N=%s", ours->name);
 	iser_text_add(&login->out, "CHAP_R=0x%*phN", chap->digest->size, response);
-	if (mutual(login))
-		challenge_target(login);
+	if (mutual(login)) {
+		get_random_bytes(&chap->id, sizeof(chap->id));
+		get_random_bytes(chap->challenge, chap->digest->size);
+		iser_text_add(&login->out, "CHAP_I=%u", chap->id);
+		iser_text_add(&login->out, "CHAP_C=0x%*phN", chap->digest->size, chap->challenge);
+	}
 	chap->step = mutual(login) ? ISER_CHAP_VERDICT : ISER_CHAP_OVER;
 	login->transit = true;
 	return ISER_LOGIN_SEND;
@@ -200,18 +199,11 @@ static enum iser_login_step verify_target(struct iser_login *login)
 /* A response in the security stage. It @transits only if we asked to. */
 enum iser_login_step iser_chap_take(struct iser_login *login, bool transits)
 {
-	enum iser_login_step step;
-	u8 *challenge;
-
 	switch (login->chap.step) {
 	case ISER_CHAP_METHOD:
 		return take_method(login, transits);
 	case ISER_CHAP_CHALLENGE:
-		challenge = kmalloc(MAX_CHALLENGE, GFP_KERNEL);
-		step = challenge ? take_challenge(login, challenge) :
-				   iser_login_fail(login, "out of memory");
-		kfree(challenge);
-		return step;
+		return take_challenge(login);
 	case ISER_CHAP_VERDICT:
 		return verify_target(login);
 	default:

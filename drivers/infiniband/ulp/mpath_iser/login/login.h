@@ -2,7 +2,7 @@
 #ifndef ISER_LOGIN_H
 #define ISER_LOGIN_H
 
-#include "../wire/pdu.h"
+#include "../wire/wire.h"
 
 #define ISER_DIGESTS		4
 #define ISER_MAX_DIGEST		32

@@ -5,8 +5,8 @@
  * dealt with it or a new lane has taken over its ISID.
  */
 #include <linux/cleanup.h>
-#include <linux/jhash.h>
 #include <linux/mutex.h>
+#include <linux/slab.h>
 #include <linux/unaligned.h>
 
 #include "recovery.h"
@@ -43,14 +43,6 @@ static bool add_peer(struct iser_peers *peers, u64 peer)
 	peers->peer[peers->nr] = peer;
 	WRITE_ONCE(peers->nr, peers->nr + 1);
 	return true;
-}
-
-static void remove_peer(struct iser_peers *peers, u64 peer)
-{
-	unsigned int i = find_peer(peers, peer);
-
-	if (i < peers->nr)
-		peers->peer[i] = peers->peer[--peers->nr];
 }
 
 static void forget(struct iser_session *session)
@@ -157,18 +149,6 @@ int iser_check_isid(const struct ib_mpath_lane *lane, u64 isid)
 	return check_isid(lane, isid, &isid_shared);
 }
 
-/* A registration belongs to an ISID, which so has to outlive its ports. */
-static bool inherit_isid(struct iser_session *new, const struct ib_mpath_lane *lane, u64 isid)
-{
-	bool isid_shared;
-
-	if (check_isid(lane, isid, &isid_shared))
-		return false;
-	put_unaligned_be48(isid, new->isid);
-	new->isid_shared = isid_shared;
-	return true;
-}
-
 /*
  * The same between the same two ports, so that a login clears what a crash left; and
  * different for each peer, so that an HA partner has no session to mistake for this one.
@@ -200,26 +180,26 @@ static bool choose_isid(struct iser_session *new, const struct ib_mpath_lane *la
  */
 struct iser_session *iser_session_begin(const struct ib_mpath_lane *lane, const u64 *wanted)
 {
-	struct iser_session *session = kzalloc(sizeof(*session), GFP_KERNEL);
-	bool chosen;
+	struct iser_session *session __free(kfree) = kzalloc(sizeof(*session), GFP_KERNEL);
+	bool isid_shared;
 
 	if (!session)
 		return ERR_PTR(-ENOMEM);
 	session->claimed = true;
 	strscpy(session->label, lane->endpoint->label, sizeof(session->label));
 
-	mutex_lock(&sessions_mutex);
-	chosen = (wanted && inherit_isid(session, lane, *wanted)) || choose_isid(session, lane);
-	if (chosen) {
-		forget_replaced(session, lane);
-		list_add_tail(&session->entry, &sessions);
-		nr_sessions++;
+	guard(mutex)(&sessions_mutex);
+	/* A registration belongs to an ISID, which so has to outlive its ports. */
+	if (wanted && !check_isid(lane, *wanted, &isid_shared)) {
+		put_unaligned_be48(*wanted, session->isid);
+		session->isid_shared = isid_shared;
+	} else if (!choose_isid(session, lane)) {
+		return ERR_PTR(-ENOSPC);
 	}
-	mutex_unlock(&sessions_mutex);
-	if (chosen)
-		return session;
-	kfree(session);
-	return ERR_PTR(-ENOSPC);
+	forget_replaced(session, lane);
+	list_add_tail(&session->entry, &sessions);
+	nr_sessions++;
+	return_ptr(session);
 }
 
 /* Whatever had this ISID before is gone. The session takes over @proof, which may be NULL. */
@@ -272,11 +252,15 @@ bool iser_session_may_reinstate(const struct iser_session *session, u64 peer)
  */
 bool iser_session_not_at(struct iser_session *session, u64 peer)
 {
+	struct iser_peers *busy = &session->busy;
+	unsigned int i;
 	bool clear;
 
 	guard(mutex)(&sessions_mutex);
-	remove_peer(&session->busy, peer);
-	clear = !session->busy.nr;
+	i = find_peer(busy, peer);
+	if (i < busy->nr)
+		busy->peer[i] = busy->peer[--busy->nr];
+	clear = !busy->nr;
 	if (clear && (peer == session->peer || (session->permit && peer == session->allowed_at)))
 		session->tsih = 0;
 	else if (!add_peer(&session->absent_at, peer))

@@ -6,7 +6,7 @@
 #include <linux/unaligned.h>
 
 #include "../../mpath/tests/seeded.h"
-#include "../wire/pdu.h"
+#include "../wire/wire.h"
 
 #define BHS	28		/* where the iSCSI header begins, after iSER's */
 #define HEADERS	(BHS + 48)

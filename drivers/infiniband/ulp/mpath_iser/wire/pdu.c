@@ -3,7 +3,7 @@
 #include <linux/unaligned.h>
 #include <scsi/scsi_common.h>
 
-#include "pdu.h"
+#include "wire.h"
 
 /* All that we send has its tag and numbers in the same places. */
 void iser_pdu_begin(struct iser_pdu *pdu, u8 opcode, u32 tag, const struct iser_numbers *numbers)

@@ -13,7 +13,7 @@
 #include <linux/minmax.h>
 #include <linux/sizes.h>
 
-#include "tags.h"
+#include "wire.h"
 
 #define MIN_WINDOW	16		/* LIO has twice the window or this, and 8 more */
 #define STEP		3		/* from one need to the next */

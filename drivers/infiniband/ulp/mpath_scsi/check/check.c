@@ -17,7 +17,6 @@
 struct lun_check {
 	struct mpath_checker *checker;
 	struct mpath_scsi_lane *lane;
-	u64 number;
 
 	bool absent;			/* the target says that no LUN has this number */
 	bool is_disk;
@@ -36,6 +35,7 @@ enum mpath_answer mpath_checker_query(struct mpath_checker *checker, struct mpat
 	unsigned int seen = 0, changes = 0;
 	bool kept = true;
 
+	query->lun = checker->number;
 	query->data = checker->page;
 	query->delayed = mpath_checker_delayed;
 	query->context = checker;
@@ -63,7 +63,7 @@ enum mpath_answer mpath_checker_query(struct mpath_checker *checker, struct mpat
 
 static bool identify(struct lun_check *check)
 {
-	struct mpath_query query = mpath_identity_query(check->number);
+	struct mpath_query query = mpath_identity_query(check->checker->number);
 	enum mpath_answer answer;
 	unsigned int tries;
 	size_t len;
@@ -73,14 +73,13 @@ static bool identify(struct lun_check *check)
 			msleep(100);
 		answer = mpath_checker_query(check->checker, &query);
 		len = answer == MPATH_GOOD ? query.got : 0;
-		if (!mpath_identify(check->lane, check->number, answer, query.data, len,
-				    &check->id))
+		if (!mpath_identify(check->lane, query.lun, answer, query.data, len, &check->id))
 			continue;
 		check->absent = mpath_says_absent(answer, query.data, len);
 		check->is_disk = len && query.data[0] == TYPE_DISK;
 		check->port_group = mpath_port_group_parse(query.data, len);
 		if (answer == MPATH_GOOD)
-			mpath_recognise_target(check->lane, check->number, query.data, len);
+			mpath_recognise_target(check->lane, query.data, len);
 		return true;
 	}
 	return false;
@@ -89,11 +88,9 @@ static bool identify(struct lun_check *check)
 /* Either command also collects the UAs that this nexus has. */
 static void ask_access(struct lun_check *check)
 {
-	struct mpath_query ready = { .lun = check->number, .cdb_len = 6 };
+	struct mpath_query ready = { .cdb = { TEST_UNIT_READY } };
 	struct mpath_query groups = {
-		.lun = check->number,
 		.cdb = { MAINTENANCE_IN, MI_REPORT_TARGET_PGS, [8] = MPATH_PAGE_SIZE >> 8 },
-		.cdb_len = 12,
 		.len = MPATH_PAGE_SIZE,
 	};
 	enum mpath_answer answer = MPATH_ILLEGAL;
@@ -118,9 +115,7 @@ static void ask_access(struct lun_check *check)
 static void measure(struct lun_check *check)
 {
 	struct mpath_query query = {
-		.lun = check->number,
 		.cdb = { SERVICE_ACTION_IN_16, SAI_READ_CAPACITY_16, [13] = 32 },
-		.cdb_len = 16,
 		.len = 32,
 	};
 
@@ -265,12 +260,7 @@ static void admit(const struct lun_check *check, struct mpath_lun *lun)
 /* At the LUN in hand. It may be the @first check; one lane that @measures is enough. */
 void mpath_checker_run(struct mpath_checker *checker, bool first, bool measures)
 {
-	struct lun_check check = {
-		.checker = checker,
-		.lane = checker->lane,
-		.number = checker->number,
-		.access = -1,
-	};
+	struct lun_check check = { .checker = checker, .lane = checker->lane, .access = -1 };
 	struct mpath_lun *lun;
 
 	if (!recognise(&check, first))

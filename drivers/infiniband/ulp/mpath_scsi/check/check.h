@@ -22,7 +22,8 @@ struct mpath_checker {
 	struct mpath_scsi_lane *lane;
 	struct mpath_lun *lun;		/* in hand, unless it has gone; both under host->lock */
 	u64 number;
-	u8 *page;			/* these three are the work's own */
+	u8 *page;			/* the rest is the work's own */
+	struct mpath_pr_channel channel;
 	bool saw_ua;			/* it has been given a UA ... */
 	bool saw_sticky_ua;		/* ... or "LUNs have changed" without end */
 };
@@ -94,8 +95,6 @@ void mpath_checker_run(struct mpath_checker *checker, bool first, bool measures)
 
 /* checker.c */
 int mpath_checkers_init(struct mpath_scsi_lane *lane);
-void mpath_checkers_stop(struct mpath_scsi_lane *lane);
-void mpath_checkers_free(struct mpath_scsi_lane *lane);
 void mpath_checker_delayed(void *context, enum mpath_delay delay);
 
 /* endpoints.c */
@@ -124,7 +123,7 @@ void mpath_pr_maintain(struct mpath_checker *checker);
 /* recognise.c */
 void mpath_recognise_first(struct mpath_checker *checker);
 void mpath_recognise_end(struct mpath_scsi_lane *lane);
-void mpath_recognise_target(struct mpath_scsi_lane *lane, u64 lun, const u8 *page, size_t len);
+void mpath_recognise_target(struct mpath_scsi_lane *lane, const u8 *page, size_t len);
 
 /* report_luns.c */
 struct mpath_listing *mpath_list_luns(struct mpath_scsi_host *host, unsigned long lanes);

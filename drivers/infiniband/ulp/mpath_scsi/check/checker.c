@@ -273,20 +273,3 @@ int mpath_checkers_init(struct mpath_scsi_lane *lane)
 	first->page = kmalloc(MPATH_PAGE_SIZE, GFP_KERNEL);
 	return first->page ? 0 : -ENOMEM;
 }
-
-/* For a lane that is no longer among the connected. */
-void mpath_checkers_stop(struct mpath_scsi_lane *lane)
-{
-	unsigned int i;
-
-	for (i = 0; i < MPATH_CHECKERS; i++)
-		cancel_delayed_work_sync(&check_lane(lane)->checkers[i].work);
-}
-
-void mpath_checkers_free(struct mpath_scsi_lane *lane)
-{
-	unsigned int i;
-
-	for (i = 0; i < MPATH_CHECKERS; i++)
-		kfree(check_lane(lane)->checkers[i].page);
-}

@@ -13,7 +13,11 @@ int mpath_lun_add(struct scsi_device *sdev)
 	lun = &cl->io.base;
 	lun->number = sdev->lun;
 	lun->sdev = sdev;
-	mpath_queue_init(lun);
+	INIT_LIST_HEAD(&lun->queue.entry);
+	INIT_LIST_HEAD(&lun->queue.parked);
+	INIT_LIST_HEAD(&lun->queue.special);
+	INIT_LIST_HEAD(&cl->io.held);
+	INIT_WORK(&cl->io.resume, mpath_resume_work);
 	if (mpath_recheck_alloc(host, lun)) {
 		kfree(cl);
 		return -ENOMEM;
@@ -27,9 +31,8 @@ int mpath_lun_add(struct scsi_device *sdev)
 	return 0;
 }
 
-static void drop_references(struct mpath_scsi_lane *lane, const struct mpath_lun *lun)
+static void drop_references(struct mpath_check_lane *cl, const struct mpath_lun *lun)
 {
-	struct mpath_check_lane *cl = check_lane(lane);
 	unsigned int i;
 
 	if (cl->last_lun == lun)
@@ -54,7 +57,7 @@ void mpath_lun_remove(struct scsi_device *sdev)
 	sdev->hostdata = NULL;
 	for (index = 0; index < IB_MPATH_LANE_INDEXES; index++)
 		if (host->lanes[index])
-			drop_references(host->lanes[index], lun);
+			drop_references(check_lane(host->lanes[index]), lun);
 	spin_unlock_irq(&host->lock);
 	mpath_volume_put(lun->volume);
 	kfree(check_lun(lun));
@@ -82,7 +85,7 @@ void mpath_luns_join(struct mpath_scsi_lane *lane)
 	struct mpath_scsi_host *host = lane->host;
 	struct mpath_lun *lun;
 
-	host->transport->nexus(lane->core, lane->state, &lane->nexus);
+	check_lane(lane)->signs = host->transport->describe(lane->core, lane->state, &lane->nexus);
 	check_lane(lane)->last_round = jiffies;
 
 	spin_lock_irq(&host->lock);
@@ -97,34 +100,32 @@ void mpath_luns_join(struct mpath_scsi_lane *lane)
 	spin_unlock_irq(&host->lock);
 }
 
-static void forget_lanes(struct mpath_lun *lun, unsigned long lanes)
-{
-	mpath_lun_set_identity(lun, lanes, MPATH_ID_UNCHECKED);
-	lun->on.conflicted &= ~lanes;
-	io_lun(lun)->sticky_ua &= ~lanes;
-	lun->due &= ~lanes;
-	io_lun(lun)->ua_unchecked &= ~lanes;
-}
-
 /* The lane is dead and has no task left. The next lane with its index must start unchecked. */
 void mpath_luns_leave(struct mpath_scsi_lane *lane)
 {
 	unsigned long bit = mpath_lane_bit(lane);
 	struct mpath_scsi_host *host = lane->host;
 	struct mpath_lun *lun;
+	unsigned int i;
 
 	spin_lock_irq(&host->lock);
 	host->connected &= ~bit;
 	find_peer_lanes(host);
 	spin_unlock_irq(&host->lock);
-	mpath_checkers_stop(lane);
+	/* Nothing queues them for a lane that is no longer among the connected. */
+	for (i = 0; i < MPATH_CHECKERS; i++)
+		cancel_delayed_work_sync(&check_lane(lane)->checkers[i].work);
 
 	spin_lock_irq(&host->lock);
 	host->lanes[lane->core->index] = NULL;
 	lun_host(host)->checking &= ~bit;
 	lun_host(host)->scan.lanes_listed &= ~bit;
 	list_for_each_entry(lun, &lun_host(host)->luns, entry) {
-		forget_lanes(lun, bit);
+		mpath_lun_set_identity(lun, bit, MPATH_ID_UNCHECKED);
+		lun->on.conflicted &= ~bit;
+		io_lun(lun)->sticky_ua &= ~bit;
+		lun->due &= ~bit;
+		io_lun(lun)->ua_unchecked &= ~bit;
 		mpath_lun_update(host, lun);
 		/* A standby port may take over, or a registration must move. */
 		if (!lun->serving)

@@ -5,11 +5,6 @@
  */
 #include "check.h"
 
-struct channel {
-	struct mpath_pr_channel ops;
-	struct mpath_checker *checker;
-};
-
 enum action {
 	NONE,
 	VERIFY_KEY,
@@ -17,11 +12,9 @@ enum action {
 	MOVE,
 };
 
-static int outcome(struct channel *channel, struct mpath_query *query)
+static int outcome(struct mpath_checker *checker, struct mpath_query *query)
 {
-	query->lun = channel->checker->number;
-	query->cdb_len = 10;
-	switch (mpath_checker_query(channel->checker, query)) {
+	switch (mpath_checker_query(checker, query)) {
 	case MPATH_GOOD:
 		return 0;
 	case MPATH_CONFLICT:
@@ -33,27 +26,27 @@ static int outcome(struct channel *channel, struct mpath_query *query)
 
 static int pr_in(struct mpath_pr_channel *ops, enum mpath_pr_in action, const u8 **data)
 {
-	struct channel *channel = container_of(ops, struct channel, ops);
+	struct mpath_checker *checker = container_of(ops, struct mpath_checker, channel);
 	struct mpath_query query = {
 		.cdb = { PERSISTENT_RESERVE_IN, action, [7] = MPATH_PAGE_SIZE >> 8 },
 		.len = MPATH_PAGE_SIZE,
 	};
 
-	*data = channel->checker->page;
-	return outcome(channel, &query) ?: query.got;
+	*data = checker->page;
+	return outcome(checker, &query) ?: query.got;
 }
 
 static int pr_out(struct mpath_pr_channel *ops, enum mpath_pr_out action, u8 type, const u8 *list)
 {
-	struct channel *channel = container_of(ops, struct channel, ops);
+	struct mpath_checker *checker = container_of(ops, struct mpath_checker, channel);
 	struct mpath_query query = {
 		.cdb = { PERSISTENT_RESERVE_OUT, action, type, [8] = MPATH_PR_LIST_SIZE },
 		.len = MPATH_PR_LIST_SIZE,
 		.out = true,
 	};
 
-	memcpy(channel->checker->page, list, MPATH_PR_LIST_SIZE);
-	return outcome(channel, &query);
+	memcpy(checker->page, list, MPATH_PR_LIST_SIZE);
+	return outcome(checker, &query);
 }
 
 static enum action action_of(struct mpath_scsi_lane *lane, const struct mpath_lun *lun)
@@ -124,7 +117,6 @@ static void renew(struct mpath_checker *checker, const struct mpath_scsi_nexus *
 /* At the end of each check. One is repeated for as long as the LUN has no lane. */
 void mpath_pr_maintain(struct mpath_checker *checker)
 {
-	struct channel channel = { { pr_in, pr_out }, checker };
 	struct mpath_scsi_lane *lane = checker->lane;
 	struct mpath_lun *lun = mpath_checker_lock(checker);
 	enum action action = lun ? action_of(lane, lun) : NONE;
@@ -144,15 +136,16 @@ void mpath_pr_maintain(struct mpath_checker *checker)
 	if (action == NONE || action == RENEW)
 		return;
 
+	checker->channel = (struct mpath_pr_channel){ pr_in, pr_out };
 	pin.reg.legacy &= action != MOVE;
 	if (action == MOVE && pin.reg.key)
-		err = mpath_registration_move(&pin.reg, &channel.ops);
+		err = mpath_registration_move(&pin.reg, &checker->channel);
 	else
-		err = mpath_registration_verify(&pin.reg, &channel.ops);
+		err = mpath_registration_verify(&pin.reg, &checker->channel);
 	if (!err)
 		pin.nexus = lane->nexus;
 	if (!err && pin.reg.old_key)
-		err = mpath_registration_purge(&pin.reg, &channel.ops);
+		err = mpath_registration_purge(&pin.reg, &checker->channel);
 
 	lun = mpath_checker_lock(checker);
 	if (lun) {

@@ -13,7 +13,7 @@ enum {
 
 static unsigned int signs_of(const struct mpath_scsi_lane *lane)
 {
-	return READ_ONCE(check_lane(lane)->signs) | lane->host->transport->signs(lane->state);
+	return READ_ONCE(check_lane(lane)->signs);
 }
 
 /* Any LUN of the lane's first pass may yet lift an objection, so the core hears none before. */
@@ -46,8 +46,8 @@ void mpath_recognise_end(struct mpath_scsi_lane *lane)
 		report(lane);
 }
 
-/* The lane has read this LUN's VPD page 0x83. */
-void mpath_recognise_target(struct mpath_scsi_lane *lane, u64 lun, const u8 *page, size_t len)
+/* The lane has read a LUN's VPD page 0x83. */
+void mpath_recognise_target(struct mpath_scsi_lane *lane, const u8 *page, size_t len)
 {
 	const struct mpath_scsi_transport *transport = lane->host->transport;
 	char name[MPATH_PORT_NAME_SIZE];
@@ -69,7 +69,7 @@ static void ask_port_name(struct mpath_checker *checker)
 	query.delayed = mpath_checker_delayed;
 	query.context = checker;
 	if (mpath_query(lane->host, lane->core->index, &query) == MPATH_GOOD)
-		mpath_recognise_target(lane, query.lun, query.data, query.got);
+		mpath_recognise_target(lane, query.data, query.got);
 }
 
 static void ask_absent_lun(struct mpath_checker *checker)
@@ -78,7 +78,6 @@ static void ask_absent_lun(struct mpath_checker *checker)
 	struct mpath_query query = {
 		.lun = ABSENT_LUN,
 		.cdb = { INQUIRY, [4] = MPATH_INQUIRY_SIZE },
-		.cdb_len = 6,
 		.data = checker->page,
 		.len = MPATH_INQUIRY_SIZE,
 	};

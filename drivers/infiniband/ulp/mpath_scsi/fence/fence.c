@@ -210,7 +210,7 @@ static int emit_count(char *page, int at, const char *wwid, const struct mpath_h
 }
 
 /* A line for each volume with open holds. Those that do not fit in the page share the last. */
-int mpath_fence_list(char *page)
+static ssize_t list_show(struct device *dev, struct device_attribute *attr, char *page)
 {
 	struct mpath_hold_count count, rest = {};
 	struct mpath_volume *volume;
@@ -231,8 +231,8 @@ int mpath_fence_list(char *page)
 	return emit_count(page, at, "*", &rest);
 }
 
-/* Returns how many lasting holds it has released, or -ENOENT if that volume has no open hold. */
-int mpath_fence_release(const char *name)
+static ssize_t release_store(struct device *dev, struct device_attribute *attr, const char *name,
+			     size_t len)
 {
 	struct mpath_hold_count count = {};
 	struct mpath_volume *volume;
@@ -243,8 +243,20 @@ int mpath_fence_release(const char *name)
 		if (!list_empty(&volume->holds) && sysfs_streq(mpath_wwid(&volume->id, wwid), name))
 			count_holds(volume, &count, true);
 	spin_unlock_irq(&fence_lock);
-	return count.open ? count.lasting : -ENOENT;
+	if (!count.open) {
+		dev_err(dev, "release takes a WWID from the list\n");
+		return -EINVAL;
+	}
+	dev_info(dev, "released %u lasting holds\n", count.lasting);
+	return len;
 }
+
+static DEVICE_ATTR_RO(list);
+static DEVICE_ATTR_WO(release);
+
+static struct attribute *holds_attrs[] = { &dev_attr_list.attr, &dev_attr_release.attr, NULL };
+static const struct attribute_group holds_group = { .attrs = holds_attrs };
+const struct attribute_group *mpath_holds_groups[] = { &holds_group, NULL };
 
 /* Unloading forgets the holds, so it waits for their time to pass. */
 void mpath_fence_exit(void)

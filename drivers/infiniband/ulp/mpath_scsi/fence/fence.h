@@ -6,7 +6,7 @@
 #include <linux/workqueue.h>
 #include <scsi/ib_mpath_recovery.h>
 
-#include "../spc/identity.h"
+#include "../spc/spc.h"
 
 /* A disk, by whichever group and LUN number it is reached. */
 struct mpath_volume {
@@ -42,6 +42,7 @@ enum mpath_verdict {
 };
 
 extern struct workqueue_struct *mpath_timer_wq;	/* never waits for the network */
+extern const struct attribute_group *mpath_holds_groups[];
 
 struct mpath_volume *mpath_volume_get(const struct mpath_identity *id);
 void mpath_volume_put(struct mpath_volume *volume);
@@ -49,8 +50,6 @@ void mpath_hold_add(struct mpath_volume *volume, struct mpath_hold *hold, u64 *d
 enum mpath_verdict mpath_holds_on_range(struct mpath_volume *volume, u64 first, u64 last);
 enum mpath_verdict mpath_holds_marked(struct mpath_volume *volume, u64 doubt);
 void mpath_holds_count(struct mpath_volume *volume, struct mpath_hold_count *count, bool release);
-int mpath_fence_list(char *page);
-int mpath_fence_release(const char *wwid);
 void mpath_fence_exit(void);
 
 #endif /* MPATH_FENCE_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* add_target and remove_target: each write is one endpoint. It joins the group of its name. */
+#include <linux/cleanup.h>
 #include <linux/module.h>
 
 #include "host.h"
@@ -154,16 +155,16 @@ static int add_target(struct mpath_scsi_transport *transport, struct target_spec
 		return err;
 
 	fresh = !host;
-	if (fresh)
+	if (fresh) {
 		host = mpath_host_add(transport, spec->target.name, &spec->config,
 				      spec->readonly > 0);
-	if (IS_ERR(host)) {
-		ib_mpath_refuse(&spec->why, "cannot make a SCSI host: error %ld", PTR_ERR(host));
-		return PTR_ERR(host);
-	}
-
-	if (fresh)
+		if (IS_ERR(host)) {
+			err = PTR_ERR(host);
+			ib_mpath_refuse(&spec->why, "cannot make a SCSI host: error %d", err);
+			return err;
+		}
 		list_add_tail(&host->entry, &hosts);
+	}
 	err = add_endpoint(host, spec);
 	if (err) {
 		if (fresh)
@@ -215,15 +216,13 @@ static ssize_t store_target(struct device *dev, struct device_attribute *attr, c
 	else
 		err = parse(transport, spec);
 	if (!err) {
-		mutex_lock(&hosts_mutex);
+		guard(mutex)(&hosts_mutex);
 		err = act(transport, spec);
-		mutex_unlock(&hosts_mutex);
 	}
 	if (err) {
 		dev_err(dev, "%s: %s\n", attr->attr.name, spec->why.text);
-		mutex_lock(&last_error_mutex);
-		transport->last_error = spec->why;
-		mutex_unlock(&last_error_mutex);
+		scoped_guard(mutex, &last_error_mutex)
+			transport->last_error = spec->why;
 	}
 	kfree_sensitive(spec);
 	return err ?: len;
@@ -278,10 +277,9 @@ static void remove_hosts(const struct mpath_scsi_transport *transport, const voi
 {
 	struct mpath_top_host *host;
 
-	mutex_lock(&hosts_mutex);
+	guard(mutex)(&hosts_mutex);
 	while ((host = find_host(transport, context)))
 		remove_listed(host);
-	mutex_unlock(&hosts_mutex);
 }
 
 static void remove_host(void *context)
@@ -293,7 +291,6 @@ static void remove_host(void *context)
 int mpath_scsi_register(struct mpath_scsi_transport *transport)
 {
 	mpath_host_describe(transport);
-	mpath_ops_describe(transport);
 	transport->ops.remove = remove_host;
 	transport->front_end = ib_mpath_add_front_end(transport->name, front_end_groups, transport);
 	return PTR_ERR_OR_ZERO(transport->front_end);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One Scsi_Host for each group. It hangs on the group's device, since any adapter may leave. */
 #include <linux/async.h>
+#include <linux/cleanup.h>
 
 #include "host.h"
 
@@ -83,7 +84,7 @@ static void follow_lanes_and_settings(struct mpath_scsi_host *host)
 }
 
 /* The lanes or the settings have changed. */
-static void mpath_host_changed(void *context)
+static void host_changed(void *context)
 {
 	struct mpath_scsi_host *host = context;
 
@@ -94,6 +95,26 @@ static void mpath_host_changed(void *context)
 	if (host->group && !host->closing)
 		follow_lanes_and_settings(host);
 	spin_unlock_irq(&host->lock);
+}
+
+/* A new group would not be the nexus that has the key, and so could not take it away. */
+static bool may_remove(void *context, struct ib_mpath_why *why)
+{
+	struct mpath_scsi_host *host = context;
+	struct mpath_lun *lun;
+	u64 key = 0;
+
+	spin_lock_irq(&host->lock);
+	list_for_each_entry(lun, &lun_host(host)->luns, entry) {
+		key = mpath_registered_key(&lun->pin.reg);
+		if (!key)
+			continue;
+		ib_mpath_refuse(why, "LUN %llu has our key %#llx: unregister first, or use force",
+				lun->number, key);
+		break;
+	}
+	spin_unlock_irq(&host->lock);
+	return !key;
 }
 
 /* Without this the midlayer would clear each task, which mpath_queuecommand() does anyway. */
@@ -128,64 +149,11 @@ void mpath_host_describe(struct mpath_scsi_transport *transport)
 		.skip_settle_delay = 1,
 		.track_queue_depth = 1,
 	};
-}
-
-/* A new group would not be the nexus that has the key, and so could not take it away. */
-static bool mpath_host_may_remove(void *context, struct ib_mpath_why *why)
-{
-	struct mpath_scsi_host *host = context;
-	struct mpath_lun *lun;
-	u64 key = 0;
-
-	spin_lock_irq(&host->lock);
-	list_for_each_entry(lun, &lun_host(host)->luns, entry) {
-		key = mpath_registered_key(&lun->pin.reg);
-		if (!key)
-			continue;
-		ib_mpath_refuse(why, "LUN %llu has our key %#llx: unregister first, or use force",
-				lun->number, key);
-		break;
-	}
-	spin_unlock_irq(&host->lock);
-	return !key;
-}
-
-/* What the core is told of a protocol. */
-void mpath_ops_describe(struct mpath_scsi_transport *transport)
-{
-	transport->recovery_ops = (struct mpath_recovery_ops){
-		.core = {
-			.tunables = mpath_scsi_tunables,
-			.nr_tunables = ARRAY_SIZE(mpath_scsi_tunables),
-			.login_phase = transport->log_in,
-			.log_out = transport->log_out ? mpath_lane_log_out : NULL,
-			.hooks = &mpath_recovery_hooks,
-		},
-		.recovery_due = transport->recovery_due,
-	};
-	transport->ops = (struct ib_mpath_ops){
-		.name = transport->name,
-		.owner = transport->owner,
-		.cap = {
-			/* After the last command come our own requests, and invalidations. */
-			.max_send_wr = MPATH_BACKLOG + MPATH_SCSI_MAX_SENDS +
-				       3 * MPATH_SCSI_RESERVED + MPATH_SCSI_SLOTS +
-				       MPATH_SCSI_CONTROLS + 1,
-			.max_recv_wr = MPATH_RECEIVES,
-			.max_send_sge = transport->imm_len ? MPATH_IMM_SGES : 1,
-			.max_recv_sge = 1,
-		},
-		.attrs = &mpath_scsi_attrs,
-		.recognises = true,
-		.prepare = mpath_lane_prepare,
-		.connected = mpath_lane_connected,
-		.rejected = transport->rejected,
-		.probe = mpath_lane_probe,
-		.dead = mpath_lane_dead,
-		.changed = mpath_host_changed,
-		.may_remove = mpath_host_may_remove,
-		.private = &transport->recovery_ops.core,
-	};
+	mpath_ops_describe(transport);
+	transport->recovery_ops.core.tunables = mpath_scsi_tunables;
+	transport->recovery_ops.core.nr_tunables = ARRAY_SIZE(mpath_scsi_tunables);
+	transport->ops.changed = host_changed;
+	transport->ops.may_remove = may_remove;
 }
 
 /* From here on nothing waits long for a lane, or at all for the fence. */

@@ -1,14 +1,74 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A lane's life: its buffers, and what its death does to its commands. */
+/*
+ * A lane's life: its buffers, its login, and what its death does to its commands.
+ *
+ * A protocol that logs in over the connection has a login phase: a work item in which the
+ * transport exchanges large messages with the target, one at a time, before the lane starts.
+ */
+#include <linux/sched/mm.h>
+
 #include "host.h"
 
 /* A command that kills every lane that it is sent on must end some time. */
 #define MAX_REPLAYS 32
 
+/* The flags are the handlers'. */
+struct mpath_login_phase {
+	struct work_struct work;
+	wait_queue_head_t wait;
+	struct mpath_buffer out;
+	struct mpath_buffer in;
+	bool listening;			/* the work's own */
+	bool sending;
+	int received;			/* a length, or -1 */
+	bool stop;
+};
+
+struct mpath_top_lane {
+	struct rcu_head rcu;
+	struct mpath_login_phase login;
+	struct mpath_check_lane check;
+};
+
+#define top_lane(ptr) container_of(ptr, struct mpath_top_lane, check.io.lun.base)
+
+static int alloc_buffer(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
+			enum dma_data_direction dir,
+			void (*done)(struct ib_cq *cq, struct ib_wc *wc))
+{
+	struct ib_device *device = lane->core->device;
+	void *data = kzalloc(size, GFP_KERNEL);
+
+	if (!data)
+		return -ENOMEM;
+	buffer->dma = ib_dma_map_single(device, data, size, dir);
+	if (ib_dma_mapping_error(device, buffer->dma)) {
+		kfree(data);
+		return -ENOMEM;
+	}
+	buffer->data = data;
+	buffer->size = size;
+	buffer->dir = dir;
+	buffer->cqe.done = done;
+	return 0;
+}
+
+static void free_buffer(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer)
+{
+	if (buffer->data)
+		ib_dma_unmap_single(lane->core->device, buffer->dma, buffer->size, buffer->dir);
+	kfree(buffer->data);
+	buffer->data = NULL;
+}
+
+static void unsignalled_done(struct ib_cq *cq, struct ib_wc *wc)
+{
+	mpath_wc_failed(mpath_cq_lane(cq), wc);
+}
+
 static void free_lane(struct mpath_scsi_lane *lane)
 {
 	struct mpath_io_lane *io = io_lane(lane);
-	const struct mpath_scsi_transport *transport = lane->host->transport;
 	struct mpath_top_lane *top = top_lane(lane);
 	unsigned int i;
 
@@ -16,15 +76,14 @@ static void free_lane(struct mpath_scsi_lane *lane)
 		if (io->slots[i].mr)
 			ib_dereg_mr(io->slots[i].mr);
 		kfree(io->slots[i].hold);
-		mpath_buffer_free(lane, &io->slots[i].message, mpath_slot_size(transport),
-				  DMA_TO_DEVICE);
+		free_buffer(lane, &io->slots[i].message);
 	}
 	for (i = 0; i < MPATH_SCSI_CONTROLS; i++)
-		mpath_buffer_free(lane, &lane->controls[i].message, transport->message_size,
-				  DMA_TO_DEVICE);
+		free_buffer(lane, &lane->controls[i].message);
 	for (i = 0; i < MPATH_RECEIVES; i++)
-		mpath_buffer_free(lane, &io->receives[i], lane->receive_size, DMA_FROM_DEVICE);
-	mpath_checkers_free(lane);
+		free_buffer(lane, &io->receives[i]);
+	for (i = 0; i < MPATH_CHECKERS; i++)
+		kfree(top->check.checkers[i].page);
 	kfree_rcu(top, rcu);
 }
 
@@ -46,27 +105,175 @@ static int alloc_slot(struct mpath_scsi_lane *lane, unsigned int number, size_t 
 	slot->hold = kmalloc(sizeof(*slot->hold), GFP_KERNEL);
 	if (!slot->hold)
 		return -ENOMEM;
-	return mpath_buffer_alloc(lane, &slot->message, mpath_slot_size(lane->host->transport),
-				  DMA_TO_DEVICE, mpath_slot_sent);
+	return alloc_buffer(lane, &slot->message, mpath_slot_size(lane->host->transport),
+			    DMA_TO_DEVICE, mpath_slot_sent);
 }
 
 static int alloc_sends(struct mpath_scsi_lane *lane, size_t max_bytes, struct ib_mpath_why *why)
 {
+	int err = mpath_checkers_init(lane);
 	unsigned int i;
-	int err;
 
-	err = mpath_checkers_init(lane);
 	for (i = 0; !err && !ib_mpath_info(lane->core)->recovery && i < MPATH_SCSI_SLOTS; i++)
 		err = alloc_slot(lane, i, max_bytes);
 	for (i = 0; !err && i < MPATH_SCSI_CONTROLS; i++)
-		err = mpath_buffer_alloc(lane, &lane->controls[i].message,
-					 lane->host->transport->message_size, DMA_TO_DEVICE,
-					 mpath_control_sent);
+		err = alloc_buffer(lane, &lane->controls[i].message,
+				   lane->host->transport->message_size, DMA_TO_DEVICE,
+				   mpath_control_sent);
 	return err ? ib_mpath_refuse(why, "cannot allocate its buffers: error %d", err) : 0;
 }
 
-int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpath_login *login,
-		       struct ib_mpath_why *why)
+/* The target is ready for requests. */
+static int lane_start(struct mpath_scsi_lane *lane, struct ib_mpath_why *why)
+{
+	unsigned int i;
+	bool alive;
+
+	for (i = 0; i < MPATH_RECEIVES; i++)
+		if (alloc_buffer(lane, &io_lane(lane)->receives[i], lane->receive_size,
+				 DMA_FROM_DEVICE, mpath_received))
+			return ib_mpath_refuse(why, "out of memory");
+
+	alive = mpath_lane_enter(lane);
+	for (i = 0; alive && i < MPATH_RECEIVES; i++)
+		mpath_buffer_post(lane, &io_lane(lane)->receives[i]);
+	spin_lock_irq(&lane->lock);
+	lane->logged_in = alive;
+	spin_unlock_irq(&lane->lock);
+	mpath_lane_exit();
+
+	if (alive && ib_mpath_info(lane->core)->recovery)
+		ib_mpath_lane_ready(lane->core);
+	else if (alive)
+		mpath_luns_join(lane);
+	return 0;
+}
+
+static void send_done(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct mpath_scsi_lane *lane = mpath_cq_lane(cq);
+
+	if (mpath_wc_failed(lane, wc))
+		return;
+	WRITE_ONCE(top_lane(lane)->login.sending, false);
+	wake_up(&top_lane(lane)->login.wait);
+}
+
+static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct mpath_scsi_lane *lane = mpath_cq_lane(cq);
+	struct mpath_login_phase *login = &top_lane(lane)->login;
+
+	if (mpath_wc_failed(lane, wc))
+		return;
+	ib_mpath_replied(lane->core);
+	ib_dma_sync_single_for_cpu(lane->core->device, login->in.dma, login->in.size,
+				   DMA_FROM_DEVICE);
+	/* Pairs with mpath_scsi_login_recv(). */
+	smp_store_release(&login->received, wc->byte_len);
+	wake_up(&login->wait);
+}
+
+/* The watchdog ends this wait, if nothing else does. */
+static bool await_sent(struct mpath_login_phase *login)
+{
+	wait_event_idle(login->wait, !READ_ONCE(login->sending) || READ_ONCE(login->stop));
+	return !READ_ONCE(login->sending);
+}
+
+/* Posts the receive if it is not there, and the message if there is one. */
+static int post(struct mpath_scsi_lane *lane, const void *message, size_t len)
+{
+	struct mpath_login_phase *login = &top_lane(lane)->login;
+	int err = mpath_lane_enter(lane) ? 0 : -ENODEV;
+
+	if (!err && !login->listening) {
+		login->listening = true;
+		login->received = -1;
+		mpath_buffer_post(lane, &login->in);
+	}
+	if (!err && message) {
+		login->sending = true;
+		err = mpath_buffer_send(lane, &login->out, message, len);
+	}
+	mpath_lane_exit();
+	return err;
+}
+
+/*
+ * From &mpath_scsi_transport.log_in: sends a copy of at most login_size bytes. Returns 0, or an
+ * errno if the lane is dead.
+ */
+int mpath_scsi_login_send(struct mpath_scsi_lane *lane, const void *message, size_t len)
+{
+	return await_sent(&top_lane(lane)->login) ? post(lane, message, len) : -ENODEV;
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_login_send);
+
+/*
+ * From &mpath_scsi_transport.log_in: waits @timeout jiffies for a message, which stays there
+ * until the next call of this or of mpath_scsi_login_send(). Returns its length; -ETIMEDOUT; or
+ * -ENODEV if the lane has died without one.
+ */
+int mpath_scsi_login_recv(struct mpath_scsi_lane *lane, const void **message, unsigned long timeout)
+{
+	struct mpath_login_phase *login = &top_lane(lane)->login;
+	int len;
+
+	if (!login->listening && post(lane, NULL, 0))
+		return -ENODEV;
+	wait_event_idle_timeout(login->wait, READ_ONCE(login->received) >= 0 ||
+				READ_ONCE(login->stop), timeout);
+	/* Pairs with recv_done(). A target that refuses us hangs up at once, so look even then. */
+	len = smp_load_acquire(&login->received);
+	if (len < 0)
+		return READ_ONCE(login->stop) ? -ENODEV : -ETIMEDOUT;
+	login->listening = false;
+	*message = login->in.data;
+	return len;
+}
+EXPORT_SYMBOL_GPL(mpath_scsi_login_recv);
+
+static void free_login_buffers(struct mpath_scsi_lane *lane)
+{
+	free_buffer(lane, &top_lane(lane)->login.out);
+	free_buffer(lane, &top_lane(lane)->login.in);
+}
+
+static int log_in(struct mpath_scsi_lane *lane, struct ib_mpath_why *why)
+{
+	const struct mpath_scsi_transport *transport = lane->host->transport;
+	struct mpath_login_phase *login = &top_lane(lane)->login;
+	int err;
+
+	if (alloc_buffer(lane, &login->out, transport->login_size, DMA_TO_DEVICE, send_done) ||
+	    alloc_buffer(lane, &login->in, transport->login_size, DMA_FROM_DEVICE, recv_done))
+		return ib_mpath_refuse(why, "out of memory");
+	err = transport->log_in(lane, lane->state, why);
+	if (err == MPATH_SCSI_NO_SESSION) {
+		ib_mpath_lane_ready(lane->core);
+		return 0;
+	}
+	err = err ?: lane_start(lane, why);
+	if (!err && await_sent(login) && !login->listening)
+		free_login_buffers(lane);
+	return err;
+}
+
+static void login_work(struct work_struct *work)
+{
+	struct mpath_scsi_lane *lane =
+		&container_of(work, struct mpath_top_lane, login.work)->check.io.lun.base;
+	unsigned int flags = memalloc_noio_save();
+	struct ib_mpath_why why = {};
+
+	if (log_in(lane, &why))
+		mpath_scsi_lane_fail(lane, why.text);
+	memalloc_noio_restore(flags);
+}
+
+static int lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpath_login *login,
+			struct ib_mpath_why *why)
 {
 	struct mpath_scsi_host *host = context;
 	size_t max_bytes = host->shost->max_sectors << SECTOR_SHIFT;
@@ -88,7 +295,7 @@ int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpat
 	lane->core = core;
 	lane->host = host;
 	lane->max_probes = MPATH_SCSI_PROBES;
-	io_lane(lane)->unsignalled.done = mpath_unsignalled_done;
+	io_lane(lane)->unsignalled.done = unsignalled_done;
 	io_lane(lane)->chain.invalidate.opcode = IB_WR_LOCAL_INV;
 	io_lane(lane)->chain.reg.wr = (struct ib_send_wr){
 		.opcode = IB_WR_REG_MR,
@@ -96,7 +303,8 @@ int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpat
 		.next = io_lane(lane)->chain.sends,
 	};
 	spin_lock_init(&lane->lock);
-	mpath_login_init(lane);
+	INIT_WORK(&top->login.work, login_work);
+	init_waitqueue_head(&top->login.wait);
 
 	err = alloc_sends(lane, max_bytes, why);
 	if (!err && transport->open)
@@ -110,47 +318,21 @@ int mpath_lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpat
 	return 0;
 }
 
-/* The target is ready for requests. */
-int mpath_lane_start(struct mpath_scsi_lane *lane, struct ib_mpath_why *why)
-{
-	unsigned int i;
-	bool alive;
-
-	for (i = 0; i < MPATH_RECEIVES; i++)
-		if (mpath_buffer_alloc(lane, &io_lane(lane)->receives[i], lane->receive_size,
-				       DMA_FROM_DEVICE, mpath_received))
-			return ib_mpath_refuse(why, "out of memory");
-
-	alive = mpath_lane_enter(lane);
-	for (i = 0; alive && i < MPATH_RECEIVES; i++)
-		mpath_buffer_post(lane, &io_lane(lane)->receives[i], lane->receive_size);
-	spin_lock_irq(&lane->lock);
-	lane->logged_in = alive;
-	spin_unlock_irq(&lane->lock);
-	mpath_lane_exit();
-
-	if (alive && ib_mpath_info(lane->core)->recovery)
-		ib_mpath_lane_ready(lane->core);
-	else if (alive)
-		mpath_luns_join(lane);
-	return 0;
-}
-
-int mpath_lane_connected(struct ib_mpath_lane *core, const void *data, size_t len,
-			 struct ib_mpath_why *why)
+static int lane_connected(struct ib_mpath_lane *core, const void *data, size_t len,
+			  struct ib_mpath_why *why)
 {
 	struct mpath_scsi_lane *lane = core->context;
 	const struct mpath_scsi_transport *transport = lane->host->transport;
 	int err = transport->connected(lane->state, data, len, &lane->receive_size, why);
 
 	if (err || !transport->log_in)
-		return err ?: mpath_lane_start(lane, why);
+		return err ?: lane_start(lane, why);
 	queue_work(mpath_check_wq, &top_lane(lane)->login.work);
 	return 0;
 }
 
 /* After a logout, the target would give no proof for the writes that the lane still has. */
-void mpath_lane_log_out(struct ib_mpath_lane *core)
+static void lane_log_out(struct ib_mpath_lane *core)
 {
 	struct mpath_scsi_lane *lane = core->context;
 	unsigned int i;
@@ -195,25 +377,18 @@ static bool recover(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
 	return false;
 }
 
-static void log_doubts(struct mpath_scsi_lane *lane, unsigned int replayed, unsigned int doubted)
-{
-	struct ib_mpath_proof *proof = ib_mpath_proof_get(lane->core);
-	struct mpath_scsi_host *host = lane->host;
-
-	mpath_warn(host, "lane%u: %u commands replayed; %u writes in doubt, held %sfor %u s\n",
-		   lane->core->id, replayed, doubted, proof ? "until a proof comes, or " : "",
-		   ib_mpath_tunable(host->group, MPATH_FENCE_TIMEOUT));
-	ib_mpath_proof_put(proof);
-}
-
-void mpath_lane_dead(struct ib_mpath_lane *core)
+static void lane_dead(struct ib_mpath_lane *core)
 {
 	struct mpath_scsi_lane *lane = core->context;
 	struct mpath_scsi_host *host = lane->host;
 	unsigned long hold = ib_mpath_tunable(host->group, MPATH_FENCE_TIMEOUT);
 	unsigned int i, replayed = 0, doubted = 0;
 
-	mpath_login_end(lane);
+	WRITE_ONCE(top_lane(lane)->login.stop, true);
+	wake_up(&top_lane(lane)->login.wait);
+	cancel_work_sync(&top_lane(lane)->login.work);
+	free_login_buffers(lane);
+
 	/* Backwards, so that an abort's end finds its command gone. */
 	for (i = MPATH_SCSI_SLOTS; i--;) {
 		if (!io_lane(lane)->slots[i].task)
@@ -221,13 +396,53 @@ void mpath_lane_dead(struct ib_mpath_lane *core)
 		replayed += recover(lane, &io_lane(lane)->slots[i]);
 		doubted += !io_lane(lane)->slots[i].hold;
 	}
-	if (doubted)
-		log_doubts(lane, replayed, doubted);
-	else if (replayed)
+	if (doubted) {
+		struct ib_mpath_proof *proof = ib_mpath_proof_get(core);
+
+		mpath_warn(host, "lane%u: %u commands replayed; %u writes in doubt, held %sfor %u s\n",
+			   core->id, replayed, doubted, proof ? "until a proof comes, or " : "",
+			   ib_mpath_tunable(host->group, MPATH_FENCE_TIMEOUT));
+		ib_mpath_proof_put(proof);
+	} else if (replayed) {
 		mpath_warn(host, "lane%u: %u commands replayed\n", core->id, replayed);
+	}
 
 	mpath_luns_leave(lane);
 	if (host->transport->close)
 		host->transport->close(lane->state, doubted ? hold * HZ : 0);
 	free_lane(lane);
+}
+
+/* What the core is told of a protocol's lanes. The host adds its own part. */
+void mpath_ops_describe(struct mpath_scsi_transport *transport)
+{
+	transport->recovery_ops = (struct mpath_recovery_ops){
+		.core = {
+			.login_phase = transport->log_in,
+			.log_out = transport->log_out ? lane_log_out : NULL,
+			.hooks = &mpath_recovery_hooks,
+		},
+		.recovery_due = transport->recovery_due,
+	};
+	transport->ops = (struct ib_mpath_ops){
+		.name = transport->name,
+		.owner = transport->owner,
+		.cap = {
+			/* After the last command come our own requests, and invalidations. */
+			.max_send_wr = MPATH_BACKLOG + MPATH_SCSI_MAX_SENDS +
+				       3 * MPATH_SCSI_RESERVED + MPATH_SCSI_SLOTS +
+				       MPATH_SCSI_CONTROLS + 1,
+			.max_recv_wr = MPATH_RECEIVES,
+			.max_send_sge = transport->imm_len ? MPATH_IMM_SGES : 1,
+			.max_recv_sge = 1,
+		},
+		.attrs = &mpath_scsi_attrs,
+		.recognises = true,
+		.prepare = lane_prepare,
+		.connected = lane_connected,
+		.rejected = transport->rejected,
+		.probe = mpath_lane_probe,
+		.dead = lane_dead,
+		.private = &transport->recovery_ops.core,
+	};
 }

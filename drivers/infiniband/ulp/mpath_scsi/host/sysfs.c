@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The holds, and what this library adds to groups and disks. Documentation/ABI describes it. */
+/* What this library adds to groups and disks. Documentation/ABI describes it. */
 #include "host.h"
 
 #define LINE_SIZE 48
@@ -49,11 +49,6 @@ static ssize_t lasting_holds_show(struct device *dev, struct device_attribute *a
 static ssize_t open_holds_show(struct device *dev, struct device_attribute *attr, char *page)
 {
 	return sysfs_emit(page, "%u\n", count_holds(dev_get_drvdata(dev), false).open);
-}
-
-static ssize_t conflicts_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	return mpath_show_conflicts(dev_get_drvdata(dev), page);
 }
 
 static ssize_t scanning_show(struct device *dev, struct device_attribute *attr, char *page)
@@ -113,7 +108,6 @@ static DEVICE_ATTR_RO(holds);
 static DEVICE_ATTR_RO(failures);
 static DEVICE_ATTR_RO(lasting_holds);
 static DEVICE_ATTR_RO(open_holds);
-static DEVICE_ATTR_RO(conflicts);
 static DEVICE_ATTR_RO(scanning);
 static DEVICE_ATTR_RO(registrations);
 static DEVICE_ATTR_WO(release_holds);
@@ -126,7 +120,7 @@ static struct attribute *attrs[] = {
 	&dev_attr_failures.attr,
 	&dev_attr_lasting_holds.attr,
 	&dev_attr_open_holds.attr,
-	&dev_attr_conflicts.attr,
+	&mpath_conflicts_attr.attr,
 	&dev_attr_scanning.attr,
 	&dev_attr_registrations.attr,
 	&dev_attr_release_holds.attr,
@@ -135,31 +129,6 @@ static struct attribute *attrs[] = {
 };
 
 const struct attribute_group mpath_scsi_attrs = { .attrs = attrs };
-
-static ssize_t list_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	return mpath_fence_list(page);
-}
-
-static ssize_t release_store(struct device *dev, struct device_attribute *attr, const char *text,
-			     size_t len)
-{
-	int released = mpath_fence_release(text);
-
-	if (released < 0) {
-		dev_err(dev, "release takes a WWID from the list\n");
-		return -EINVAL;
-	}
-	dev_info(dev, "released %d lasting holds\n", released);
-	return len;
-}
-
-static DEVICE_ATTR_RO(list);
-static DEVICE_ATTR_WO(release);
-
-static struct attribute *holds_attrs[] = { &dev_attr_list.attr, &dev_attr_release.attr, NULL };
-static const struct attribute_group holds_group = { .attrs = holds_attrs };
-const struct attribute_group *mpath_holds_groups[] = { &holds_group, NULL };
 
 static const char *lane_state(const struct mpath_lun *lun, const struct mpath_scsi_lane *its)
 {
@@ -174,28 +143,23 @@ static const char *lane_state(const struct mpath_lun *lun, const struct mpath_sc
 	return lun->on.dormant & lane ? "standby" : "transition";
 }
 
-static const char *role(const struct mpath_lun *lun, unsigned long lane, unsigned long used)
-{
-	if (!(used & lane))
-		return "unused";
-	return mpath_needs_pin(&lun->pin.reg) ? "pinned" : "used";
-}
-
 static ssize_t lun_lanes_show(struct device *dev, struct device_attribute *attr, char *page)
 {
 	struct scsi_device *sdev = to_scsi_device(dev);
 	struct mpath_scsi_host *host = shost_priv(sdev->host);
 	unsigned long index, used = ib_mpath_stripe_set(host->group);
 	const struct mpath_lun *lun = sdev->hostdata;
+	const char *role;
 	int at = 0;
 
 	spin_lock_irq(&host->lock);
 	used &= lun->serving;
 	used = used & lun->on.optimised ?: used;
+	role = mpath_needs_pin(&lun->pin.reg) ? "pinned" : "used";
 	for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES)
 		at += sysfs_emit_at(page, at, "lane%u %s %s\n", host->lanes[index]->core->id,
 				    lane_state(lun, host->lanes[index]),
-				    role(lun, BIT(index), used));
+				    used & BIT(index) ? role : "unused");
 	spin_unlock_irq(&host->lock);
 	return at;
 }

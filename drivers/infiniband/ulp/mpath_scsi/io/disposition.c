@@ -40,11 +40,6 @@ static bool is_for_application(struct mpath_scsi_lane *lane, const struct mpath_
 	}
 }
 
-static bool may_be_another_disk(u16 code)
-{
-	return code == MPATH_LUNS_CHANGED || code == MPATH_INQUIRY_CHANGED;
-}
-
 /*
  * The lane has been given a UA, for a command or while @checking. Says whether
  * that is dealt with.
@@ -72,7 +67,8 @@ bool mpath_ua_seen(struct mpath_scsi_lane *lane, struct mpath_lun *lun, const u8
 	if (code == MPATH_LUNS_CHANGED && !(io_lun(lun)->sticky_ua & bit))
 		mpath_luns_suspect(host, news ? host->connected :
 					 mpath_lanes_of(host, &lane->nexus, false));
-	if (may_be_another_disk(code))
+	/* It may be another disk. */
+	if (code == MPATH_LUNS_CHANGED || code == MPATH_INQUIRY_CHANGED)
 		mpath_lun_set_identity(lun, (to_check | bit) & lun->on.matched, MPATH_ID_STALE);
 	lun->resized |= code == MPATH_CAPACITY_CHANGED;
 	if (code == MPATH_LUNS_CHANGED || code == MPATH_CAPACITY_CHANGED)
@@ -107,15 +103,6 @@ static void read_list(const struct mpath_task *task, u8 *list)
 		sg_copy_to_buffer(task->sg, task->nents, list, MPATH_PR_LIST_SIZE);
 }
 
-/* Whether a reservation command is for whichever nexus has its key. */
-static bool seeks_its_nexus(const struct mpath_task *task)
-{
-	u8 list[MPATH_PR_LIST_SIZE];
-
-	read_list(task, list);
-	return mpath_claims_a_key(task->request.cdb, list);
-}
-
 /* A reservation command has left the lane, with an answer or without. */
 static void note_reservation(struct mpath_scsi_lane *lane, struct mpath_task *task)
 {
@@ -140,11 +127,16 @@ static bool may_pass_elsewhere(struct mpath_scsi_lane *lane, struct mpath_task *
 {
 	struct mpath_lun *lun = mpath_task_lun(task);
 	unsigned long usable = lun->on.matched & lun->on.active;
+	u8 list[MPATH_PR_LIST_SIZE];
 
 	if (mpath_needs_pin(&lun->pin.reg))
 		return lun->on.pinned_out & mpath_lane_bit(lane);
-	if (mpath_reserves(task->request.cdb) && !seeks_its_nexus(task))
-		return false;
+	/* A reservation command goes on only if it is for whichever nexus has its key. */
+	if (mpath_reserves(task->request.cdb)) {
+		read_list(task, list);
+		if (!mpath_claims_a_key(task->request.cdb, list))
+			return false;
+	}
 
 	lun->on.conflicted |= mpath_lane_bit(lane);
 	mpath_check_reschedule(lane);

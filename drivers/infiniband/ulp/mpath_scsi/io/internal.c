@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Requests of our own, each on one lane and in a reserved slot. */
 #include <linux/delay.h>
+#include <scsi/scsi_common.h>
 
 #include "io.h"
 
@@ -63,14 +64,15 @@ static void internal_done(struct mpath_task *task)
 /* Returns 0, -ENODEV if the lane is dead, or as mpath_post() does. */
 int mpath_internal_start(struct mpath_scsi_lane *lane, struct mpath_internal_cmd *cmd, int slot)
 {
+	unsigned long flags;
 	int err;
 
 	cmd->task.done = internal_done;
 	init_completion(&cmd->over);
 	rcu_read_lock();
-	spin_lock_irq(&lane->lock);
+	spin_lock_irqsave(&lane->lock, flags);
 	err = mpath_post_internal(lane, &cmd->task, slot);
-	spin_unlock_irq(&lane->lock);
+	spin_unlock_irqrestore(&lane->lock, flags);
 	rcu_read_unlock();
 	return err;
 }
@@ -108,20 +110,14 @@ static void await_query(struct mpath_internal_cmd *cmd, struct mpath_query *quer
 static int start_query(struct mpath_scsi_host *host, unsigned int index,
 		       struct mpath_internal_cmd *cmd, unsigned long *round_trip)
 {
-	struct mpath_scsi_lane *lane;
 	int err = -ENODEV;
 
-	rcu_read_lock();
 	spin_lock_irq(&host->lock);
 	if (host->connected & BIT(index)) {
-		lane = host->lanes[index];
-		*round_trip = mpath_scsi_round_trip(lane);
-		spin_lock(&lane->lock);
-		err = mpath_post_internal(lane, &cmd->task, MPATH_SLOT_QUERY);
-		spin_unlock(&lane->lock);
+		*round_trip = mpath_scsi_round_trip(host->lanes[index]);
+		err = mpath_internal_start(host->lanes[index], cmd, MPATH_SLOT_QUERY);
 	}
 	spin_unlock_irq(&host->lock);
-	rcu_read_unlock();
 	return err;
 }
 
@@ -135,7 +131,7 @@ void mpath_query_prepare(struct mpath_query *query, struct mpath_task *task,
 		.request = {
 			.lun = query->lun,
 			.cdb = query->cdb,
-			.cdb_len = query->cdb_len,
+			.cdb_len = COMMAND_SIZE(query->cdb[0]),
 			.dir = query->len ? dir : DMA_NONE,
 			.len = query->len,
 		},
@@ -160,7 +156,6 @@ enum mpath_answer mpath_query(struct mpath_scsi_host *host, unsigned int index,
 	int err;
 
 	mpath_query_prepare(query, &cmd.task, &sg, internal_done);
-	init_completion(&cmd.over);
 	while ((err = start_query(host, index, &cmd, &round_trip)) == -EBUSY &&
 	       time_before(jiffies, until))
 		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);

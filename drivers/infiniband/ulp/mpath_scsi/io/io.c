@@ -399,13 +399,12 @@ void mpath_received(struct ib_cq *cq, struct ib_wc *wc)
 	if (mpath_wc_failed(lane, wc))
 		return;
 	ib_mpath_replied(lane->core);
-	ib_dma_sync_single_for_cpu(lane->core->device, buffer->dma, lane->receive_size,
-				   DMA_FROM_DEVICE);
+	ib_dma_sync_single_for_cpu(lane->core->device, buffer->dma, buffer->size, DMA_FROM_DEVICE);
 	io_lane(lane)->invalidation = wc->wc_flags & IB_WC_WITH_INVALIDATE ? wc : NULL;
 	lane->host->transport->receive(lane, lane->state, buffer->data, wc->byte_len);
 	if (unlikely(io_lane(lane)->invalidation))
 		mpath_scsi_lane_fail(lane, "the target invalidated a key out of turn");
-	mpath_buffer_post(lane, buffer, lane->receive_size);
+	mpath_buffer_post(lane, buffer);
 	/* Any message may have brought credit. */
 	mpath_unpark(lane->host);
 }

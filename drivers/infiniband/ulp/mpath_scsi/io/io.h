@@ -10,7 +10,6 @@
 #include <scsi/scsi_cmnd.h>
 
 #include "../lun/lun.h"
-#include "../spc/effect.h"
 
 #define MPATH_IMM_SGES	(1 + MPATH_SCSI_MAX_IMM / SZ_4K + 1)	/* a header, and pages */
 /* Work requests that a send queue may hold before it takes no further command. */
@@ -66,12 +65,12 @@ struct mpath_slot {
 	struct mpath_buffer message;	/* its cqe is for the slot's signalled work requests */
 	struct mpath_task *task;
 	u32 tag;
+	u32 position;			/* of its send in the queue, if that is one */
 	struct ib_mr *mr;
 	struct mpath_hold *hold;	/* ready, so that a lane's death needs no memory */
 	bool mapped;
 	bool answered;
 	u8 sending;			/* signalled work requests that have yet to complete */
-	u32 position;			/* of its send in the queue, if that is one */
 	bool abort_sent;
 };
 
@@ -154,7 +153,6 @@ enum mpath_delay {
 struct mpath_query {
 	u64 lun;
 	u8 cdb[MPATH_SCSI_MAX_CDB];
-	u8 cdb_len;
 	bool out;
 	u8 *data;
 	u32 len;
@@ -221,7 +219,6 @@ void mpath_dispatch_parked(struct mpath_scsi_host *host);
 void mpath_queue_serve(struct mpath_scsi_host *host, struct mpath_lun *lun, unsigned long matched,
 		       struct list_head *over);
 void mpath_finish_all(struct list_head *over);
-void mpath_queue_init(struct mpath_lun *lun);
 void mpath_withhold(struct mpath_task *task);
 bool mpath_recall(struct scsi_cmnd *scmd, bool held_too);
 void mpath_fail(struct mpath_task *task);
@@ -244,6 +241,11 @@ int mpath_defer_init(void);
 void mpath_defer_exit(void);
 
 /* recheck.c */
+struct mpath_query mpath_identity_query(u64 number);
+bool mpath_says_absent(enum mpath_answer answer, const u8 *page, size_t len);
+u32 mpath_service_hash(const struct ib_mpath_endpoint *endpoint);
+bool mpath_identify(const struct mpath_scsi_lane *lane, u64 number, enum mpath_answer answer,
+		    const u8 *page, size_t len, struct mpath_identity *id);
 int mpath_recheck_alloc(struct mpath_scsi_host *host, struct mpath_lun *lun);
 void mpath_recheck_free(struct mpath_lun *lun);
 void mpath_match_renew(const struct mpath_scsi_lane *lane, const struct mpath_task *task);
@@ -275,13 +277,6 @@ void mpath_query_prepare(struct mpath_query *query, struct mpath_task *task,
 			 struct scatterlist *sg, void (*done)(struct mpath_task *task));
 enum mpath_answer mpath_query(struct mpath_scsi_host *host, unsigned int index,
 			      struct mpath_query *query);
-
-/* identify.c */
-struct mpath_query mpath_identity_query(u64 number);
-bool mpath_says_absent(enum mpath_answer answer, const u8 *page, size_t len);
-u32 mpath_service_hash(const struct ib_mpath_endpoint *endpoint);
-bool mpath_identify(const struct mpath_scsi_lane *lane, u64 number, enum mpath_answer answer,
-		    const u8 *page, size_t len, struct mpath_identity *id);
 
 /* disposition.c */
 bool mpath_ua_seen(struct mpath_scsi_lane *lane, struct mpath_lun *lun, const u8 *sense,

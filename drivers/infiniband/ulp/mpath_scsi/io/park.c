@@ -359,12 +359,3 @@ void mpath_timer(struct work_struct *work)
 	spin_unlock_irq(&host->lock);
 	mpath_finish_all(&over);
 }
-
-void mpath_queue_init(struct mpath_lun *lun)
-{
-	INIT_LIST_HEAD(&lun->queue.entry);
-	INIT_LIST_HEAD(&lun->queue.parked);
-	INIT_LIST_HEAD(&lun->queue.special);
-	INIT_LIST_HEAD(&io_lun(lun)->held);
-	INIT_WORK(&io_lun(lun)->resume, mpath_resume_work);
-}

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A group that can change nothing, so that it may be tried on a disk that is in use. */
-#include <scsi/scsi_proto.h>
-
 #include "io.h"
 
 #define WP_BIT 0x80

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
+ * Asking which disk a LUN is, and what the answer means.
+ *
  * A target does not tell an idle host that a LUN's number has passed to another volume. So
  * a match of its identity lasts only MPATH_MATCH_LIFE from the last good answer, or until a
  * change is reported. After that its commands park, and one INQUIRY goes ahead of them.
@@ -7,10 +9,20 @@
  * That is sent and judged on the I/O path, in a command's slot, so it waits for no other LUN.
  * Anything but the same identity is left to a check.
  */
+#include <linux/jhash.h>
+
 #include "io.h"
 
 /* After this, checks on all lanes stand in for it. */
 #define TIMEOUT HZ
+
+/* The bytes of an identity that is MPATH_BY_ADDRESS. */
+struct lun_address {
+	__be64 number;
+	union ib_gid gid;
+	__be32 service;
+	u8 absent;
+} __packed;
 
 /* Under the host's lock. */
 struct mpath_recheck {
@@ -23,6 +35,53 @@ struct mpath_recheck {
 	struct scatterlist sg;
 	struct mpath_query query;
 };
+
+struct mpath_query mpath_identity_query(u64 number)
+{
+	return (struct mpath_query){
+		.lun = number,
+		.cdb = { INQUIRY, 1, 0x83, MPATH_ID_SIZE >> 8 },
+		.len = MPATH_ID_SIZE,
+	};
+}
+
+/* Whether the target says that no LUN has this number. */
+bool mpath_says_absent(enum mpath_answer answer, const u8 *page, size_t len)
+{
+	return answer == MPATH_NO_SUCH_LUN || (answer == MPATH_GOOD && len && page[0] >> 5);
+}
+
+/* Tells apart the targets behind one port. A label stands for data that may change. */
+u32 mpath_service_hash(const struct ib_mpath_endpoint *endpoint)
+{
+	u32 hash = jhash(&endpoint->service_id, sizeof(endpoint->service_id), 0);
+
+	hash = jhash(&endpoint->dest, sizeof(endpoint->dest), hash);
+	if (*endpoint->label)
+		return jhash(endpoint->label, strlen(endpoint->label), hash);
+	return jhash(endpoint->data, endpoint->data_len, hash);
+}
+
+/* Returns false for any answer that is neither an identity nor a clear "none". */
+bool mpath_identify(const struct mpath_scsi_lane *lane, u64 number, enum mpath_answer answer,
+		    const u8 *page, size_t len, struct mpath_identity *id)
+{
+	struct lun_address *address = (struct lun_address *)id->bytes;
+
+	if (answer != MPATH_GOOD && answer != MPATH_ILLEGAL && answer != MPATH_NO_SUCH_LUN)
+		return false;
+	if (answer == MPATH_GOOD && mpath_identity_parse(page, len, id))
+		return true;
+
+	/* With nothing to compare, only lanes to this same endpoint will match. */
+	address->number = cpu_to_be64(number);
+	address->gid = lane->core->endpoint->gid;
+	address->service = cpu_to_be32(mpath_service_hash(lane->core->endpoint));
+	address->absent = mpath_says_absent(answer, page, len);
+	id->type = MPATH_BY_ADDRESS;
+	id->len = sizeof(*address);
+	return true;
+}
 
 /* The task has succeeded. That keeps a match alive, and never brings one back. */
 void mpath_match_renew(const struct mpath_scsi_lane *lane, const struct mpath_task *task)
@@ -87,8 +146,7 @@ static void matched(struct mpath_recheck *check, struct mpath_scsi_lane *lane,
 	mpath_queue_serve(check->host, lun, lun_lane(lane)->peer_lanes, over);
 }
 
-static void judge(struct mpath_recheck *check, struct mpath_scsi_lane *lane,
-		  struct list_head *over)
+static void judge(struct mpath_recheck *check, struct mpath_scsi_lane *lane, struct list_head *over)
 {
 	struct mpath_query *query = &check->query;
 	enum mpath_answer answer = mpath_answer_of(check->task.result, query->sense, &query->code);

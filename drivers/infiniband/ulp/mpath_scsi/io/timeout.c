@@ -134,26 +134,24 @@ static void timed_out_on_lane(struct mpath_scsi_lane *lane, struct mpath_task *t
 	abort_next(lane, false);
 }
 
-/* With no lane, no_path_timeout rules. This ends a wait for lanes that never have room. */
-static void timed_out_elsewhere(struct scsi_cmnd *scmd)
+enum scsi_timeout_action mpath_timed_out(struct scsi_cmnd *scmd)
 {
 	struct mpath_scsi_host *host = shost_priv(scmd->device->host);
 	const struct mpath_lun *lun = scmd->device->hostdata;
 	struct mpath_task *task = scsi_cmd_priv(scmd);
 
-	/* Until it is recalled, the task may be starting afresh: none of its pointers is safe. */
+	if (mpath_on_its_lane(task, timed_out_on_lane))
+		return SCSI_EH_RESET_TIMER;
+	/*
+	 * With no lane, no_path_timeout rules. This ends a wait for lanes that never have room.
+	 * Until it is recalled, the task may be starting afresh: none of its pointers is safe.
+	 */
 	if (ib_mpath_stripe_set(host->group) & READ_ONCE(lun->serving) &&
 	    READ_ONCE(task->waits) == MPATH_FOR_A_LANE && ++task->timeouts > 3 &&
 	    mpath_recall(scmd, false)) {
 		mpath_fail(task);
 		mpath_finish(task);
 	}
-}
-
-enum scsi_timeout_action mpath_timed_out(struct scsi_cmnd *scmd)
-{
-	if (!mpath_on_its_lane(scsi_cmd_priv(scmd), timed_out_on_lane))
-		timed_out_elsewhere(scmd);
 	return SCSI_EH_RESET_TIMER;
 }
 

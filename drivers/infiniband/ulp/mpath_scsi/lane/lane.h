@@ -8,7 +8,6 @@
 #ifndef MPATH_LANE_H
 #define MPATH_LANE_H
 
-#include <linux/cleanup.h>
 #include <linux/slab.h>
 #include <scsi/ib_mpath_scsi.h>
 #include <scsi/ib_mpath_scsi_settings.h>
@@ -29,6 +28,8 @@ struct mpath_buffer {
 	struct ib_cqe cqe;
 	void *data;
 	u64 dma;
+	u32 size;
+	enum dma_data_direction dir;
 };
 
 struct mpath_control {
@@ -110,15 +111,9 @@ static inline int mpath_lane_send(struct mpath_scsi_lane *lane, const struct ib_
 	return err;
 }
 
-int mpath_buffer_alloc(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
-		       enum dma_data_direction dir,
-		       void (*done)(struct ib_cq *cq, struct ib_wc *wc));
-void mpath_buffer_free(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
-		       enum dma_data_direction dir);
 int mpath_buffer_send(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer,
 		      const void *message, size_t len);
-void mpath_buffer_post(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size);
-void mpath_unsignalled_done(struct ib_cq *cq, struct ib_wc *wc);
+void mpath_buffer_post(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer);
 void mpath_control_sent(struct ib_cq *cq, struct ib_wc *wc);
 int mpath_lane_probe(struct ib_mpath_lane *core, bool urgent);
 

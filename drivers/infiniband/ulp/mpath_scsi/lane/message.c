@@ -1,36 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Buffers, and the messages on a lane that are not requests: controls and probes. */
+/* Posting buffers, and the messages on a lane that are not requests: controls and probes. */
 #include "lane.h"
 
 static_assert(MPATH_SCSI_PROBES < MPATH_SCSI_CONTROLS);
-
-int mpath_buffer_alloc(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
-		       enum dma_data_direction dir,
-		       void (*done)(struct ib_cq *cq, struct ib_wc *wc))
-{
-	struct ib_device *device = lane->core->device;
-	void *data = kzalloc(size, GFP_KERNEL);
-
-	if (!data)
-		return -ENOMEM;
-	buffer->dma = ib_dma_map_single(device, data, size, dir);
-	if (ib_dma_mapping_error(device, buffer->dma)) {
-		kfree(data);
-		return -ENOMEM;
-	}
-	buffer->data = data;
-	buffer->cqe.done = done;
-	return 0;
-}
-
-void mpath_buffer_free(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size,
-		       enum dma_data_direction dir)
-{
-	if (buffer->data)
-		ib_dma_unmap_single(lane->core->device, buffer->dma, size, dir);
-	kfree(buffer->data);
-	buffer->data = NULL;
-}
 
 int mpath_buffer_send(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer,
 		      const void *message, size_t len)
@@ -50,13 +22,13 @@ int mpath_buffer_send(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer,
 	return mpath_lane_send(lane, &wr);
 }
 
-void mpath_buffer_post(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer, size_t size)
+void mpath_buffer_post(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer)
 {
-	struct ib_sge sge = { buffer->dma, size, lane->core->pd->local_dma_lkey };
+	struct ib_sge sge = { buffer->dma, buffer->size, lane->core->pd->local_dma_lkey };
 	struct ib_recv_wr wr = { .wr_cqe = &buffer->cqe, .sg_list = &sge, .num_sge = 1 };
 	int err;
 
-	ib_dma_sync_single_for_device(lane->core->device, buffer->dma, size, DMA_FROM_DEVICE);
+	ib_dma_sync_single_for_device(lane->core->device, sge.addr, sge.length, DMA_FROM_DEVICE);
 	err = ib_post_recv(lane->core->qp, &wr, NULL);
 	if (unlikely(err))
 		ib_mpath_lane_fail(lane->core, "cannot post a receive: error %d", err);
@@ -76,11 +48,6 @@ unsigned long mpath_scsi_round_trip(const struct mpath_scsi_lane *lane)
 				ib_mpath_tunable(lane->host->group, IB_MPATH_REPLAY_MS));
 }
 EXPORT_SYMBOL_GPL(mpath_scsi_round_trip);
-
-void mpath_unsignalled_done(struct ib_cq *cq, struct ib_wc *wc)
-{
-	mpath_wc_failed(mpath_cq_lane(cq), wc);
-}
 
 void mpath_control_sent(struct ib_cq *cq, struct ib_wc *wc)
 {

@@ -109,7 +109,12 @@ void mpath_lun_update(struct mpath_scsi_host *host, struct mpath_lun *lun)
 	struct mpath_choice choice;
 
 	lockdep_assert_held(&host->lock);
-	on->pinned_out = mpath_pinned_out(host, lun);
+	if (!mpath_needs_pin(&lun->pin.reg))
+		on->pinned_out = 0;
+	else if (lun->pin.reg.old_key || lun->pin.moving)
+		on->pinned_out = ~0UL;
+	else
+		on->pinned_out = ~mpath_lanes_of(host, &lun->pin.nexus, true);
 	choice = mpath_choose(on);
 	WRITE_ONCE(lun->serving, choice.allowed);
 	/* So commands park, and the first is given the UA. */

@@ -11,8 +11,7 @@
 
 #include "../fence/fence.h"
 #include "../lane/lane.h"
-#include "../spc/access.h"
-#include "../spc/registration.h"
+#include "../spc/spc.h"
 
 /* For this long after a good answer, a LUN's number is taken to name the same disk. */
 #define MPATH_MATCH_LIFE (HZ / 10)
@@ -177,7 +176,6 @@ void mpath_lun_unlink(struct mpath_scsi_host *host, struct mpath_lun *lun);
 /* pin.c */
 unsigned long mpath_lanes_of(struct mpath_scsi_host *host, const struct mpath_scsi_nexus *nexus,
 			     bool exactly);
-unsigned long mpath_pinned_out(struct mpath_scsi_host *host, const struct mpath_lun *lun);
 unsigned long mpath_pin_lanes(struct mpath_scsi_host *host, const struct mpath_lun *lun);
 unsigned long mpath_pinned_by_others(struct mpath_scsi_host *host, const struct mpath_lun *lun);
 unsigned long mpath_best_pin_lane(struct mpath_scsi_host *host, const struct mpath_lun *lun,

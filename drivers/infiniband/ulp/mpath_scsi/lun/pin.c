@@ -24,15 +24,6 @@ unsigned long mpath_lanes_of(struct mpath_scsi_host *host, const struct mpath_sc
 	return lanes;
 }
 
-unsigned long mpath_pinned_out(struct mpath_scsi_host *host, const struct mpath_lun *lun)
-{
-	const struct mpath_pin *pin = &lun->pin;
-
-	if (!mpath_needs_pin(&pin->reg))
-		return 0;
-	return pin->reg.old_key || pin->moving ? ~0UL : ~mpath_lanes_of(host, &pin->nexus, true);
-}
-
 static bool stays_registered(const struct mpath_lun *lun)
 {
 	return lun->pin.reg.key && !lun->pin.moving;

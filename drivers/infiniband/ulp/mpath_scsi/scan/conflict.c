@@ -5,6 +5,7 @@
  * other has gone. Nor does a number at which the endpoints show different volumes. That is
  * decided when the disk is made: one that exists is never taken away, only reported.
  */
+#include <linux/cleanup.h>
 #include <linux/hashtable.h>
 #include <scsi/scsi_driver.h>
 
@@ -143,16 +144,6 @@ static bool lanes_have_checked(struct mpath_scsi_host *host, const struct mpath_
 	return !unchecked;
 }
 
-static void log_refusal(const struct claim *claim)
-{
-	if (claim->ambiguous)
-		mpath_warn(claim->host, "LUN %llu gets no disk: the endpoints show different volumes at that number. Give them groups of their own\n",
-			   claim->number);
-	else
-		mpath_warn(claim->host, "LUN %llu gets no disk while this host also reaches it as %s. Log that out, or set duplicates=allow\n",
-			   claim->number, claim->other);
-}
-
 /* Says whether it gets a disk. */
 static bool decide(struct claim *claim, struct scsi_device *sdev)
 {
@@ -171,8 +162,12 @@ static bool decide(struct claim *claim, struct scsi_device *sdev)
 		claim->sdev = sdev;
 		return true;
 	}
-	if (news)
-		log_refusal(claim);
+	if (news && claim->ambiguous)
+		mpath_warn(host, "LUN %llu gets no disk: the endpoints show different volumes at that number. Give them groups of their own\n",
+			   claim->number);
+	else if (news)
+		mpath_warn(host, "LUN %llu gets no disk while this host also reaches it as %s. Log that out, or set duplicates=allow\n",
+			   claim->number, claim->other);
 	poll_later(host);
 	return false;
 }
@@ -203,11 +198,10 @@ void mpath_unclaim_lun(struct scsi_device *sdev)
 {
 	struct claim *claim;
 
-	mutex_lock(&claims_mutex);
+	guard(mutex)(&claims_mutex);
 	claim = find_claim(shost_priv(sdev->host), sdev->lun);
 	if (claim && claim->sdev == sdev)
 		drop(claim);
-	mutex_unlock(&claims_mutex);
 }
 
 /* Forgets the LUNs without a disk that are not in the @listing, which may be NULL. */
@@ -215,11 +209,10 @@ void mpath_claims_prune(struct mpath_scsi_host *host, const struct mpath_listing
 {
 	struct claim *claim, *next;
 
-	mutex_lock(&claims_mutex);
+	guard(mutex)(&claims_mutex);
 	list_for_each_entry_safe(claim, next, &scan_host(host)->claims, entry)
 		if (!claim->sdev && (!listing || mpath_listing_find(listing, claim->number) < 0))
 			drop(claim);
-	mutex_unlock(&claims_mutex);
 }
 
 /* An endpoint has been removed, and the others may agree. */
@@ -232,20 +225,6 @@ void mpath_claims_reconsider(struct mpath_scsi_host *host)
 		claim->due |= claim->ambiguous;
 	mutex_unlock(&claims_mutex);
 	poll_later(host);
-}
-
-/* The class loses a device before its last command has ended, so this waits for a second poll. */
-static void mark_due(struct mpath_scsi_host *host)
-{
-	struct claim *claim;
-
-	find_duplicates();
-	list_for_each_entry(claim, &scan_host(host)->claims, entry) {
-		if (claim->sdev || claim->ambiguous)
-			continue;
-		claim->due = (claim->alone && !*claim->other) || allows_duplicates(host);
-		claim->alone = !*claim->other;
-	}
 }
 
 static struct claim *first_due(struct mpath_scsi_host *host)
@@ -283,8 +262,16 @@ void mpath_reclaim(struct work_struct *work)
 		&container_of(work, struct mpath_scan_host, reclaim.work)->check.io.lun.base;
 	struct claim *claim;
 
-	mutex_lock(&claims_mutex);
-	mark_due(host);
+	guard(mutex)(&claims_mutex);
+	/* The class loses a device before its last command has ended, so wait for a second poll. */
+	find_duplicates();
+	list_for_each_entry(claim, &scan_host(host)->claims, entry) {
+		if (claim->sdev || claim->ambiguous)
+			continue;
+		claim->due = (claim->alone && !*claim->other) || allows_duplicates(host);
+		claim->alone = !*claim->other;
+	}
+
 	do {
 		claim = first_due(host);
 	} while (claim && probe(host, claim->number));
@@ -295,7 +282,6 @@ void mpath_reclaim(struct work_struct *work)
 			break;
 		}
 	}
-	mutex_unlock(&claims_mutex);
 }
 
 static int emit(char *page, int at, u64 number, const char *kind, const char *other)
@@ -306,8 +292,9 @@ static int emit(char *page, int at, u64 number, const char *kind, const char *ot
 }
 
 /* The worst first, since a page may not hold them all. */
-int mpath_show_conflicts(struct mpath_scsi_host *host, char *page)
+static ssize_t conflicts_show(struct device *dev, struct device_attribute *attr, char *page)
 {
+	struct mpath_scsi_host *host = dev_get_drvdata(dev);
 	const struct mpath_lun *lun;
 	struct claim *claim;
 	int at = 0;
@@ -333,6 +320,8 @@ int mpath_show_conflicts(struct mpath_scsi_host *host, char *page)
 	return at;
 }
 
+struct device_attribute mpath_conflicts_attr = __ATTR_RO(conflicts);
+
 static int device_added(struct device *dev)
 {
 	struct scsi_device *sdev = to_scsi_device(dev->parent);
@@ -341,14 +330,13 @@ static int device_added(struct device *dev)
 
 	if (!identity_of(sdev, &id))
 		return 0;
-	mutex_lock(&claims_mutex);
+	guard(mutex)(&claims_mutex);
 	for_each_claim_on(claim, &id)
 		if (claim->sdev && claim->sdev != sdev && !allows_duplicates(claim->host) &&
 		    mpath_identity_equal(&claim->id, &id))
 			dev_crit(ib_mpath_device(claim->host->group),
 				 "LUN %llu now has a second disk, %s. Writing through both corrupts it: log one out\n",
 				 claim->number, dev_name(dev));
-	mutex_unlock(&claims_mutex);
 	return 0;
 }
 

@@ -25,7 +25,6 @@ void mpath_scan_request(struct mpath_scsi_host *host)
 int mpath_scan_lun(struct mpath_scsi_host *host, u64 number)
 {
 	struct mpath_io_host *ih = io_host(host);
-
 	long failures = atomic_long_read(&ih->failures);
 	long timeouts = atomic_long_read(&ih->probe_timeouts);
 
@@ -37,13 +36,18 @@ int mpath_scan_lun(struct mpath_scsi_host *host, u64 number)
 }
 
 /* Says whether it has seen everything. */
-static bool add_new(struct mpath_scsi_host *host, unsigned long lanes, bool all)
+static bool add_luns(struct mpath_scsi_host *host, unsigned long lanes, bool all)
 {
-	struct mpath_listing *now = mpath_list_luns(host, lanes);
-	struct mpath_listing *before = scan_host(host)->listing;
+	struct mpath_listing *now, *before = scan_host(host)->listing;
 	unsigned int i, kept = 0;
 	int err = 0;
 
+	/* The midlayer's own scan knows more kinds of target, but ends at the first failed LUN. */
+	if (!lun_host(host)->scan.begun && mpath_scan_lun(host, SCAN_WILD_CARD) == -ENOLINK)
+		return false;
+	WRITE_ONCE(lun_host(host)->scan.begun, true);
+
+	now = mpath_list_luns(host, lanes);
 	if (!now)
 		return false;
 	mpath_claims_prune(host, now);
@@ -119,32 +123,12 @@ static void revise(struct mpath_scsi_host *host, struct scsi_device *sdev, bool 
 	}
 }
 
-/* The midlayer's own scan knows more kinds of target, but ends at the first LUN that fails. */
-static bool add_luns(struct mpath_scsi_host *host, unsigned long lanes, bool all)
-{
-	if (!lun_host(host)->scan.begun && mpath_scan_lun(host, SCAN_WILD_CARD) == -ENOLINK)
-		return false;
-	WRITE_ONCE(lun_host(host)->scan.begun, true);
-	return add_new(host, lanes, all);
-}
-
-/* The rounds of checks that have waited for the scan. */
-static void end_scan(struct mpath_scsi_host *host)
-{
-	unsigned long index;
-
-	lun_host(host)->scan.state = MPATH_SCAN_IDLE;
-	for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES)
-		if (lun_lane(host->lanes[index])->round_due)
-			mpath_check_reschedule(host->lanes[index]);
-}
-
 void mpath_scan_work(struct work_struct *work)
 {
 	struct mpath_scsi_host *host =
 		&container_of(work, struct mpath_lun_host, scan.work.work)->base;
 	struct mpath_lun_host *lh = lun_host(host);
-	unsigned long lanes = ib_mpath_stripe_set(host->group), again;
+	unsigned long lanes = ib_mpath_stripe_set(host->group), index, again;
 	struct scsi_device *sdev;
 	bool asked, done = true;
 
@@ -163,7 +147,11 @@ void mpath_scan_work(struct work_struct *work)
 	}
 
 	spin_lock_irq(&host->lock);
-	end_scan(host);
+	lh->scan.state = MPATH_SCAN_IDLE;
+	/* The rounds of checks that have waited for the scan. */
+	for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES)
+		if (lun_lane(host->lanes[index])->round_due)
+			mpath_check_reschedule(host->lanes[index]);
 	mpath_scan_if_asked(host);
 	lh->scan.asked |= asked && !done;
 	again = done ? (unsigned long)ib_mpath_tunable(host->group, MPATH_SCAN_INTERVAL) * HZ : HZ;

@@ -20,12 +20,12 @@ void mpath_scan_work(struct work_struct *work);
 int mpath_scan_lun(struct mpath_scsi_host *host, u64 number);
 
 /* conflict.c */
+extern struct device_attribute mpath_conflicts_attr;
 int mpath_claim_lun(struct scsi_device *sdev);
 void mpath_unclaim_lun(struct scsi_device *sdev);
 void mpath_claims_prune(struct mpath_scsi_host *host, const struct mpath_listing *listing);
 void mpath_claims_reconsider(struct mpath_scsi_host *host);
 void mpath_reclaim(struct work_struct *work);
-int mpath_show_conflicts(struct mpath_scsi_host *host, char *page);
 int mpath_conflicts_init(void);
 void mpath_conflicts_exit(void);
 

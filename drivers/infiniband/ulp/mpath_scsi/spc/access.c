@@ -3,9 +3,8 @@
 #include <linux/errno.h>
 #include <linux/minmax.h>
 #include <linux/unaligned.h>
-#include <scsi/scsi_proto.h>
 
-#include "access.h"
+#include "spc.h"
 
 #define HEADER		4
 #define DESCRIPTOR	8	/* and then 4 bytes for each port */
@@ -41,8 +40,7 @@ int mpath_access_parse(const u8 *data, size_t len, u16 port_group)
 	return -ENOENT;
 }
 
-void mpath_access_set(struct mpath_lun_state *state, unsigned long lane,
-		      enum mpath_access access)
+void mpath_access_set(struct mpath_lun_state *state, unsigned long lane, enum mpath_access access)
 {
 	mpath_assign(&state->optimised, lane, access == MPATH_OPTIMISED);
 	mpath_assign(&state->active, lane, access <= MPATH_NOT_OPTIMISED);

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The replay verdict: what a command may do to the medium, and whether to send it again. Pure. */
-#include <linux/limits.h>
 #include <linux/minmax.h>
 #include <linux/overflow.h>
 #include <linux/unaligned.h>
-#include <scsi/scsi_proto.h>
 
-#include "effect.h"
+#include "spc.h"
 
 /* Opcodes that not every kernel has a name for. */
 enum {

@@ -5,7 +5,7 @@
 #include <linux/unaligned.h>
 #include <scsi/ib_mpath_scsi.h>
 
-#include "identity.h"
+#include "spc.h"
 
 #define HEADER		4	/* of the page, and of each designator */
 #define T10_VENDOR_ID	0x1

@@ -19,7 +19,7 @@
 #include <linux/hash.h>
 #include <linux/unaligned.h>
 
-#include "registration.h"
+#include "spc.h"
 
 #define HEADER			8
 #define APTPL			BIT(0)

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a status and its sense data say, and the unit attentions that wait for delivery. Pure. */
 #include <linux/errno.h>
-#include <linux/string.h>
 #include <scsi/scsi_common.h>
 
-#include "sense.h"
+#include "spc.h"
 
 static enum mpath_answer not_ready(u16 code)
 {

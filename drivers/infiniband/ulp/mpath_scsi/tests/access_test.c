@@ -4,7 +4,7 @@
 
 #include "../../mpath/tests/seeded.h"
 #include "../spc/access.c"
-#include "../spc/identity.h"
+#include "../spc/spc.h"
 
 static const u8 states[] = { 0, 1, 2, 3, 4, 0xe, 0xf };
 static const int meanings[] = {

@@ -3,7 +3,7 @@
 #include <kunit/test.h>
 #include <scsi/ib_mpath_scsi.h>
 
-#include "../spc/identity.h"
+#include "../spc/spc.h"
 
 #define LIKE_LIO (MPATH_SIGN_LIO_KEYS | MPATH_SIGN_LIO_ALIAS | MPATH_SIGN_ISERT_ACCEPT)
 

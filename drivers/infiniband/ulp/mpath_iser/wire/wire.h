@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef ISER_PDU_H
-#define ISER_PDU_H
+#ifndef ISER_WIRE_H
+#define ISER_WIRE_H
 
 #include <scsi/ib_mpath_scsi.h>
 #include <scsi/iscsi_proto.h>
@@ -13,7 +13,7 @@
 #define ISER_PROBE_NUMBERS	BIT(24)
 #define ISER_LOGIN_TAG		(MPATH_SCSI_CONTROL_TAG | ISER_PROBE_NUMBERS)
 #define ISER_LOGOUT_TAG		(ISER_LOGIN_TAG + 1)
-#define ISER_RECOVERY_TAG		(ISER_LOGIN_TAG + 2)
+#define ISER_RECOVERY_TAG	(ISER_LOGIN_TAG + 2)
 
 /* How every message begins. Its data segment follows. */
 struct iser_pdu {
@@ -83,4 +83,45 @@ static inline s32 iser_window(const struct iser_numbers *numbers)
 	return READ_ONCE(numbers->max_cmdsn) - numbers->cmdsn + 1;
 }
 
-#endif /* ISER_PDU_H */
+#define ISER_FETCHES 128
+
+/* What a PDU is for. Each may take a few tags more than the one before. */
+enum iser_need {
+	ISER_FOR_COMMAND,
+	ISER_FOR_PROBE,
+	ISER_FOR_RECOVERY,
+};
+
+/* An upper bound on the target's tags in use. All but @answered is under the lane's lock. */
+struct iser_tags {
+	u32 limit;
+	u32 sent;
+	u32 head;			/* of the fetches that may be under way */
+	u32 tail;
+	struct {
+		u32 answered;		/* as it was sent */
+		u32 at;			/* in jiffies */
+		bool cancelled;
+	} fetches[ISER_FETCHES];
+	u32 answered;			/* the receiver's */
+	u32 fetched;			/* all before this one are over */
+};
+
+void iser_tags_init(struct iser_tags *tags, u32 window);
+bool iser_tags_can_fetch(struct iser_tags *tags, u32 now);
+bool iser_tags_take(struct iser_tags *tags, enum iser_need need, u32 now);
+u32 iser_tags_fetch(struct iser_tags *tags, u32 now);
+void iser_tags_fetch_over(struct iser_tags *tags, u32 fetch, bool fetched);
+
+/* The PDU that has just taken a tag could not be sent. */
+static inline void iser_tags_untake(struct iser_tags *tags)
+{
+	tags->sent--;
+}
+
+static inline void iser_tags_answered(struct iser_tags *tags)
+{
+	WRITE_ONCE(tags->answered, tags->answered + 1);
+}
+
+#endif /* ISER_WIRE_H */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef MPATH_SRP_WIRE_H
-#define MPATH_SRP_WIRE_H
+#ifndef MPATH_SRP_H
+#define MPATH_SRP_H
 
 #include <scsi/ib_mpath_scsi.h>
 #include <scsi/srp.h>
@@ -10,6 +10,14 @@
 /* Credits that commands leave alone. */
 #define MPATH_SRP_RESERVE	(MPATH_SCSI_PROBES + MPATH_SCSI_RESERVED)
 
+/* An endpoint's data. It is compared as bytes, so it has no padding. */
+struct mpath_srp_target {
+	u64 id_ext;
+	u64 ioc_guid;
+	u64 initiator_ext;
+	u64 io_class;
+};
+
 /* A message from the target, decoded. */
 struct mpath_srp_message {
 	u8 opcode;
@@ -18,6 +26,13 @@ struct mpath_srp_message {
 	struct mpath_scsi_reply reply;	/* for SRP_RSP */
 };
 
+/* target.c */
+int mpath_srp_parse(struct mpath_scsi_options *options, struct mpath_scsi_target *target,
+		    struct ib_mpath_why *why);
+bool mpath_srp_lio_port(const struct ib_mpath_lane *lane, u8 protocol, const char *name);
+bool mpath_srp_bears_immediates(const struct ib_mpath_lane *lane);
+
+/* wire.c */
 void mpath_srp_login(const struct ib_mpath_lane *lane, struct ib_mpath_login *login);
 int mpath_srp_read_accept(const void *data, size_t len, int *credits, size_t *receive_size,
 			  struct ib_mpath_why *why);
@@ -28,4 +43,4 @@ bool mpath_srp_rejected(struct ib_mpath_lane *lane, const void *data, size_t len
 int mpath_srp_encode(const struct mpath_scsi_request *request, void *message);
 const char *mpath_srp_decode(const void *data, size_t len, struct mpath_srp_message *message);
 
-#endif /* MPATH_SRP_WIRE_H */
+#endif /* MPATH_SRP_H */
