@@ -8,6 +8,7 @@
 #ifndef MPATH_BASE_H
 #define MPATH_BASE_H
 
+#include <linux/cleanup.h>
 #include <rdma/ib_mpath_private.h>
 
 struct ib_mpath_group {

@@ -41,12 +41,11 @@ void mpath_wake_all(void)
 {
 	struct ib_mpath_group *group;
 
-	mutex_lock(&groups_mutex);
+	guard(mutex)(&groups_mutex);
 	list_for_each_entry(group, &groups, entry) {
 		mpath_watchdog_wake(group);
 		mpath_wake(group);
 	}
-	mutex_unlock(&groups_mutex);
 }
 
 /* Says whether the cause is news. @why may be NULL. */
@@ -74,9 +73,8 @@ int mpath_group_add(struct ib_mpath_group *group)
 	err = device_add(&group->dev);
 	if (err)
 		return err;
-	mutex_lock(&groups_mutex);
+	guard(mutex)(&groups_mutex);
 	list_add_tail(&group->entry, &groups);
-	mutex_unlock(&groups_mutex);
 	return 0;
 }
 
@@ -103,9 +101,8 @@ int mpath_visit_groups(int (*visit)(struct ib_mpath_group *group, void *data), v
 	while (!err && (dev = class_dev_iter_next(&iter))) {
 		struct ib_mpath_group *group = dev_to_group(dev);
 
-		mutex_lock(&group->mutex);
+		guard(mutex)(&group->mutex);
 		err = group->closing ? 0 : visit(group, data);
-		mutex_unlock(&group->mutex);
 	}
 	class_dev_iter_exit(&iter);
 	return err;

@@ -18,7 +18,7 @@ static bool change_state(struct mpath_lane *lane, enum mpath_lane_event event)
 		WRITE_ONCE(to_lanes(group)->stripe_set, to_lanes(group)->stripe_set ^ bit);
 	/* The watchdog's acquire then sees the lane as it was set up. */
 	smp_store_release(&lane->state, next);
-	trace_mpath_lane_state(group, lane->public.id, mpath_lane_state_name(next));
+	trace_mpath_lane_state(group, lane->public.id, mpath_lane_state_names[next]);
 	if (next == MPATH_DEAD)
 		queue_work(mpath_reap_wq, &lane->reap);
 	mpath_wake(group);
@@ -56,7 +56,7 @@ bool mpath_lane_set_apm(struct mpath_lane *lane, enum mpath_apm apm)
 }
 
 /* For the worker, from any context. */
-void mpath_lane_record(struct mpath_lane *lane, unsigned int flag)
+void mpath_lane_set_flag(struct mpath_lane *lane, unsigned int flag)
 {
 	/* Pairs with the worker's test_bit_acquire(), for lane->cm.answer. */
 	smp_mb__before_atomic();
@@ -135,7 +135,7 @@ EXPORT_SYMBOL_GPL(ib_mpath_lane_redirect);
 /* Has a lane replaced, make-before-break; from any context. */
 void ib_mpath_lane_renew(struct ib_mpath_lane *public)
 {
-	mpath_lane_record(to_lane(public), MPATH_FLAG_SPENT);
+	mpath_lane_set_flag(to_lane(public), MPATH_FLAG_SPENT);
 }
 EXPORT_SYMBOL_GPL(ib_mpath_lane_renew);
 

@@ -8,7 +8,7 @@
 /* Bits of connection->flags, which its event handler sets. */
 enum {
 	MPATH_CM_DREQ,			/* one has arrived, so the cm_id would deliver a DREP */
-	MPATH_CM_DEAF,			/* it never will again */
+	MPATH_CM_DEAF,			/* it will never deliver one again */
 	MPATH_CM_DREP,
 	MPATH_CM_TARGET_LEFT,		/* it sent a DREQ or a REJ */
 };
@@ -41,7 +41,7 @@ struct mpath_connection {
 
 /* cm_mad.c */
 struct ib_mad_send_buf *mpath_cm_mad(struct mpath_port *port, struct sa_path_rec *record,
-				     __be16 attribute);
+				     __be16 attribute, __be32 from, __be32 to);
 void mpath_cm_post(struct ib_mad_send_buf *msg);
 void mpath_cm_send_dreq(struct mpath_port *port, struct sa_path_rec *record, __be32 from, __be32 to,
 			u32 qpn, __be64 tid);

@@ -19,61 +19,54 @@ struct ip_header {
 	struct in6_addr dest;
 };
 
-static void tell_lane(struct mpath_lane *lane, const struct ib_cm_event *event)
+/* An event's private data is the end of the MAD as it arrived. */
+static __be64 event_tid(const struct ib_cm_event *event, size_t private_data_size)
 {
-	switch (event->event) {
-	case IB_CM_REP_RECEIVED:
-		mpath_lane_accepted(lane, event->private_data, IB_CM_REP_PRIVATE_DATA_SIZE);
-		break;
-	case IB_CM_REJ_RECEIVED:
-		mpath_lane_refused(lane, event->param.rej_rcvd.reason, event->private_data,
-				   IB_CM_REJ_PRIVATE_DATA_SIZE);
-		break;
-	case IB_CM_REQ_ERROR:
-		mpath_lane_kill(lane, MPATH_BLAME_PATH, "the target did not answer the login");
-		break;
-	case IB_CM_DREQ_RECEIVED:
-		mpath_lane_hung_up(lane);
-		break;
-	default:
-		break;
-	}
-}
-
-/* Of a DREQ or a DREP. The event's private data is the end of the MAD as it arrived. */
-static __be64 event_tid(const struct ib_cm_event *event)
-{
-	size_t tail = event->event == IB_CM_DREQ_RECEIVED ? IB_CM_DREQ_PRIVATE_DATA_SIZE :
-							    IB_CM_DREP_PRIVATE_DATA_SIZE;
-	const struct ib_mad *mad = event->private_data + tail - sizeof(*mad);
+	const struct ib_mad *mad = event->private_data + private_data_size - sizeof(*mad);
 
 	return mad->mad_hdr.tid;
 }
 
-static void record(struct mpath_connection *conn, const struct ib_cm_id *cm_id,
-		   const struct ib_cm_event *event)
+/* Once the lane has closed, only the connection hears of its events. */
+static void handle_event(struct mpath_connection *conn, const struct ib_cm_id *cm_id,
+			 const struct ib_cm_event *event)
 {
+	struct mpath_lane *lane = conn->lane;
+
 	switch (event->event) {
 	case IB_CM_REP_RECEIVED:
 		conn->local_id = cm_id->local_id;
 		conn->remote_id = cm_id->remote_id;
 		conn->remote_qpn = event->param.rep_rcvd.remote_qpn;
 		conn->target_guid = be64_to_cpu(event->param.rep_rcvd.remote_ca_guid);
+		if (lane)
+			mpath_lane_accepted(lane, event->private_data, IB_CM_REP_PRIVATE_DATA_SIZE);
+		break;
+	case IB_CM_REJ_RECEIVED:
+		set_bit(MPATH_CM_TARGET_LEFT, &conn->flags);
+		set_bit(MPATH_CM_DEAF, &conn->flags);
+		if (lane)
+			mpath_lane_refused(lane, event->param.rej_rcvd.reason, event->private_data,
+					   IB_CM_REJ_PRIVATE_DATA_SIZE);
+		break;
+	case IB_CM_REQ_ERROR:
+		if (lane)
+			mpath_lane_kill(lane, MPATH_BLAME_PATH,
+					"the target did not answer the login");
 		break;
 	case IB_CM_DREQ_RECEIVED:
-		if (event_tid(event) != conn->own_tid)
+		if (event_tid(event, IB_CM_DREQ_PRIVATE_DATA_SIZE) != conn->own_tid)
 			set_bit(MPATH_CM_TARGET_LEFT, &conn->flags);
 		set_bit(MPATH_CM_DREQ, &conn->flags);
+		if (lane)
+			mpath_lane_hung_up(lane);
 		break;
 	case IB_CM_DREP_RECEIVED:
-		conn->drep_tid = event_tid(event);
+		conn->drep_tid = event_tid(event, IB_CM_DREP_PRIVATE_DATA_SIZE);
 		/* Pairs with the test_bit_acquire() of whoever reads the ID. */
 		smp_mb__before_atomic();
 		set_bit(MPATH_CM_DREP, &conn->flags);
 		break;
-	case IB_CM_REJ_RECEIVED:
-		set_bit(MPATH_CM_TARGET_LEFT, &conn->flags);
-		fallthrough;
 	case IB_CM_DREQ_ERROR:
 	case IB_CM_TIMEWAIT_EXIT:
 		set_bit(MPATH_CM_DEAF, &conn->flags);
@@ -92,9 +85,7 @@ static int cm_event(struct ib_cm_id *cm_id, const struct ib_cm_event *event)
 	rcu_read_lock();
 	conn = cm_id->context;
 	spin_lock_irqsave(&conn->lock, flags);
-	record(conn, cm_id, event);
-	if (conn->lane)
-		tell_lane(conn->lane, event);
+	handle_event(conn, cm_id, event);
 	if (conn->group)
 		mpath_wake(conn->group);
 	spin_unlock_irqrestore(&conn->lock, flags);
@@ -172,7 +163,7 @@ static int connect(struct mpath_lane *lane)
 	};
 	int err;
 
-	mpath_lane_met(lane, lane->info.port_guid);
+	mpath_lane_set_peer(lane, lane->info.port_guid);
 	err = ib_mpath_by_ip(public->endpoint) ? add_ip_header(lane) : 0;
 	if (err || READ_ONCE(lane->state) != MPATH_CONNECTING)
 		return err;
@@ -194,7 +185,7 @@ static int connect(struct mpath_lane *lane)
 	return err;
 }
 
-/* Neither end arms until mpath_ib_rearm(), so neither adapter can begin a migration. */
+/* Neither end arms until the watchdog rearms the QP, so no adapter can begin a migration. */
 static int qp_attr(struct mpath_lane *lane, struct ib_qp_attr *attr, int *mask)
 {
 	int err = ib_cm_init_qp_attr(lane->cm.conn->cm_id, attr, mask);
@@ -257,12 +248,15 @@ const struct mpath_connector mpath_ib_connector = {
 	.close = close,
 };
 
-/* A failure shows as a QP that does not arm. */
-void mpath_ib_rearm(struct mpath_lane *lane)
+/*
+ * A failure to rearm shows as a QP that does not arm. A migration resends nothing: the caller
+ * follows it with a probe, whose PSN shows both ends the gap.
+ */
+int mpath_ib_set_mig_state(struct mpath_lane *lane, enum ib_mig_state state)
 {
-	struct ib_qp_attr attr = { .path_mig_state = IB_MIG_REARM };
+	struct ib_qp_attr attr = { .path_mig_state = state };
 
-	ib_modify_qp(lane->public.qp, &attr, IB_QP_PATH_MIG_STATE);
+	return ib_modify_qp(lane->public.qp, &attr, IB_QP_PATH_MIG_STATE);
 }
 
 /* Capability bits and the REP both lie about APM; only the QP knows. */
@@ -273,14 +267,6 @@ bool mpath_ib_armed(struct mpath_lane *lane)
 
 	return !ib_query_qp(lane->public.qp, &attr, IB_QP_PATH_MIG_STATE, &init_attr) &&
 	       attr.path_mig_state == IB_MIG_ARMED;
-}
-
-/* This resends nothing: the caller follows it with a probe, whose PSN shows both ends the gap. */
-int mpath_ib_migrate(struct mpath_lane *lane)
-{
-	struct ib_qp_attr attr = { .path_mig_state = IB_MIG_MIGRATED };
-
-	return ib_modify_qp(lane->public.qp, &attr, IB_QP_PATH_MIG_STATE);
 }
 
 /* Sends our DREQ down the new path. ib_cm would copy a GRH's address without a reference. */

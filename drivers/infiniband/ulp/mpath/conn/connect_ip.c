@@ -40,7 +40,7 @@ static int cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		mpath_lane_met(lane, ether_addr_to_u64(id->route.addr.dev_addr.dst_dev_addr));
+		mpath_lane_set_peer(lane, ether_addr_to_u64(id->route.addr.dev_addr.dst_dev_addr));
 		if (id->device != port->device || id->port_num != port->num)
 			mpath_lane_kill(lane, MPATH_BLAME_PATH, "its address is on another port");
 		else
@@ -65,7 +65,7 @@ static int cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
 		mpath_lane_hung_up(lane);
-		mpath_lane_record(lane, event->status ? MPATH_FLAG_CM_OVER : MPATH_FLAG_CM_FREED);
+		mpath_lane_set_flag(lane, event->status ? MPATH_FLAG_CM_OVER : MPATH_FLAG_CM_FREED);
 		break;
 	case RDMA_CM_EVENT_ADDR_ERROR:
 	case RDMA_CM_EVENT_ROUTE_ERROR:
@@ -76,7 +76,7 @@ static int cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		break;
 	default:
 		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "%s", rdma_event_msg(event->event));
-		mpath_lane_record(lane, MPATH_FLAG_CM_OVER);
+		mpath_lane_set_flag(lane, MPATH_FLAG_CM_OVER);
 		break;
 	}
 	if (err)
@@ -116,8 +116,6 @@ static int confirm(struct mpath_lane *lane)
  */
 static bool disconnect(struct mpath_lane *lane)
 {
-	struct ib_mpath_group *group = lane->group;
-
 	if (!mpath_lane_connected(lane))
 		return true;
 	if (!lane->cm.dreq_sent) {
@@ -130,13 +128,14 @@ static bool disconnect(struct mpath_lane *lane)
 	}
 	return test_bit(MPATH_FLAG_CM_OVER, &lane->flags) ||
 	       test_bit(MPATH_FLAG_CM_FREED, &lane->flags) ||
-	       mpath_due(group, lane->cm.linger_until);
+	       mpath_due(lane->group, lane->cm.linger_until);
 }
 
 static void close(struct mpath_lane *lane)
 {
 	if (lane->cm.rdma_id)
 		rdma_destroy_id(lane->cm.rdma_id);
+	lane->cm.rdma_id = NULL;
 }
 
 const struct mpath_connector mpath_roce_connector = {
@@ -148,7 +147,7 @@ const struct mpath_connector mpath_roce_connector = {
 };
 
 /* siw connects its socket there and then, and only a signal or kthread_stop() ends that wait. */
-static int dial(void *data)
+static int connect_thread(void *data)
 {
 	struct mpath_lane *lane = data;
 	int err;
@@ -176,7 +175,7 @@ static int connect_iwarp(struct mpath_lane *lane)
 	err = ib_modify_qp(lane->public.qp, &attr, IB_QP_STATE | IB_QP_ACCESS_FLAGS | IB_QP_PORT);
 	if (err)
 		return err;
-	connect_task = kthread_create(dial, lane, "ib_mpath_dial");
+	connect_task = kthread_create(connect_thread, lane, "ib_mpath_dial");
 	if (IS_ERR(connect_task))
 		return PTR_ERR(connect_task);
 	lane->cm.connect_task = get_task_struct(connect_task);
@@ -189,20 +188,12 @@ static void release_iwarp_qp(struct mpath_lane *lane)
 	if (!lane->cm.connect_task)
 		return;
 	kthread_stop(lane->cm.connect_task);
-	if (lane->cm.rdma_id)
-		rdma_destroy_id(lane->cm.rdma_id);
-	lane->cm.rdma_id = NULL;
+	close(lane);
 	put_task_struct(lane->cm.connect_task);
-}
-
-static bool disconnected_already(struct mpath_lane *lane)
-{
-	return true;
 }
 
 const struct mpath_connector mpath_iwarp_connector = {
 	.connect = connect_iwarp,
 	.release_qp = release_iwarp_qp,
-	.disconnect = disconnected_already,
 	.close = close,
 };

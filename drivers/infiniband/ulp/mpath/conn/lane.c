@@ -29,7 +29,7 @@ static void qp_event(struct ib_event *event, void *context)
 }
 
 /* The reaper undoes as much of this as was done. */
-static int create_qp(struct mpath_lane *lane)
+int mpath_lane_create_qp(struct mpath_lane *lane)
 {
 	struct ib_mpath_lane *public = &lane->public;
 	struct ib_qp_init_attr attr = {
@@ -110,28 +110,6 @@ static void reap(struct work_struct *work)
 	mpath_lane_event(lane, MPATH_REAPED);
 }
 
-/* Failure shows as its death. */
-void mpath_lane_connect(struct mpath_lane *lane)
-{
-	int err;
-
-	mutex_lock(&lane->cm.mutex);
-	err = create_qp(lane);
-	if (err)
-		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "cannot make a QP: error %d", err);
-	else
-		mpath_lane_log_in(lane);
-	mutex_unlock(&lane->cm.mutex);
-}
-
-static const struct mpath_connector *connector_for(const struct mpath_port *port)
-{
-	if (mpath_port_is_ib(port))
-		return &mpath_ib_connector;
-	return rdma_protocol_iwarp(port->device, port->num) ? &mpath_iwarp_connector :
-							      &mpath_roce_connector;
-}
-
 /* For a zeroed lane. Nothing needs undoing until it is published. */
 int mpath_lane_init(struct mpath_lane *lane, struct mpath_path *primary,
 		    struct mpath_path *alternate)
@@ -157,7 +135,12 @@ int mpath_lane_init(struct mpath_lane *lane, struct mpath_path *primary,
 	lane->apm = alternate ? MPATH_APM_LOADED : MPATH_APM_NONE;
 	lane->cm.source = pair->addrs.source;
 	lane->cm.dest = pair->addrs.dest;
-	lane->cm.connector = connector_for(pair->port);
+	if (!lane->info.ethernet)
+		lane->cm.connector = &mpath_ib_connector;
+	else if (lane->public.iwarp)
+		lane->cm.connector = &mpath_iwarp_connector;
+	else
+		lane->cm.connector = &mpath_roce_connector;
 	mutex_init(&lane->cm.mutex);
 	INIT_WORK(&lane->reap, reap);
 	return lane->public.index < IB_MPATH_LANE_INDEXES ? 0 : -ENOSPC;
@@ -175,7 +158,7 @@ void mpath_lane_publish(struct mpath_lane *lane)
 	__set_bit(lane->public.index, &lanes->indexes);
 	list_add_tail(&lane->entry, &lanes->list);
 	rcu_assign_pointer(lanes->by_index[lane->public.index], lane);
-	trace_mpath_lane_state(lane->group, lane->public.id, mpath_lane_state_name(lane->state));
+	trace_mpath_lane_state(lane->group, lane->public.id, mpath_lane_state_names[lane->state]);
 }
 
 /* For a closed lane. */

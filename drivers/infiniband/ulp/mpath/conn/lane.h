@@ -98,7 +98,7 @@ enum mpath_setup_step {
 	MPATH_ESTABLISHED,		/* the QP needs draining */
 };
 
-/* The worker's, under the mutex while it connects; then the reaper's, under it; then its again. */
+/* The worker's while it connects, then the reaper's, both under the mutex; then the worker's. */
 struct mpath_lane_cm {
 	struct mutex mutex;		/* keeps the reaper out while the worker connects */
 	const struct mpath_connector *connector;
@@ -155,10 +155,6 @@ struct mpath_lane {
 	struct list_head entry;
 	bool recognition_seen;
 };
-
-/* Masks of states. */
-#define MPATH_WORKING	(BIT(MPATH_ACTIVE) | BIT(MPATH_SUSPECT))
-#define MPATH_ALIVE	(BIT(MPATH_DEAD) - 1)
 
 static inline struct mpath_lanes *to_lanes(const struct ib_mpath_group *group)
 {
@@ -230,7 +226,7 @@ static inline u8 mpath_responder_resources(const struct ib_device *device)
 }
 
 /* change.c */
-void mpath_lane_record(struct mpath_lane *lane, unsigned int flag);
+void mpath_lane_set_flag(struct mpath_lane *lane, unsigned int flag);
 bool mpath_lane_event(struct mpath_lane *lane, enum mpath_lane_event event);
 bool mpath_lane_set_apm(struct mpath_lane *lane, enum mpath_apm apm);
 void mpath_lane_kill_for(struct mpath_lane *lane, enum mpath_blame blame,
@@ -249,24 +245,23 @@ bool mpath_peer_awaited(const struct mpath_path *path);
 /* login.c */
 u8 mpath_lifetime(const struct mpath_path *path, bool armed);
 u8 mpath_alternate_lifetime(const struct mpath_path *path);
-void mpath_lane_log_in(struct mpath_lane *lane);
-void mpath_lane_met(struct mpath_lane *lane, u64 hardware);
+void mpath_lane_connect(struct mpath_lane *lane);
+void mpath_lane_set_peer(struct mpath_lane *lane, u64 hardware);
 void mpath_lane_accepted(struct mpath_lane *lane, const void *data, size_t len);
 void mpath_lane_refused(struct mpath_lane *lane, int reason, const void *data, size_t len);
 void mpath_lane_hung_up(struct mpath_lane *lane);
 void mpath_lane_answered(struct mpath_lane *lane);
 
 /* connect_ib.c */
-void mpath_ib_rearm(struct mpath_lane *lane);
+int mpath_ib_set_mig_state(struct mpath_lane *lane, enum ib_mig_state state);
 bool mpath_ib_armed(struct mpath_lane *lane);
-int mpath_ib_migrate(struct mpath_lane *lane);
 void mpath_ib_migrated(struct mpath_lane *lane);
 
 /* lane.c */
 int mpath_lane_init(struct mpath_lane *lane, struct mpath_path *primary,
 		    struct mpath_path *alternate);
 void mpath_lane_publish(struct mpath_lane *lane);
-void mpath_lane_connect(struct mpath_lane *lane);
+int mpath_lane_create_qp(struct mpath_lane *lane);
 void mpath_lane_release_index(struct mpath_lane *lane);
 void mpath_lane_close(struct mpath_lane *lane);
 void mpath_lanes_mark_paths(struct ib_mpath_group *group);

@@ -38,13 +38,19 @@ static enum mpath_blame blame_for(const struct mpath_lane *lane, int err)
 	return lane->alternate && err != -ENOMEM ? MPATH_BLAME_ALTERNATE : MPATH_BLAME_OTHER;
 }
 
-void mpath_lane_log_in(struct mpath_lane *lane)
+/* Failure shows as its death. */
+void mpath_lane_connect(struct mpath_lane *lane)
 {
 	struct ib_mpath_group *group = lane->group;
 	struct ib_mpath_why why = {};
 	int err;
 
-	lockdep_assert_held(&lane->cm.mutex);
+	guard(mutex)(&lane->cm.mutex);
+	err = mpath_lane_create_qp(lane);
+	if (err) {
+		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "cannot make a QP: error %d", err);
+		return;
+	}
 	if (group->ops->prepare(group->context, &lane->public, &lane->cm.login, &why)) {
 		mpath_lane_kill_for(lane, MPATH_BLAME_OTHER, &why);
 		return;
@@ -56,7 +62,7 @@ void mpath_lane_log_in(struct mpath_lane *lane)
 }
 
 /* From a connector, which has found the GUID or MAC address that the lane leads to. */
-void mpath_lane_met(struct mpath_lane *lane, u64 hardware)
+void mpath_lane_set_peer(struct mpath_lane *lane, u64 hardware)
 {
 	u64 peer = mpath_peer_id(hardware, &lane->cm.dest);
 
@@ -66,27 +72,25 @@ void mpath_lane_met(struct mpath_lane *lane, u64 hardware)
 		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "the target's address has moved");
 }
 
-/* From a connector's handler. */
+/* These three are for a connector's event handler. */
 void mpath_lane_accepted(struct mpath_lane *lane, const void *data, size_t len)
 {
 	memcpy(lane->cm.answer, data, min(len, sizeof(lane->cm.answer)));
-	mpath_lane_record(lane, MPATH_FLAG_REP);
+	mpath_lane_set_flag(lane, MPATH_FLAG_REP);
 }
 
-/* So is this. */
 void mpath_lane_refused(struct mpath_lane *lane, int reason, const void *data, size_t len)
 {
 	if (test_bit(MPATH_FLAG_REP, &lane->flags)) {
 		mpath_lane_kill(lane, MPATH_BLAME_OTHER, "the target withdrew its accept");
-		mpath_lane_record(lane, MPATH_FLAG_CM_OVER);
+		mpath_lane_set_flag(lane, MPATH_FLAG_CM_OVER);
 		return;
 	}
 	lane->cm.reject_reason = reason;
 	memcpy(lane->cm.answer, data, min(len, sizeof(lane->cm.answer)));
-	mpath_lane_record(lane, MPATH_FLAG_REJ);
+	mpath_lane_set_flag(lane, MPATH_FLAG_REJ);
 }
 
-/* And this. */
 void mpath_lane_hung_up(struct mpath_lane *lane)
 {
 	WRITE_ONCE(lane->info.hung_up, true);
@@ -154,12 +158,11 @@ static void take_accept(struct mpath_lane *lane)
 /* For the worker: the target has answered the login, one way or the other. */
 void mpath_lane_answered(struct mpath_lane *lane)
 {
-	mutex_lock(&lane->cm.mutex);
-	if (READ_ONCE(lane->state) == MPATH_CONNECTING) {
-		if (test_bit(MPATH_FLAG_REJ, &lane->flags))
-			take_rejection(lane);
-		else
-			take_accept(lane);
-	}
-	mutex_unlock(&lane->cm.mutex);
+	guard(mutex)(&lane->cm.mutex);
+	if (READ_ONCE(lane->state) != MPATH_CONNECTING)
+		return;
+	if (test_bit(MPATH_FLAG_REJ, &lane->flags))
+		take_rejection(lane);
+	else
+		take_accept(lane);
 }

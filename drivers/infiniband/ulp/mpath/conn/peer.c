@@ -38,7 +38,7 @@ void ib_mpath_lane_recognised(struct ib_mpath_lane *public, const char *objectio
 
 	WRITE_ONCE(lane->objection, objection);
 	assign_bit(MPATH_FLAG_QUALIFIED, &lane->flags, !objection);
-	mpath_lane_record(lane, MPATH_FLAG_RECOGNISED);
+	mpath_lane_set_flag(lane, MPATH_FLAG_RECOGNISED);
 	if (!lane->info.loaded)
 		return;
 	if (mpath_lane_may_arm(lane))
@@ -57,7 +57,7 @@ static const char *objection(const struct mpath_path *path)
 	return peer ? peer->objection : NULL;
 }
 
-/* The rest is the worker's. All of an endpoint's pairs that have met a peer agree on it. */
+/* From here on, for the worker. All of an endpoint's pairs that have met a peer agree on it. */
 void mpath_peer_remember(struct mpath_lane *lane)
 {
 	struct mpath_peer peer = {

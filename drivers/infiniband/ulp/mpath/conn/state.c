@@ -10,39 +10,32 @@
  */
 #include "state.h"
 
+static const struct {
+	unsigned long from;
+	enum mpath_lane_state to;
+} transitions[MPATH_LANE_EVENTS] = {
+	[MPATH_CONNECTED] = { BIT(MPATH_CONNECTING), MPATH_CHECKING },
+	[MPATH_READY] = { BIT(MPATH_CHECKING), MPATH_ACTIVE },
+	[MPATH_LATE] = { BIT(MPATH_ACTIVE), MPATH_SUSPECT },
+	[MPATH_HEARD] = { BIT(MPATH_SUSPECT), MPATH_ACTIVE },
+	[MPATH_RETIRE] = { MPATH_WORKING, MPATH_DRAINING },
+	[MPATH_KILL] = { MPATH_ALIVE, MPATH_DEAD },
+	[MPATH_REAPED] = { BIT(MPATH_DEAD), MPATH_CLOSED },
+};
+
 enum mpath_lane_state mpath_lane_next(enum mpath_lane_state state, enum mpath_lane_event event)
 {
-	switch (event) {
-	case MPATH_CONNECTED:
-		return state == MPATH_CONNECTING ? MPATH_CHECKING : state;
-	case MPATH_READY:
-		return state == MPATH_CHECKING ? MPATH_ACTIVE : state;
-	case MPATH_LATE:
-		return state == MPATH_ACTIVE ? MPATH_SUSPECT : state;
-	case MPATH_HEARD:
-		return state == MPATH_SUSPECT ? MPATH_ACTIVE : state;
-	case MPATH_RETIRE:
-		return state == MPATH_ACTIVE || state == MPATH_SUSPECT ? MPATH_DRAINING : state;
-	case MPATH_KILL:
-		return state < MPATH_DEAD ? MPATH_DEAD : state;
-	case MPATH_REAPED:
-		return state == MPATH_DEAD ? MPATH_CLOSED : state;
-	default:
-		return state;
-	}
+	if (event < MPATH_LANE_EVENTS && BIT(state) & transitions[event].from)
+		return transitions[event].to;
+	return state;
 }
 
-const char *mpath_lane_state_name(enum mpath_lane_state state)
-{
-	static const char *const names[MPATH_LANE_STATES] = {
-		[MPATH_CONNECTING] = "connecting",
-		[MPATH_CHECKING] = "checking",
-		[MPATH_ACTIVE] = "active",
-		[MPATH_SUSPECT] = "suspect",
-		[MPATH_DRAINING] = "draining",
-		[MPATH_DEAD] = "dead",
-		[MPATH_CLOSED] = "closed",
-	};
-
-	return names[state];
-}
+const char *const mpath_lane_state_names[MPATH_LANE_STATES] = {
+	[MPATH_CONNECTING] = "connecting",
+	[MPATH_CHECKING] = "checking",
+	[MPATH_ACTIVE] = "active",
+	[MPATH_SUSPECT] = "suspect",
+	[MPATH_DRAINING] = "draining",
+	[MPATH_DEAD] = "dead",
+	[MPATH_CLOSED] = "closed",
+};

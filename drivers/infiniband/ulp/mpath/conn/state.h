@@ -2,6 +2,7 @@
 #ifndef MPATH_STATE_H
 #define MPATH_STATE_H
 
+#include <linux/bits.h>
 #include <linux/types.h>
 
 enum mpath_lane_state {
@@ -14,6 +15,12 @@ enum mpath_lane_state {
 	MPATH_CLOSED,		/* only its connection is left */
 	MPATH_LANE_STATES
 };
+
+/* Masks of states. */
+#define MPATH_WORKING	(BIT(MPATH_ACTIVE) | BIT(MPATH_SUSPECT))
+#define MPATH_ALIVE	(BIT(MPATH_DEAD) - 1)
+
+extern const char *const mpath_lane_state_names[MPATH_LANE_STATES];
 
 enum mpath_lane_event {
 	MPATH_CONNECTED,
@@ -37,7 +44,6 @@ enum mpath_apm {
 };
 
 enum mpath_lane_state mpath_lane_next(enum mpath_lane_state state, enum mpath_lane_event event);
-const char *mpath_lane_state_name(enum mpath_lane_state state);
 
 /* Connected and not dead: the watchdog looks after it. */
 static inline bool mpath_state_watched(enum mpath_lane_state state)

@@ -85,35 +85,34 @@ EXPORT_SYMBOL_GPL(ib_mpath_config_set);
 int mpath_config_set_lines(struct ib_mpath_config *config, const struct ib_mpath_ops *ops,
 			   const char *text, struct ib_mpath_why *why)
 {
-	char *copy = kstrdup(text, GFP_NOIO), *rest = copy, *name, *value;
+	char *copy __free(kfree) = kstrdup(text, GFP_NOIO);
+	char *rest = copy, *name, *value;
 	const char *earlier;
-	int err = 0;
 
 	if (!copy)
 		return ib_mpath_refuse(why, "out of memory");
-	while (!err && rest && *rest) {
+	while (rest && *rest) {
 		value = strsep(&rest, "\n");
 		name = strsep(&value, "=");
 		if (!value)
-			err = ib_mpath_refuse(why, "\"%*pE\" is not NAME=VALUE",
-					      mpath_quote_len(name), name);
+			return ib_mpath_refuse(why, "\"%*pE\" is not NAME=VALUE",
+					       mpath_quote_len(name), name);
 		/* Each line before has become a name and a value. */
-		for (earlier = copy; !err && earlier < name; earlier += strlen(earlier) + 1) {
+		for (earlier = copy; earlier < name; earlier += strlen(earlier) + 1) {
 			if (!strcmp(earlier, name))
-				err = ib_mpath_refuse(why, "%s is given twice", name);
+				return ib_mpath_refuse(why, "%s is given twice", name);
 			earlier += strlen(earlier) + 1;
 		}
-		err = err ?: ib_mpath_config_set(config, ops, name, value, why);
+		if (ib_mpath_config_set(config, ops, name, value, why))
+			return -EINVAL;
 	}
-	kfree(copy);
-	return err;
+	return 0;
 }
 
 void ib_mpath_get_config(struct ib_mpath_group *group, struct ib_mpath_config *config)
 {
-	mutex_lock(&group->mutex);
+	guard(mutex)(&group->mutex);
 	*config = group->config;
-	mutex_unlock(&group->mutex);
 }
 EXPORT_SYMBOL_GPL(ib_mpath_get_config);
 
@@ -138,9 +137,8 @@ void mpath_apply_config(struct ib_mpath_group *group, const struct ib_mpath_conf
 
 void ib_mpath_set_config(struct ib_mpath_group *group, const struct ib_mpath_config *config)
 {
-	mutex_lock(&group->mutex);
+	guard(mutex)(&group->mutex);
 	mpath_apply_config(group, config);
-	mutex_unlock(&group->mutex);
 }
 EXPORT_SYMBOL_GPL(ib_mpath_set_config);
 

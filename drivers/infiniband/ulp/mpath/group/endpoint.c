@@ -79,45 +79,10 @@ static void discard(struct ib_mpath_group *group, struct mpath_endpoint *endpoin
 
 bool ib_mpath_has_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint)
 {
-	bool has;
-
-	mutex_lock(&group->mutex);
-	has = find(group, endpoint);
-	mutex_unlock(&group->mutex);
-	return has;
+	guard(mutex)(&group->mutex);
+	return find(group, endpoint);
 }
 EXPORT_SYMBOL_GPL(ib_mpath_has_endpoint);
-
-static int add(struct ib_mpath_group *group, const struct ib_mpath_endpoint *given,
-	       struct ib_mpath_why *why)
-{
-	struct mpath_endpoint *endpoint, *old = find(group, given);
-	struct mpath_endpoint *candidate = candidate_for(group, old);
-
-	if (old && same_data(&old->given, given)) {
-		discard(group, candidate);
-		return 0;
-	}
-	if (candidate && !candidate->removed && same_data(&candidate->given, given))
-		return 0;
-	if (!old && count(group) == IB_MPATH_MAX_ENDPOINTS)
-		return ib_mpath_refuse(why, "a group has at most %d endpoints",
-				       IB_MPATH_MAX_ENDPOINTS);
-	endpoint = kzalloc(struct_size(endpoint, data, given->data_len), GFP_NOIO);
-	if (!endpoint) {
-		ib_mpath_refuse(why, "out of memory");
-		return -ENOMEM;
-	}
-	endpoint->given = *given;
-	endpoint->given.data = memcpy(endpoint->data, given->data, given->data_len);
-	endpoint->dest = given->dest;
-	endpoint->replaces = old;
-	endpoint->needed_at = jiffies;
-	list_add_tail(&endpoint->entry, &to_paths(group)->endpoints);
-	discard(group, candidate);
-	mpath_unsettle(group);
-	return 0;
-}
 
 /**
  * ib_mpath_add_endpoint() - give a group another way into its target
@@ -134,12 +99,34 @@ static int add(struct ib_mpath_group *group, const struct ib_mpath_endpoint *giv
 int ib_mpath_add_endpoint(struct ib_mpath_group *group, const struct ib_mpath_endpoint *endpoint,
 			  struct ib_mpath_why *why)
 {
-	int err;
+	struct mpath_endpoint *old, *candidate, *new;
 
-	mutex_lock(&group->mutex);
-	err = add(group, endpoint, why);
-	mutex_unlock(&group->mutex);
-	return err;
+	guard(mutex)(&group->mutex);
+	old = find(group, endpoint);
+	candidate = candidate_for(group, old);
+	if (old && same_data(&old->given, endpoint)) {
+		discard(group, candidate);
+		return 0;
+	}
+	if (candidate && !candidate->removed && same_data(&candidate->given, endpoint))
+		return 0;
+	if (!old && count(group) == IB_MPATH_MAX_ENDPOINTS)
+		return ib_mpath_refuse(why, "a group has at most %d endpoints",
+				       IB_MPATH_MAX_ENDPOINTS);
+	new = kzalloc(struct_size(new, data, endpoint->data_len), GFP_NOIO);
+	if (!new) {
+		ib_mpath_refuse(why, "out of memory");
+		return -ENOMEM;
+	}
+	new->given = *endpoint;
+	new->given.data = memcpy(new->data, endpoint->data, endpoint->data_len);
+	new->dest = endpoint->dest;
+	new->replaces = old;
+	new->needed_at = jiffies;
+	list_add_tail(&new->entry, &to_paths(group)->endpoints);
+	discard(group, candidate);
+	mpath_unsettle(group);
+	return 0;
 }
 EXPORT_SYMBOL_GPL(ib_mpath_add_endpoint);
 
@@ -157,21 +144,17 @@ int ib_mpath_remove_endpoint(struct ib_mpath_group *group, const struct ib_mpath
 			     struct ib_mpath_why *why)
 {
 	struct mpath_endpoint *found;
-	int err = 0;
 
-	mutex_lock(&group->mutex);
+	guard(mutex)(&group->mutex);
 	found = find(group, endpoint);
-	if (!found) {
-		err = ib_mpath_refuse(why, "%s has no such endpoint", dev_name(&group->dev));
-	} else if (count(group) == 1) {
-		err = ib_mpath_refuse(why, "that is the last endpoint of %s: delete the group",
-				      dev_name(&group->dev));
-	} else {
-		discard(group, candidate_for(group, found));
-		discard(group, found);
-	}
-	mutex_unlock(&group->mutex);
-	return err;
+	if (!found)
+		return ib_mpath_refuse(why, "%s has no such endpoint", dev_name(&group->dev));
+	if (count(group) == 1)
+		return ib_mpath_refuse(why, "that is the last endpoint of %s: delete the group",
+				       dev_name(&group->dev));
+	discard(group, candidate_for(group, found));
+	discard(group, found);
+	return 0;
 }
 EXPORT_SYMBOL_GPL(ib_mpath_remove_endpoint);
 

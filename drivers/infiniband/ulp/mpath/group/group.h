@@ -49,8 +49,9 @@ int mpath_show_endpoints(struct ib_mpath_group *group, char *page);
 void mpath_note_candidates(struct ib_mpath_group *group, struct mpath_notes *notes);
 
 /* redundancy.c */
+extern const char *const mpath_redundancy_names[];
+
 enum mpath_redundancy mpath_redundancy(struct ib_mpath_group *group);
-const char *mpath_redundancy_name(enum mpath_redundancy redundancy);
 void mpath_report_redundancy(struct ib_mpath_group *group);
 int mpath_show_single_points(struct ib_mpath_group *group, char *page);
 

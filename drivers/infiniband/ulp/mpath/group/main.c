@@ -3,11 +3,11 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
-#include <rdma/ib_cache.h>
+#include <linux/reboot.h>
 
-#include "../plan/drain.h"
-#include "../sa/sa.h"
 #include "group.h"
+
+static struct device *drains_dev, *sa_dev;
 
 static void read_state(struct mpath_port *port)
 {
@@ -114,10 +114,9 @@ static int add_port(struct ib_device *device, u32 num)
 
 	INIT_IB_EVENT_HANDLER(&port->events, device, port_event);
 	ib_register_event_handler(&port->events);
-	mutex_lock(&mpath_ports_mutex);
+	guard(mutex)(&mpath_ports_mutex);
 	read_state(port);
 	list_add_tail(&port->entry, &mpath_ports);
-	mutex_unlock(&mpath_ports_mutex);
 	return 0;
 }
 
@@ -149,7 +148,7 @@ static void set_name(struct ib_device *device, const char *name)
 {
 	struct mpath_port *port;
 
-	mutex_lock(&mpath_ports_mutex);
+	guard(mutex)(&mpath_ports_mutex);
 	list_for_each_entry(port, &mpath_ports, entry) {
 		if (port->device != device)
 			continue;
@@ -157,7 +156,6 @@ static void set_name(struct ib_device *device, const char *name)
 		if (name)
 			strscpy(port->name, name, sizeof(port->name));
 	}
-	mutex_unlock(&mpath_ports_mutex);
 }
 
 /* It answers to both names until no list has the old one. */
@@ -187,7 +185,7 @@ static void remove_adapter(struct ib_device *device, void *unused)
 	blocking_notifier_call_chain(&mpath_ports_leaving, 0, NULL);
 
 	list_for_each_entry_safe(port, next, &leaving, entry) {
-		mpath_port_await_users(port);
+		wait_var_event(&port->users, !atomic_read(&port->users));
 		ib_unregister_event_handler(&port->events);
 		free_port(port);
 	}
@@ -206,19 +204,23 @@ static int __init mpath_init(void)
 
 	if (err)
 		return err;
-	err = mpath_drains_init();
+	drains_dev = ib_mpath_add_front_end("drains", mpath_drain_groups, NULL);
+	err = PTR_ERR_OR_ZERO(drains_dev);
 	if (err)
 		goto exit_base;
-	err = mpath_sa_init();
+	sa_dev = mpath_sa_add_device();
+	err = PTR_ERR_OR_ZERO(sa_dev);
 	if (err)
-		goto exit_drains;
+		goto remove_drains;
+	register_reboot_notifier(&mpath_sa_reboot_notifier);
 	err = ib_register_client(&client);
 	if (!err)
 		return 0;
 
-	mpath_sa_exit();
-exit_drains:
-	mpath_drains_exit();
+	unregister_reboot_notifier(&mpath_sa_reboot_notifier);
+	device_unregister(sa_dev);
+remove_drains:
+	device_unregister(drains_dev);
 exit_base:
 	mpath_base_exit();
 	return err;
@@ -227,8 +229,9 @@ exit_base:
 static void __exit mpath_exit(void)
 {
 	ib_unregister_client(&client);
-	mpath_sa_exit();
-	mpath_drains_exit();
+	unregister_reboot_notifier(&mpath_sa_reboot_notifier);
+	device_unregister(sa_dev);
+	device_unregister(drains_dev);
 	mpath_base_exit();
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Why a group has no more redundancy: a code, then the details. All under the group's mutex. */
-#include "../plan/drain.h"
 #include "group.h"
 
 static void note_pair(struct mpath_notes *notes, const char *code, const char *cause,
@@ -66,7 +65,7 @@ static bool outside_partition(const struct mpath_pair *pair)
 	u16 index;
 
 	return pair->addrs.pkey && ib_find_cached_pkey(pair->port->device, pair->port->num,
-						     pair->addrs.pkey, &index) == -ENOENT;
+						       pair->addrs.pkey, &index) == -ENOENT;
 }
 
 /* One note for the endpoint, from the first of its pairs that it applies to. */

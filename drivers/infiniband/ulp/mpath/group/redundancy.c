@@ -9,17 +9,12 @@ struct tally {
 	bool untraced;
 };
 
-const char *mpath_redundancy_name(enum mpath_redundancy redundancy)
-{
-	static const char *const names[] = {
-		[MPATH_REDUNDANCY_NONE] = "none",
-		[MPATH_REDUNDANCY_UNVERIFIED] = "unverified",
-		[MPATH_REDUNDANCY_PARTIAL] = "partial",
-		[MPATH_REDUNDANCY_FULL] = "full",
-	};
-
-	return names[redundancy];
-}
+const char *const mpath_redundancy_names[] = {
+	[MPATH_REDUNDANCY_NONE] = "none",
+	[MPATH_REDUNDANCY_UNVERIFIED] = "unverified",
+	[MPATH_REDUNDANCY_PARTIAL] = "partial",
+	[MPATH_REDUNDANCY_FULL] = "full",
+};
 
 static void count_path(struct tally *tally, const struct mpath_path *path)
 {
@@ -73,9 +68,9 @@ void mpath_report_redundancy(struct ib_mpath_group *group)
 	    (!group->settled && !mpath_due(group, whole->differs_since + HZ)))
 		return;
 
-	mpath_info(group, "redundancy is now %s\n", mpath_redundancy_name(now));
-	snprintf(level, sizeof(level), "REDUNDANCY=%s", mpath_redundancy_name(now));
-	snprintf(was, sizeof(was), "REDUNDANCY_WAS=%s", mpath_redundancy_name(whole->reported));
+	mpath_info(group, "redundancy is now %s\n", mpath_redundancy_names[now]);
+	snprintf(level, sizeof(level), "REDUNDANCY=%s", mpath_redundancy_names[now]);
+	snprintf(was, sizeof(was), "REDUNDANCY_WAS=%s", mpath_redundancy_names[whole->reported]);
 	kobject_uevent_env(&group->dev.kobj, KOBJ_CHANGE, variables);
 	whole->reported = now;
 	whole->redundancy_differs = false;

@@ -16,7 +16,7 @@ static int show_protocol(struct ib_mpath_group *group, char *page)
 
 static int show_redundancy(struct ib_mpath_group *group, char *page)
 {
-	return sysfs_emit(page, "%s\n", mpath_redundancy_name(mpath_redundancy(group)));
+	return sysfs_emit(page, "%s\n", mpath_redundancy_names[mpath_redundancy(group)]);
 }
 
 static int show_notes(struct ib_mpath_group *group, char *page)
@@ -149,9 +149,8 @@ static bool may_delete(struct ib_mpath_group *group)
 	if (!group->ops->may_remove || group->ops->may_remove(group->context, &why))
 		return true;
 	dev_err(&group->dev, "%s\n", why.text);
-	mutex_lock(&group->mutex);
+	guard(mutex)(&group->mutex);
 	group->last_error = why;
-	mutex_unlock(&group->mutex);
 	return false;
 }
 

@@ -7,7 +7,6 @@
 #include <linux/sched/mm.h>
 
 #include "../conn/cm.h"
-#include "../plan/drain.h"
 #include "group.h"
 
 static void ping_alternates(struct ib_mpath_group *group)

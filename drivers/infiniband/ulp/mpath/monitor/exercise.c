@@ -68,7 +68,7 @@ void mpath_exercise_update(struct ib_mpath_group *group)
 	if (!under_way(group))
 		return;
 	lane = find_lane(group, exercise->lane_id);
-	mutex_lock(&group->watch_mutex);
+	guard(mutex)(&group->watch_mutex);
 	if (exercise->step == MPATH_EXERCISE_MIGRATED && !lane) {
 		exercise->stall_ns = ktime_get_ns() - exercise->began_ns;
 		set_step(group, MPATH_EXERCISE_LOST);
@@ -82,7 +82,6 @@ void mpath_exercise_update(struct ib_mpath_group *group)
 			mpath_watchdog_wake(group);
 		}
 	}
-	mutex_unlock(&group->watch_mutex);
 }
 
 bool mpath_exercise_due(struct mpath_lane *lane)
@@ -99,7 +98,7 @@ int mpath_exercise_migrate(struct mpath_lane *lane)
 
 	exercise->probes = to_watched(lane)->sent;
 	exercise->began_ns = ktime_get_ns();
-	err = mpath_ib_migrate(lane);
+	err = mpath_ib_set_mig_state(lane, IB_MIG_MIGRATED);
 	exercise->modify_ns = ktime_get_ns() - exercise->began_ns;
 	set_step(lane->group, err ? MPATH_EXERCISE_REFUSED : MPATH_EXERCISE_MIGRATED);
 	if (!err) {

@@ -38,7 +38,7 @@ struct mpath_facts {
 	u64 sibling_heard;	/* the latest of any other lane */
 	u64 sibling_replied;
 	u64 last_migration;	/* in the group */
-	bool probe_soon;		/* a sibling is late, or the lane has yet to arm */
+	bool probe_soon;	/* a sibling is late, or the lane has yet to arm */
 	bool can_migrate;
 	bool port_down;
 };

@@ -11,11 +11,6 @@
 #define PROBES_IN_WINDOW	8
 #define PATIENCE_WINDOWS	20	/* to twice that, so that hosts do not all move at once */
 
-static bool adaptive(const struct ib_mpath_group *group)
-{
-	return mpath_tunable(group, IB_MPATH_POLICY) == MPATH_ADAPTIVE;
-}
-
 /* Before the lane is published. */
 void mpath_measure_start(struct mpath_watched *w)
 {
@@ -55,7 +50,7 @@ static void publish(struct mpath_watched *w, unsigned int patience)
 					mpath_lane_weight(&w->lane));
 	}
 	if (mpath_meter_hot(&w->meter, patience))
-		mpath_lane_record(&w->lane, MPATH_FLAG_HOT);
+		mpath_lane_set_flag(&w->lane, MPATH_FLAG_HOT);
 }
 
 /* In each round, with the lanes that it watches. */
@@ -71,7 +66,7 @@ void mpath_measure(struct mpath_measure *m, struct mpath_watched *const *lanes, 
 
 		/* After an idle spell, the load is no older than the wake-up. */
 		sample(w, min(now - m->sampled, 3 * tick));
-		if (!adaptive(w->lane.group))
+		if (mpath_tunable(w->lane.group, IB_MPATH_POLICY) != MPATH_ADAPTIVE)
 			mpath_meter_start(&w->meter, w->meter.cost);
 		if (!mpath_lane_in(&w->lane, MPATH_WORKING))
 			continue;

@@ -18,7 +18,7 @@ enum mpath_exercise_step {
 	MPATH_EXERCISE_MIGRATED,
 };
 
-/* A group's latest. */
+/* A group's latest exercise. */
 struct mpath_exercise {
 	enum mpath_exercise_step step;	/* the worker peeks without */
 	unsigned int lane_id;

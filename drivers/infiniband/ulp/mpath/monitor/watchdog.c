@@ -68,11 +68,9 @@ static void apm_failed(struct mpath_lane *lane, const char *cause)
 
 static void check_arming(struct mpath_lane *lane)
 {
-	struct mpath_watched *w = to_watched(lane);
-
 	if (mpath_ib_armed(lane)) {
 		mpath_lane_set_apm(lane, MPATH_APM_ARMED);
-	} else if (++w->arming_checks == ARMING_CHECKS) {
+	} else if (++to_watched(lane)->arming_checks == ARMING_CHECKS) {
 		set_bit(MPATH_FLAG_UNARMABLE, &lane->flags);
 		apm_failed(lane, "its QP did not arm");
 	}
@@ -111,7 +109,7 @@ static void observe(struct round *r, struct mpath_lane *lane)
 		check_arming(lane);
 	if (lane->apm == MPATH_APM_LOADED && mpath_lane_may_arm(lane)) {
 		mpath_lane_set_apm(lane, MPATH_APM_ARMING);
-		mpath_ib_rearm(lane);
+		mpath_ib_set_mig_state(lane, IB_MIG_REARM);
 	}
 	r->overdue |= mpath_probes_overdue(&w->probes, &r->t);
 }
@@ -166,8 +164,6 @@ static bool owes_probe(struct mpath_lane *lane)
 /* Says whether an exercise waits for the lane. */
 static bool follow_exercise(struct round *r, struct mpath_lane *lane)
 {
-	struct mpath_watched *w = to_watched(lane);
-
 	if (mpath_exercise_due(lane)) {
 		if (mpath_exercise_migrate(lane))
 			apm_failed(lane, "the adapter refused");
@@ -177,7 +173,7 @@ static bool follow_exercise(struct round *r, struct mpath_lane *lane)
 	if (!mpath_exercise_awaited(lane))
 		return false;
 	/* There was no room for the first. */
-	if (w->sent == to_monitor(r->group)->exercise.probes)
+	if (to_watched(lane)->sent == to_monitor(r->group)->exercise.probes)
 		probe(r, lane, true);
 	return true;
 }
@@ -236,7 +232,7 @@ static bool check_lane(struct round *r, struct mpath_lane *lane)
 		if (owes_probe(lane) || mpath_wants_probe(probes, &r->t, facts.probe_soon) ||
 		    mpath_measure_wants_probe(&r->measure, w))
 			probe(r, lane, false);
-	} else if (mpath_ib_migrate(lane)) {
+	} else if (mpath_ib_set_mig_state(lane, IB_MIG_MIGRATED)) {
 		apm_failed(lane, "the adapter refused");
 	} else {
 		note_migration(r, lane, facts.port_down ? "its port is down" : "a probe was lost");
@@ -254,6 +250,7 @@ static u64 watch_lanes(struct round *r, u64 tick)
 	bool alert = false;
 	unsigned int i;
 
+	guard(mutex)(&group->watch_mutex);
 	r->nr_lanes = 0;
 	r->overdue = false;
 	r->silent = false;
@@ -303,9 +300,7 @@ static int watchdog(void *data)
 			WRITE_ONCE(to_stripe(group)->watchdog_idle, true);
 		/* Orders both flags before the round. Pairs with charge(). */
 		smp_store_mb(group->watchdog_called, false);
-		mutex_lock(&group->watch_mutex);
 		sleep = watch_lanes(&r, tick);
-		mutex_unlock(&group->watch_mutex);
 		WRITE_ONCE(to_monitor(group)->quiet, r.t.now >= r.alert_until);
 
 		set_current_state(TASK_IDLE);

@@ -4,7 +4,7 @@
  *
  * A lane's cost factor follows what it moves while it is busy, against the best lane. That
  * alone would feed on itself: where the disk or a shared link is the limit, a lane that
- * is given less moves less. So cost factor aims a little below what is measured, and fades
+ * is given less moves less. So the factor aims a little below what is measured, and fades
  * unless the lane's requests wait longer too. And it rises only if probes, which touch
  * no storage, show that the time goes on the path.
  */
@@ -90,8 +90,8 @@ static u32 relaxed(u32 factor)
 /* Says whether probes should be timed. */
 static bool weigh_lane(struct mpath_meter *meter, const struct mpath_meter *best, u64 window)
 {
-	u64 ratio = div64_u64(slowness(meter, 0) * MPATH_FACTOR_ONE, slowness_at_most(best,
-										      window));
+	u64 ratio = div64_u64(slowness(meter, 0) * MPATH_FACTOR_ONE,
+			      slowness_at_most(best, window));
 	u32 aim = clamp_t(u64, ratio * 7 / 8, MPATH_FACTOR_ONE, MPATH_FACTOR_MAX);
 	/* A lane that has only the small requests moves little too, but they do not wait. */
 	bool waits = wait_ns(meter) > wait_ns(best) * 9 / 8;

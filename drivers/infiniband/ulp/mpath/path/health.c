@@ -20,10 +20,11 @@
 #define MAX_FLAPS		5
 #define FLAPS_FORGOTTEN		(60 * HZ)
 
-const char *mpath_health_name(enum mpath_health health)
-{
-	return health == MPATH_UP ? "up" : health == MPATH_HELD ? "held" : "down";
-}
+const char *const mpath_health_names[] = {
+	[MPATH_UP] = "up",
+	[MPATH_HELD] = "held",
+	[MPATH_DOWN] = "down",
+};
 
 void mpath_ping_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *msg,
 			 struct ib_mad_recv_wc *wc)
@@ -86,7 +87,7 @@ static void set_health(struct mpath_path *path, enum mpath_health health)
 	path->since = jiffies;
 	path->pair->group->replan = true;
 	trace_mpath_path_health(path->pair->group, path->slid, path->dlid,
-				mpath_health_name(health));
+				mpath_health_names[health]);
 }
 
 static unsigned long end_of_hold(const struct mpath_path *path)
@@ -102,7 +103,6 @@ static void ping_at(struct mpath_path *path, unsigned long when)
 	path->ping_due = when;
 }
 
-/* Ping it soon. */
 void mpath_health_ping(struct mpath_path *path)
 {
 	if (!path->ping_wanted && !path->ping)

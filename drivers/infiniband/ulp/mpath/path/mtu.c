@@ -109,13 +109,13 @@ enum mpath_mtu_check mpath_check_mtu(const struct mpath_addrs *addrs, enum ib_mt
 		.id = htons(get_random_u16()),
 		.full = sizeof(*p.packet) + ROCE_OVERHEAD + max(ib_mtu_enum_to_int(mtu), 0),
 	};
-	enum mpath_mtu_check width = MPATH_MTU_UNKNOWN;
+	enum mpath_mtu_check result = MPATH_MTU_UNKNOWN;
 
 	p.packet = kzalloc(p.full, GFP_KERNEL);
 	if (p.packet && !open_socket(&p, addrs)) {
-		width = ping(&p);
+		result = ping(&p);
 		sock_release(p.socket);
 	}
 	kfree(p.packet);
-	return width;
+	return result;
 }

@@ -120,8 +120,7 @@ static struct mpath_path *find_or_add_path(struct mpath_pair *pair,
 	path->dlid = dlid;
 	path->pkey_index = index;
 	path->since = jiffies;
-	path->ping_wanted = true;
-	path->ping_due = jiffies;
+	mpath_health_ping(path);
 	list_add_tail(&path->entry, &pair->paths);
 	list_add_tail(&path->group_entry, &to_paths(pair->group)->paths);
 	return path;
@@ -192,7 +191,7 @@ static void collect_query(struct mpath_pair *pair)
 	struct mpath_result *found;
 	bool over;
 
-	/* Once it is over, its last result are there. */
+	/* Once it is over, its last result is there. */
 	spin_lock_irq(&pair->group->lock);
 	over = READ_ONCE(pair->query.state) == MPATH_QUERY_DONE;
 	spin_unlock_irq(&pair->group->lock);
@@ -232,12 +231,13 @@ static void start_query(struct mpath_pair *pair, bool need_routes)
 	query->not_before = to_paths(pair->group)->not_before;
 	query->trace = mpath_tunable(pair->group, IB_MPATH_TRACE_ROUTES);
 	query->urgent = list_empty(&pair->paths);
+	/* An untraced path may cross a drained switch. */
 	query->early = query->urgent && !(query->trace && need_routes);
 	queue_work(mpath_query_wq, &query->work);
 }
 
-/* Turns a pair, new or redirected, towards its endpoint. */
-static void aim(struct mpath_pair *pair)
+/* For a pair that is new, or whose endpoint has been redirected. */
+static void set_destination(struct mpath_pair *pair)
 {
 	const struct mpath_endpoint *endpoint = pair->endpoint;
 	struct mpath_path *path;
@@ -267,7 +267,7 @@ static void update_pair(struct mpath_pair *pair, bool need_routes)
 		      mpath_port_allowed(pair->port, group->config.ports);
 
 	if (moved)
-		aim(pair);
+		set_destination(pair);
 	/* udev renames adapters. */
 	snprintf(pair->name, sizeof(pair->name), "%s:%u to %s", dev_name(&pair->port->device->dev),
 		 pair->port->num, pair->to);
@@ -318,7 +318,7 @@ static void find_or_add_pair(struct ib_mpath_group *group, struct mpath_port *po
 	pair->port_changes = atomic_read(&port->changes);
 	INIT_LIST_HEAD(&pair->paths);
 	INIT_WORK(&pair->query.work, mpath_query_paths);
-	aim(pair);
+	set_destination(pair);
 	list_add_tail(&pair->entry, &to_paths(group)->pairs);
 }
 
@@ -345,6 +345,7 @@ bool mpath_pairs_update(struct ib_mpath_group *group, bool has_lanes, bool need_
 	struct mpath_pair *pair;
 	struct mpath_port *port;
 
+	lockdep_assert_held(&group->mutex);
 	mutex_lock(&mpath_ports_mutex);
 	list_for_each_entry(port, &mpath_ports, entry)
 		if (!group->closing && mpath_port_allowed(port, group->config.ports))

@@ -4,7 +4,6 @@
 #define MPATH_PATH_H
 
 #include <linux/jhash.h>
-#include <rdma/ib_cache.h>
 
 #include "../sa/sa.h"
 
@@ -240,6 +239,8 @@ void mpath_queries_repeat(struct ib_mpath_group *group);
 void mpath_path_parts(const struct mpath_path *path, struct mpath_parts *parts);
 
 /* health.c */
+extern const char *const mpath_health_names[];
+
 void mpath_health_update(struct ib_mpath_group *group);
 void mpath_health_blame(struct mpath_path *path);
 void mpath_health_proven(struct mpath_path *path);
@@ -249,7 +250,6 @@ unsigned int mpath_health_count(struct ib_mpath_group *group, enum mpath_health 
 bool mpath_health_all_down(struct ib_mpath_group *group);
 bool mpath_health_releasing(struct ib_mpath_group *group);
 bool mpath_health_sweeping(struct ib_mpath_group *group);
-const char *mpath_health_name(enum mpath_health health);
 void mpath_ping_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc);
 void mpath_ping_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *msg,
 			 struct ib_mad_recv_wc *wc);

@@ -69,7 +69,7 @@ static struct sa_path_rec wanted_paths(const struct mpath_sa *sa, const struct m
 }
 
 static struct mpath_result *get_paths(const struct mpath_sa *sa, struct mpath_pair *pair,
-					const struct mpath_addrs *addrs)
+				      const struct mpath_addrs *addrs)
 {
 	struct sa_path_rec want = wanted_paths(sa, pair, addrs);
 	const struct mpath_sa_table *table;
@@ -82,15 +82,15 @@ static struct mpath_result *get_paths(const struct mpath_sa *sa, struct mpath_pa
 
 	nr = min_t(unsigned int, table->nr, MPATH_PATHS_PER_PAIR);
 	found = kvzalloc(struct_size(found, paths, nr), GFP_KERNEL);
-	for (i = 0; found && i < nr; i++) {
+	if (!found)
+		return ERR_PTR(-ENOMEM);
+	for (i = 0; i < nr; i++) {
 		struct sa_path_rec *record = &found->paths[found->nr].record;
 
 		ib_sa_unpack_path(table->records + i * table->stride, record);
 		if (mpath_record_usable(record, &want, sa->attr.lid, sa->attr.lmc))
 			found->paths[found->nr++].mbps = ib_rate_to_mbps(record->rate);
 	}
-	if (!found)
-		return ERR_PTR(-ENOMEM);
 	found->lmc = sa->attr.lmc;
 	found->addrs = *addrs;
 	return found;

@@ -5,17 +5,15 @@
 #include <kunit/visibility.h>
 #include <linux/ctype.h>
 
-#include "../conn/lane.h"
-#include "drain.h"
+#include "plan.h"
 
 #define MAX_DRAINS		32
 #define SHOWN_DESCRIPTION	96	/* so that they all fit in a page */
 
-static struct device *drains_dev;
 static DEFINE_MUTEX(change_mutex);	/* one change at a time; taken outside a group's mutex */
 static struct ib_mpath_why last_error;	/* under it */
-static DEFINE_MUTEX(list_mutex);	/* inside, but outside the ports'; changes hold both */
-static struct mpath_drain drains[MAX_DRAINS];
+static DEFINE_MUTEX(list_mutex);	/* inside both, outside mpath_ports_mutex */
+static struct mpath_drain drains[MAX_DRAINS];	/* changed under both mutexes */
 static unsigned int nr_drains;
 
 static int parse_name(char *name, struct mpath_drain *drain)
@@ -118,33 +116,32 @@ static bool covers(const struct mpath_drain *drain, const struct mpath_path *pat
 				guid == be64_to_cpu(pair->addrs.gid.global.interface_id));
 }
 
-/* Under its group's mutex. If it is, and @name is not NULL, that gets the drain's. */
+/* Under its group's mutex. @name, unless it is NULL, gets the name of the drain. */
 bool mpath_path_drained(const struct mpath_path *path, char *name)
 {
-	bool drained = false;
 	unsigned int i;
 
-	mutex_lock(&list_mutex);
-	for (i = 0; i < nr_drains && !drained; i++) {
-		drained = covers(&drains[i], path);
-		if (drained && name)
+	guard(mutex)(&list_mutex);
+	for (i = 0; i < nr_drains; i++) {
+		if (!covers(&drains[i], path))
+			continue;
+		if (name)
 			spell(&drains[i], mpath_to_present_name, name);
+		return true;
 	}
-	mutex_unlock(&list_mutex);
-	return drained;
+	return false;
 }
 
 /* Whether an untraced path could cross something that is drained. */
 bool mpath_drains_need_routes(void)
 {
-	bool need = false;
 	unsigned int i;
 
-	mutex_lock(&list_mutex);
+	guard(mutex)(&list_mutex);
 	for (i = 0; i < nr_drains; i++)
-		need |= !!drains[i].guid;
-	mutex_unlock(&list_mutex);
-	return need;
+		if (drains[i].guid)
+			return true;
+	return false;
 }
 
 /* For a drain that has just been bound. */
@@ -225,7 +222,7 @@ static void bind_listed(void)
 {
 	struct mpath_drain *drain = drains;
 
-	mutex_lock(&list_mutex);
+	guard(mutex)(&list_mutex);
 	while (drain < drains + nr_drains) {
 		bind(drain);
 		if (find(drain) == drain)
@@ -233,14 +230,12 @@ static void bind_listed(void)
 		else
 			unlist(drain);
 	}
-	mutex_unlock(&list_mutex);
 }
 
 void mpath_drains_bind(void)
 {
-	mutex_lock(&change_mutex);
+	guard(mutex)(&change_mutex);
 	bind_listed();
-	mutex_unlock(&change_mutex);
 }
 
 static int add(struct mpath_drain *drain)
@@ -315,7 +310,7 @@ static ssize_t list_show(struct device *dev, struct device_attribute *attr, char
 	const struct mpath_drain *drain;
 	int at = 0;
 
-	mutex_lock(&list_mutex);
+	guard(mutex)(&list_mutex);
 	for (drain = drains; drain < drains + nr_drains; drain++) {
 		const char *description = drain->description;
 
@@ -325,7 +320,6 @@ static ssize_t list_show(struct device *dev, struct device_attribute *attr, char
 		at += sysfs_emit_at(page, at, "%s", name);
 		at += mpath_emit_description(page, at, description, SHOWN_DESCRIPTION);
 	}
-	mutex_unlock(&list_mutex);
 	return at;
 }
 
@@ -349,15 +343,6 @@ static struct attribute *drain_attrs[] = {
 	&dev_attr_add.attr, &dev_attr_remove.attr, &dev_attr_list.attr, &dev_attr_last_error.attr,
 	NULL
 };
-ATTRIBUTE_GROUPS(drain);
 
-int mpath_drains_init(void)
-{
-	drains_dev = ib_mpath_add_front_end("drains", drain_groups, NULL);
-	return PTR_ERR_OR_ZERO(drains_dev);
-}
-
-void mpath_drains_exit(void)
-{
-	device_unregister(drains_dev);
-}
+static const struct attribute_group drain_group = { .attrs = drain_attrs };
+const struct attribute_group *mpath_drain_groups[] = { &drain_group, NULL };

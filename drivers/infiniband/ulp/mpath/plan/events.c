@@ -8,7 +8,7 @@
 #define FIRST_ALTERNATE_PAUSE_MS	30000
 #define LAST_ALTERNATE_PAUSE_MS		3600000
 #define IP_LOGIN_PATIENCE		(10 * HZ)
-#define MTU_CHECK_INTERVAL			(5 * HZ)
+#define MTU_CHECK_INTERVAL		(5 * HZ)
 #define MAX_REDIRECTS			4
 
 static void forgo_alternates(struct mpath_pair *pair, const struct ib_mpath_why *why)
@@ -227,7 +227,8 @@ static bool follow_death(struct mpath_lane *lane, enum mpath_lane_state state)
 	}
 	if (hooks && !hooks->release(lane))
 		return false;
-	return lane->cm.connector->disconnect(lane) || !lane->primary->pair->wanted;
+	return !lane->cm.connector->disconnect || lane->cm.connector->disconnect(lane) ||
+	       !lane->primary->pair->wanted;
 }
 
 /* Acts on what has been recorded about a lane. Says whether it can be freed. */

@@ -12,13 +12,9 @@
 static bool crosses(const struct mpath_path *path, const struct mpath_part *part)
 {
 	struct mpath_parts *parts = &to_plan(path->pair->group)->parts;
-	unsigned int i;
 
 	mpath_path_parts(path, parts);
-	for (i = 0; i < parts->nr; i++)
-		if (mpath_part_equal(&parts->part[i], part))
-			return true;
-	return false;
+	return mpath_parts_contain(parts, part);
 }
 
 /* How many lanes cross it; or 0 if one of them is not slow. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Opening a lane with the parts of all folders, and its files. Documentation/ABI describes them. */
+/* Making and freeing a whole lane, and its files. Documentation/ABI describes them. */
 #include "plan.h"
 
 static int emit_leg(char *page, int at, const char *name, const struct mpath_leg *leg)
@@ -17,6 +17,7 @@ static int emit_leg(char *page, int at, const char *name, const struct mpath_leg
 static int show_path(const struct mpath_path *path, char *page)
 {
 	const struct mpath_pair *pair = path->pair;
+	enum mpath_health health = mpath_port_up(pair->port) ? path->health : MPATH_DOWN;
 	int at;
 
 	at = sysfs_emit(page, "port %s:%u\n", dev_name(&pair->port->device->dev), pair->port->num);
@@ -26,8 +27,7 @@ static int show_path(const struct mpath_path *path, char *page)
 	else
 		at += sysfs_emit_at(page, at, "endpoint %pI6\n", &pair->addrs.gid);
 	at += sysfs_emit_at(page, at, "slid %u\ndlid %u\nhealth %s\n", path->slid, path->dlid,
-			    mpath_health_name(mpath_port_up(pair->port) ? path->health :
-									  MPATH_DOWN));
+			    mpath_health_names[health]);
 	if (!path->route.traced)
 		return at;
 	at += sysfs_emit_at(page, at, "age_ms %u\n",
@@ -50,7 +50,7 @@ static int show_lane(struct mpath_lane *lane, struct attribute *attr, char *page
 	bool armed = apm == MPATH_APM_ARMED;
 
 	if (attr == &lane_state)
-		return sysfs_emit(page, "%s\n", mpath_lane_state_name(READ_ONCE(lane->state)));
+		return sysfs_emit(page, "%s\n", mpath_lane_state_names[READ_ONCE(lane->state)]);
 	if (mpath_lane_released(lane))
 		return -ENODEV;
 	if (attr == &lane_apm)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The plan: the lanes that should exist. This offers a group's paths to selection. */
-#include "drain.h"
 #include "plan.h"
 #include "select.h"
 
@@ -107,23 +106,19 @@ static void drop_plan(struct mpath_plan *plan)
 	}
 }
 
-/* An address that is slow to resolve may be unreachable, and holds nothing up. */
-static bool querying(struct mpath_pair *pair)
-{
-	if (!pair->wanted || pair->queried)
-		return false;
-	return READ_ONCE(pair->query.state) != MPATH_QUERY_RESOLVING ||
-	       !mpath_due(pair->group, pair->query.began + HZ / 4);
-}
-
 /* A plan made now would be outdated within moments, and cost a round of logins. */
 static bool news_expected(struct ib_mpath_group *group)
 {
 	struct mpath_pair *pair;
 
-	mpath_for_each_pair(pair, group)
-		if (querying(pair))
+	mpath_for_each_pair(pair, group) {
+		if (!pair->wanted || pair->queried)
+			continue;
+		/* An address that is slow to resolve may be unreachable, and holds nothing up. */
+		if (READ_ONCE(pair->query.state) != MPATH_QUERY_RESOLVING ||
+		    !mpath_due(group, pair->query.began + HZ / 4))
 			return true;
+	}
 	return mpath_health_sweeping(group) || mpath_health_releasing(group);
 }
 

@@ -7,6 +7,17 @@
 
 #include "../monitor/monitor.h"
 
+#define MPATH_DRAIN_NAME_SIZE (IB_DEVICE_NAME_MAX + sizeof(":255"))
+
+/* Something that lanes keep away from: GUID, SWITCH-GUID:PORT, DEVICE or DEVICE:PORT. */
+struct mpath_drain {
+	char name[MPATH_DRAIN_NAME_SIZE];	/* in one spelling; a lasting name, once known */
+	u64 guid;				/* 0 for a local device */
+	u8 port;				/* 0 for all */
+	char description[IB_DEVICE_NODE_DESC_MAX + 1];	/* untrusted; empty if unknown */
+	char last_name[MPATH_DRAIN_NAME_SIZE];	/* of a local device, when it was last there */
+};
+
 struct mpath_plan {
 	struct mpath_monitor monitor;
 	struct mpath_planned {		/* each holds its paths */
@@ -69,6 +80,17 @@ void mpath_lane_free(struct mpath_lane *lane);
 
 /* events.c */
 void mpath_lanes_follow(struct ib_mpath_group *group, struct list_head *gone);
+
+/* drain.c */
+extern const struct attribute_group *mpath_drain_groups[];
+
+int mpath_drain_parse(const char *text, struct mpath_drain *drain, struct ib_mpath_why *why);
+const struct mpath_hop *mpath_drain_hop(const struct mpath_drain *drain,
+					const struct mpath_route *route);
+bool mpath_path_drained(const struct mpath_path *path, char *name);
+bool mpath_drains_need_routes(void);
+void mpath_drains_bind(void);
+void mpath_drains_apply(void);
 
 /* hotspot.c */
 void mpath_hotspots_update(struct ib_mpath_group *group);

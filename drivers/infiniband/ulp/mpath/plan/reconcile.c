@@ -2,7 +2,6 @@
 /* Opening the planned lanes that are missing, and retiring those that are not planned. */
 #include <linux/random.h>
 
-#include "drain.h"
 #include "plan.h"
 
 /* Pings can fail where a login would not, so in the end one is tried anyway. */

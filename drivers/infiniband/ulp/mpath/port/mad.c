@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Making MADs. */
-#include <rdma/ib_cache.h>
-
 #include "port.h"
 
 /* A request with its address, class and transaction ID. */

@@ -9,20 +9,6 @@ DEFINE_MUTEX(mpath_ports_mutex);	/* the list, and updates of each port's state *
 BLOCKING_NOTIFIER_HEAD(mpath_ports_leaving);
 EXPORT_SYMBOL_GPL(mpath_ports_leaving);
 
-/* Not in the port, which may be freed as soon as its last user has let go. */
-static DECLARE_WAIT_QUEUE_HEAD(port_released);
-
-void mpath_port_put(struct mpath_port *port)
-{
-	if (atomic_dec_and_test(&port->users))
-		wake_up_all(&port_released);
-}
-
-void mpath_port_await_users(struct mpath_port *port)
-{
-	wait_event(port_released, !atomic_read(&port->users));
-}
-
 bool mpath_port_allowed(const struct mpath_port *port, const char *ports)
 {
 	return mpath_ports_match(ports, port->lasting_name, port->num) ||
@@ -30,6 +16,7 @@ bool mpath_port_allowed(const struct mpath_port *port, const char *ports)
 	       mpath_ports_match(ports, port->former_name, port->num);
 }
 
+/* Software adapters on one NIC share their GUID. */
 static bool has_twin(const struct mpath_port *port)
 {
 	struct mpath_port *other;
@@ -41,46 +28,44 @@ static bool has_twin(const struct mpath_port *port)
 	return false;
 }
 
-/* A virtual function's GUID may be 0, and software adapters on one NIC share theirs. */
-static void respell(char *name, bool lasting)
-{
-	struct mpath_port *port;
-
-	mutex_lock(&mpath_ports_mutex);
-	list_for_each_entry(port, &mpath_ports, entry) {
-		if (lasting ? strcmp(name, port->name) && strcmp(name, port->former_name) :
-			      strcmp(name, port->lasting_name))
-			continue;
-		if (port->device->node_guid && !has_twin(port) && lasting)
-			strscpy(name, port->lasting_name, IB_DEVICE_NAME_MAX);
-		else if (lasting || !has_twin(port))
-			strscpy(name, port->name, IB_DEVICE_NAME_MAX);
-		break;
-	}
-	mutex_unlock(&mpath_ports_mutex);
-}
-
 /* These two take IB_DEVICE_NAME_MAX bytes, and change only the name of an adapter that is there. */
 void mpath_to_lasting_name(char *name)
 {
-	respell(name, true);
+	struct mpath_port *port;
+
+	guard(mutex)(&mpath_ports_mutex);
+	list_for_each_entry(port, &mpath_ports, entry) {
+		/* A virtual function's GUID may be 0. */
+		bool unique = port->device->node_guid && !has_twin(port);
+
+		if (!strcmp(name, port->name) || !strcmp(name, port->former_name)) {
+			strscpy(name, unique ? port->lasting_name : port->name, IB_DEVICE_NAME_MAX);
+			return;
+		}
+	}
 }
 
 void mpath_to_present_name(char *name)
 {
-	respell(name, false);
+	struct mpath_port *port;
+
+	guard(mutex)(&mpath_ports_mutex);
+	list_for_each_entry(port, &mpath_ports, entry)
+		if (!strcmp(name, port->lasting_name) && !has_twin(port)) {
+			strscpy(name, port->name, IB_DEVICE_NAME_MAX);
+			return;
+		}
 }
 
 bool mpath_any_port_allowed(const char *ports)
 {
 	struct mpath_port *port;
-	bool any = false;
 
-	mutex_lock(&mpath_ports_mutex);
+	guard(mutex)(&mpath_ports_mutex);
 	list_for_each_entry(port, &mpath_ports, entry)
-		any |= mpath_port_allowed(port, ports);
-	mutex_unlock(&mpath_ports_mutex);
-	return any;
+		if (mpath_port_allowed(port, ports))
+			return true;
+	return false;
 }
 
 /* The bytes that one MR of 4 KiB pages maps, at any alignment; 0 without fast registration. */
@@ -106,11 +91,10 @@ size_t ib_mpath_transfer_limit(const struct ib_mpath_config *config)
 	struct mpath_port *port;
 	size_t limit = SIZE_MAX;
 
-	mutex_lock(&mpath_ports_mutex);
+	guard(mutex)(&mpath_ports_mutex);
 	list_for_each_entry(port, &mpath_ports, entry)
 		if (mpath_port_allowed(port, config->ports))
 			limit = min_not_zero(limit, ib_mpath_adapter_limit(port->device));
-	mutex_unlock(&mpath_ports_mutex);
 	return limit;
 }
 EXPORT_SYMBOL_GPL(ib_mpath_transfer_limit);

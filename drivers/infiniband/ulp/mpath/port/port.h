@@ -2,6 +2,8 @@
 #ifndef MPATH_PORT_H
 #define MPATH_PORT_H
 
+#include <linux/wait_bit.h>
+#include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 #include <rdma/ib_sa.h>
 
@@ -37,10 +39,8 @@ struct mpath_port {
 
 extern struct list_head mpath_ports;
 extern struct mutex mpath_ports_mutex;	/* guards the list; taken inside a group's mutex */
-extern struct blocking_notifier_head mpath_ports_leaving;	/* some port has begun to */
+extern struct blocking_notifier_head mpath_ports_leaving;	/* called when any is leaving */
 
-void mpath_port_put(struct mpath_port *port);
-void mpath_port_await_users(struct mpath_port *port);
 bool mpath_port_allowed(const struct mpath_port *port, const char *ports);
 bool mpath_any_port_allowed(const char *ports);
 void mpath_to_lasting_name(char *name);
@@ -64,6 +64,13 @@ int mpath_ports_bind(char *ports, struct ib_mpath_why *why);
 static inline void mpath_port_get(struct mpath_port *port)
 {
 	atomic_inc(&port->users);
+}
+
+/* The port may be freed as soon as its last user has let go, so the wake uses only its address. */
+static inline void mpath_port_put(struct mpath_port *port)
+{
+	if (atomic_dec_and_test(&port->users))
+		wake_up_var(&port->users);
 }
 
 static inline bool mpath_port_is_ib(const struct mpath_port *port)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A port's agent: its life, the work that drives its queries, and its subscription to traps. */
+#include <linux/notifier.h>
 #include <linux/random.h>
-#include <linux/reboot.h>
 #include <linux/sched/mm.h>
 
 #include "agent.h"
@@ -14,13 +14,12 @@ LIST_HEAD(mpath_sa_agents);
 LIST_HEAD(mpath_sa_cache);
 u64 mpath_sa_counters[MPATH_SA_COUNTERS];
 
-static struct device *sa_device;
-
 /* Tells @agent, and all others that share the answers of that scope. */
 void mpath_sa_hint(struct mpath_sa_agent *agent, u64 scope, unsigned int refreshes)
 {
 	struct mpath_sa_agent *other;
 
+	lockdep_assert_held(&mpath_sa_mutex);
 	list_for_each_entry(other, &mpath_sa_agents, entry) {
 		if (other != agent && other->subnet != scope)
 			continue;
@@ -57,9 +56,10 @@ static bool watch_for_change(struct mpath_sa_agent *agent)
 	if (traps)
 		mpath_monitor_hint(&agent->monitor, REFRESHES_AFTER_TRAP, now, get_random_u32());
 	query = mpath_monitor_check(&agent->monitor, &agent->client, &mpath_sa_cache,
-				  agent->port->guid, agent->subnet, now);
-	if (query && mpath_port_up(agent->port))
-		mpath_sa_check(agent, query);
+				    agent->port->guid, agent->subnet, now);
+	if (query && mpath_port_up(agent->port) &&
+	    !mpath_sa_submit(agent, query, MPATH_SA_CHECK, NULL))
+		mpath_sa_counters[MPATH_SA_CHECKS]++;
 
 	if (!mpath_monitor_refresh(&agent->monitor, now, get_random_u32()))
 		return false;
@@ -100,31 +100,26 @@ static void agent_work(struct work_struct *work)
 static void subscriber(struct work_struct *work)
 {
 	struct mpath_sa_agent *agent = container_of(work, struct mpath_sa_agent, subscriber.work);
-	bool wanted, later, subscribed = false;
+	bool wanted, subscribed = false;
 	unsigned int flags;
 
-	mutex_lock(&mpath_sa_mutex);
-	wanted = agent->wants_traps;
-	later = wanted && !mpath_client_idle(&agent->client);
-	if (later)
-		subscribe_soon(agent);
-	mutex_unlock(&mpath_sa_mutex);
-	if (later)
-		return;
+	scoped_guard(mutex, &mpath_sa_mutex) {
+		wanted = agent->wants_traps;
+		if (wanted && !mpath_client_idle(&agent->client)) {
+			subscribe_soon(agent);
+			return;
+		}
+	}
 
 	flags = memalloc_noio_save();
-	if (wanted && mpath_port_up(agent->port)) {
-		agent->traps = mpath_traps_open(agent);
-		subscribed = agent->traps && mpath_traps_subscribe(agent->traps);
-	} else if (!wanted && agent->traps) {
-		mpath_traps_close(agent->traps);
-		agent->traps = NULL;
-	}
+	if (!wanted)
+		mpath_traps_close(agent);
+	else if (mpath_port_up(agent->port))
+		subscribed = mpath_traps_subscribe(agent);
 	memalloc_noio_restore(flags);
 
-	mutex_lock(&mpath_sa_mutex);
+	guard(mutex)(&mpath_sa_mutex);
 	agent->subscribed = subscribed;
-	mutex_unlock(&mpath_sa_mutex);
 }
 
 void mpath_sa_count_pairs(struct mpath_port *port, int change)
@@ -133,7 +128,7 @@ void mpath_sa_count_pairs(struct mpath_port *port, int change)
 
 	if (!agent)
 		return;
-	mutex_lock(&mpath_sa_mutex);
+	guard(mutex)(&mpath_sa_mutex);
 	agent->pairs += change;
 	if (!agent->pairs) {
 		agent->client.trouble = 0;
@@ -144,7 +139,6 @@ void mpath_sa_count_pairs(struct mpath_port *port, int change)
 		subscribe_soon(agent);
 		mpath_sa_kick(agent);
 	}
-	mutex_unlock(&mpath_sa_mutex);
 }
 
 /* A new SM knows nothing of our queries, our subscription or its predecessor's redirection. */
@@ -154,7 +148,7 @@ void mpath_sa_port_changed(struct mpath_port *port)
 
 	if (!agent)
 		return;
-	mutex_lock(&mpath_sa_mutex);
+	guard(mutex)(&mpath_sa_mutex);
 	agent->attr_known = false;
 	agent->subnet = port->guid;
 	agent->subscribed = false;
@@ -163,7 +157,6 @@ void mpath_sa_port_changed(struct mpath_port *port)
 	mpath_sa_cancel(agent);
 	subscribe_soon(agent);
 	mpath_sa_kick(agent);
-	mutex_unlock(&mpath_sa_mutex);
 }
 
 int mpath_sa_add_port(struct mpath_port *port)
@@ -179,9 +172,8 @@ int mpath_sa_add_port(struct mpath_port *port)
 	mpath_client_init(&agent->client, mpath_sa_counters, get_random_u32());
 	port->sa = agent;
 
-	mutex_lock(&mpath_sa_mutex);
+	guard(mutex)(&mpath_sa_mutex);
 	list_add_tail(&agent->entry, &mpath_sa_agents);
-	mutex_unlock(&mpath_sa_mutex);
 	return 0;
 }
 
@@ -196,13 +188,12 @@ static void unsubscribe_now(struct mpath_sa_agent *agent)
 static bool in_flight(struct mpath_sa_agent *agent)
 {
 	struct mpath_sa_request *request;
-	bool any = false;
 
-	mutex_lock(&mpath_sa_mutex);
+	guard(mutex)(&mpath_sa_mutex);
 	list_for_each_entry(request, &agent->client.requests, entry)
-		any |= request->state == MPATH_SA_SENT;
-	mutex_unlock(&mpath_sa_mutex);
-	return any;
+		if (request->state == MPATH_SA_SENT)
+			return true;
+	return false;
 }
 
 /* The port has no pairs and gets no events any more. This unregisters its MAD agent too. */
@@ -237,27 +228,11 @@ static int before_reboot(struct notifier_block *block, unsigned long action, voi
 {
 	struct mpath_port *port;
 
-	mutex_lock(&mpath_ports_mutex);
+	guard(mutex)(&mpath_ports_mutex);
 	list_for_each_entry(port, &mpath_ports, entry)
 		if (port->sa)
 			unsubscribe_now(port->sa);
-	mutex_unlock(&mpath_ports_mutex);
 	return NOTIFY_DONE;
 }
 
-static struct notifier_block reboot_notifier = { .notifier_call = before_reboot };
-
-int mpath_sa_init(void)
-{
-	sa_device = mpath_sa_add_device();
-	if (IS_ERR(sa_device))
-		return PTR_ERR(sa_device);
-	register_reboot_notifier(&reboot_notifier);
-	return 0;
-}
-
-void mpath_sa_exit(void)
-{
-	unregister_reboot_notifier(&reboot_notifier);
-	device_unregister(sa_device);
-}
+struct notifier_block mpath_sa_reboot_notifier = { .notifier_call = before_reboot };

@@ -12,7 +12,7 @@ struct mpath_sa_agent {
 	struct delayed_work work;	/* sends, takes the answers, and watches for change */
 	struct delayed_work subscriber;
 	struct mpath_traps *traps;	/* the subscriber's */
-	int traps_failed;		/* their QP has; set without the mutex */
+	int traps_failed;		/* their QP has failed; set without the mutex */
 	atomic_t new_traps;
 
 	/* Under mpath_sa_mutex. */
@@ -50,7 +50,8 @@ struct mpath_sa_answer *mpath_sa_ask(const struct mpath_sa *sa, const struct mpa
 				     enum mpath_sa_rank rank);
 void mpath_sa_put(struct mpath_sa_answer *answer);
 int mpath_sa_address(struct mpath_sa_agent *agent, struct rdma_ah_attr *to, u32 *qpn, u16 *pkey);
-void mpath_sa_check(struct mpath_sa_agent *agent, const struct mpath_sa_query *query);
+int mpath_sa_submit(struct mpath_sa_agent *agent, const struct mpath_sa_query *query,
+		    enum mpath_sa_rank rank, struct mpath_sa_waiter *waiter);
 void mpath_sa_collect(struct mpath_sa_agent *agent);
 u64 mpath_sa_send(struct mpath_sa_agent *agent);
 void mpath_sa_cancel(struct mpath_sa_agent *agent);
@@ -60,11 +61,7 @@ void mpath_sa_free_requests(struct mpath_sa_agent *agent);
 void mpath_sa_hint(struct mpath_sa_agent *agent, u64 scope, unsigned int refreshes);
 
 /* traps.c */
-struct mpath_traps *mpath_traps_open(struct mpath_sa_agent *agent);
-bool mpath_traps_subscribe(struct mpath_traps *traps);
-void mpath_traps_close(struct mpath_traps *traps);
-
-/* sysfs.c */
-struct device *mpath_sa_add_device(void);
+bool mpath_traps_subscribe(struct mpath_sa_agent *agent);
+void mpath_traps_close(struct mpath_sa_agent *agent);
 
 #endif /* MPATH_SA_AGENT_H */

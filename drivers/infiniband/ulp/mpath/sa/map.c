@@ -10,7 +10,6 @@
 #include <linux/bsearch.h>
 #include <linux/unaligned.h>
 #include <linux/xarray.h>
-#include <rdma/ib_cache.h>
 
 #include "agent.h"
 
@@ -98,21 +97,20 @@ static int compare(const void *key, const void *record)
 static const void *find(const struct mpath_sa_table *table, u16 lid, u8 port)
 {
 	struct link_record key = { .from_lid = cpu_to_be16(lid), .from_port = port };
-	const void *record, *last;
+	const void *record, *last, *other;
 
 	if (IS_ERR(table))
 		return table;
 	record = bsearch(&key, table->records, table->nr, table->stride, compare);
-	if (!record)
-		return NULL;
+	if (!record || !port)
+		return record;
 
 	/* A link may be listed twice, but must not lead to two places. */
 	last = table->records + (table->nr - 1) * table->stride;
-	if (port && ((record < last && !compare(&key, record + table->stride) &&
-		      memcmp(record, record + table->stride, sizeof(key))) ||
-		     (record > table->records && !compare(&key, record - table->stride) &&
-		      memcmp(record, record - table->stride, sizeof(key)))))
-		return ERR_PTR(-EPROTO);
+	other = record > table->records ? record - table->stride : record;
+	for (; other <= last && other <= record + table->stride; other += table->stride)
+		if (!compare(&key, other) && memcmp(record, other, sizeof(key)))
+			return ERR_PTR(-EPROTO);
 	return record;
 }
 
@@ -240,9 +238,8 @@ struct mpath_topology *mpath_map_topology(struct mpath_map *map)
 		/* Inverted, since the SM may run on one of our ports. */
 		map->subnet = ~be64_to_cpu(sm->port_guid);
 	}
-	mutex_lock(&mpath_sa_mutex);
+	guard(mutex)(&mpath_sa_mutex);
 	port->sa->subnet = map->subnet;
-	mutex_unlock(&mpath_sa_mutex);
 	return &map->topology;
 }
 
@@ -298,11 +295,10 @@ unsigned long mpath_map_birth(struct mpath_map *map)
 	u64 now, oldest = MPATH_SA_NEVER;
 	struct held *held;
 
-	mutex_lock(&mpath_sa_mutex);
+	guard(mutex)(&mpath_sa_mutex);
 	list_for_each_entry(held, &map->answers, entry)
 		if (held->answer->watch == MPATH_SA_WATCH_ROUTES)
 			oldest = min(oldest, held->answer->asked);
-	mutex_unlock(&mpath_sa_mutex);
 	now = mpath_sa_now();
 	return jiffies - nsecs_to_jiffies((now - min(now, oldest)) * NSEC_PER_USEC);
 }

@@ -63,9 +63,9 @@ bool mpath_monitor_refresh(struct mpath_sa_monitor *monitor, u64 now, u32 random
  * and forwarding tables have every other of the rest.
  */
 const struct mpath_sa_query *mpath_monitor_check(struct mpath_sa_monitor *monitor,
-					       struct mpath_sa_client *client,
-					       struct list_head *cache, u64 port, u64 subnet,
-					       u64 now)
+						 struct mpath_sa_client *client,
+						 struct list_head *cache, u64 port, u64 subnet,
+						 u64 now)
 {
 	enum mpath_sa_watch turn = monitor->checks % 2 ? MPATH_SA_WATCH_OTHER :
 							 MPATH_SA_WATCH_ROUTES;

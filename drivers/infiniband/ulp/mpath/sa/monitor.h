@@ -23,9 +23,9 @@ void mpath_monitor_hint(struct mpath_sa_monitor *monitor, unsigned int refreshes
 			u32 random);
 bool mpath_monitor_refresh(struct mpath_sa_monitor *monitor, u64 now, u32 random);
 const struct mpath_sa_query *mpath_monitor_check(struct mpath_sa_monitor *monitor,
-					       struct mpath_sa_client *client,
-					       struct list_head *cache, u64 port, u64 subnet,
-					       u64 now);
+						 struct mpath_sa_client *client,
+						 struct list_head *cache, u64 port, u64 subnet,
+						 u64 now);
 
 static inline u64 mpath_monitor_due(const struct mpath_sa_monitor *monitor)
 {

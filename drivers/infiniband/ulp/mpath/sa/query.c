@@ -67,8 +67,8 @@ static void take_reply(struct mpath_sa_agent *agent, struct mpath_sa_request *re
 {
 	struct mpath_sa_answer *answer = mpath_sa_read_answer(reply, &request->query);
 	struct mpath_sa_client *client = &agent->client;
+	struct ib_sa_mad *mad = (void *)reply->recv_buf.mad;
 	struct mpath_sa_address to = {};
-	struct ib_rmpp_mad *mad = (void *)reply->recv_buf.mad;
 	bool usable;
 
 	/* For ten seconds the MAD layer would take another such reply for a copy, and drop it. */
@@ -80,7 +80,7 @@ static void take_reply(struct mpath_sa_agent *agent, struct mpath_sa_request *re
 	} else if (PTR_ERR(answer) == -EBUSY) {
 		mpath_client_busy(client, request, mpath_sa_now());
 	} else if (PTR_ERR(answer) == -EMLINK) {
-		usable = mpath_sa_read_redirect((void *)reply->recv_buf.mad, reply->mad_len, &to);
+		usable = mpath_sa_read_redirect(mad, reply->mad_len, &to);
 		/* No LID means another QP of the same port. */
 		to.lid = to.lid ?: ib_lid_cpu16(reply->wc->slid);
 		mpath_client_redirected(client, request, usable ? &to : NULL, mpath_sa_now());
@@ -135,14 +135,6 @@ int mpath_sa_address(struct mpath_sa_agent *agent, struct rdma_ah_attr *to, u32 
 	return 0;
 }
 
-static void write_query(struct ib_sa_mad *mad, const struct mpath_sa_query *query)
-{
-	mad->mad_hdr.method = IB_SA_METHOD_GET_TABLE;
-	mad->mad_hdr.attr_id = cpu_to_be16(query->attribute);
-	mad->sa_hdr.comp_mask = query->mask;
-	memcpy(mad->data, query->record, sizeof(query->record));
-}
-
 /*
  * Only a switch that is routed has a path to us. Nothing older can vouch for that, so each try
  * asks. A Get's reply is no RMPP transfer, and so may be repeated under one ID.
@@ -164,6 +156,7 @@ static void write_precheck(struct ib_sa_mad *mad, u16 switch_lid, u16 own_lid)
 
 static int send_try(struct mpath_sa_agent *agent, struct transaction *t, bool precheck)
 {
+	const struct mpath_sa_query *query = &t->request.query;
 	struct mpath_port *port = agent->port;
 	struct ib_mad_send_buf *msg;
 	struct rdma_ah_attr to;
@@ -182,10 +175,14 @@ static int send_try(struct mpath_sa_agent *agent, struct transaction *t, bool pr
 	mad = msg->mad;
 	mad->mad_hdr.class_version = IB_SA_CLASS_VERSION;
 	mad->mad_hdr.tid = cpu_to_be64((u64)port->sa_agent->hi_tid << 32 | t->request.tid);
-	if (precheck)
-		write_precheck(mad, t->request.query.if_routed, agent->attr.lid);
-	else
-		write_query(mad, &t->request.query);
+	if (precheck) {
+		write_precheck(mad, query->if_routed, agent->attr.lid);
+	} else {
+		mad->mad_hdr.method = IB_SA_METHOD_GET_TABLE;
+		mad->mad_hdr.attr_id = cpu_to_be16(query->attribute);
+		mad->sa_hdr.comp_mask = query->mask;
+		memcpy(mad->data, query->record, sizeof(query->record));
+	}
 	msg->context[0] = t;
 	msg->timeout_ms = t->request.timeout / USEC_PER_MSEC;
 
@@ -279,8 +276,8 @@ void mpath_sa_free_requests(struct mpath_sa_agent *agent)
 		kfree(t);
 }
 
-static int submit(struct mpath_sa_agent *agent, const struct mpath_sa_query *query,
-		  enum mpath_sa_rank rank, struct mpath_sa_waiter *waiter)
+int mpath_sa_submit(struct mpath_sa_agent *agent, const struct mpath_sa_query *query,
+		    enum mpath_sa_rank rank, struct mpath_sa_waiter *waiter)
 {
 	struct transaction *spare = kzalloc(sizeof(*spare), GFP_KERNEL);
 
@@ -291,22 +288,17 @@ static int submit(struct mpath_sa_agent *agent, const struct mpath_sa_query *que
 	return 0;
 }
 
-void mpath_sa_check(struct mpath_sa_agent *agent, const struct mpath_sa_query *query)
-{
-	mpath_sa_counters[MPATH_SA_CHECKS] += !submit(agent, query, MPATH_SA_CHECK, NULL);
-}
-
 /* Lets go of the mutex meanwhile. */
 static struct mpath_sa_answer *await(const struct mpath_sa *sa, const struct mpath_sa_query *query,
 				     enum mpath_sa_rank rank)
 {
 	struct mpath_sa_agent *agent = sa->port->sa;
 	struct mpath_sa_waiter waiter;
-	int err;
 
-	err = READ_ONCE(*sa->stop) ? -ECANCELED : submit(agent, query, rank, &waiter);
-	if (err)
-		return ERR_PTR(err);
+	if (READ_ONCE(*sa->stop))
+		return ERR_PTR(-ECANCELED);
+	if (mpath_sa_submit(agent, query, rank, &waiter))
+		return ERR_PTR(-ENOMEM);
 	mpath_sa_kick(agent);
 
 	mutex_unlock(&mpath_sa_mutex);
@@ -328,21 +320,20 @@ struct mpath_sa_answer *mpath_sa_ask(const struct mpath_sa *sa, const struct mpa
 	struct mpath_sa_answer *answer;
 	u64 not_before;
 
-	mutex_lock(&mpath_sa_mutex);
+	guard(mutex)(&mpath_sa_mutex);
 	not_before = max(sa->not_before, agent->not_before);
 	answer = mpath_cache_get(&mpath_sa_cache, query, not_before);
 	mpath_sa_counters[MPATH_SA_CACHE_HITS] += !!answer;
-	if (!answer && sa->routine && agent->client.trouble)
-		answer = ERR_PTR(agent->client.trouble);
+	if (answer)
+		return answer;
+	if (sa->routine && agent->client.trouble)
+		return ERR_PTR(agent->client.trouble);
 
 	/* A query that we joined may have left too early. The next cannot have. */
-	while (!answer) {
+	for (;;) {
 		answer = await(sa, query, rank);
-		if (!IS_ERR(answer) && answer->asked < not_before) {
-			mpath_sa_put(answer);
-			answer = NULL;
-		}
+		if (IS_ERR(answer) || answer->asked >= not_before)
+			return answer;
+		mpath_sa_put(answer);
 	}
-	mutex_unlock(&mpath_sa_mutex);
-	return answer;
 }

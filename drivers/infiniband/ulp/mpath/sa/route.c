@@ -60,7 +60,7 @@ bool mpath_route_equal(const struct mpath_route *a, const struct mpath_route *b)
 	       leg_equal(&a->back, &b->back);
 }
 
-static bool has_part(const struct mpath_parts *parts, const struct mpath_part *part)
+bool mpath_parts_contain(const struct mpath_parts *parts, const struct mpath_part *part)
 {
 	unsigned int i;
 
@@ -75,7 +75,7 @@ static void add_part(struct mpath_parts *parts, enum mpath_part_kind kind, u64 g
 {
 	struct mpath_part part = { .guid = guid, .kind = kind, .port = port, .node = node };
 
-	if (!has_part(parts, &part))
+	if (!mpath_parts_contain(parts, &part))
 		parts->part[parts->nr++] = part;
 }
 
@@ -119,7 +119,7 @@ bool mpath_parts_intersect(struct mpath_parts *common, const struct mpath_parts 
 
 	common->nr = 0;
 	for (i = 0; i < before; i++)
-		if (has_part(other, &common->part[i]))
+		if (mpath_parts_contain(other, &common->part[i]))
 			common->part[common->nr++] = common->part[i];
 	return common->nr != before || common->nr != other->nr;
 }

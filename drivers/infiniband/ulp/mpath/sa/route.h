@@ -79,6 +79,7 @@ int mpath_route_trace(struct mpath_topology *topology, u16 local_lid, u16 target
 bool mpath_route_equal(const struct mpath_route *a, const struct mpath_route *b);
 void mpath_route_parts(const struct mpath_route *route, const struct mpath_ends *ends,
 		       struct mpath_parts *parts);
+bool mpath_parts_contain(const struct mpath_parts *parts, const struct mpath_part *part);
 bool mpath_parts_intersect(struct mpath_parts *common, const struct mpath_parts *other);
 
 #endif /* MPATH_ROUTE_H */

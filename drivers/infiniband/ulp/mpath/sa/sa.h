@@ -3,8 +3,6 @@
 #ifndef MPATH_SA_H
 #define MPATH_SA_H
 
-#include <rdma/ib_sa.h>
-
 #include "../port/port.h"
 #include "client.h"
 #include "route.h"
@@ -44,12 +42,15 @@ void mpath_sa_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *msg,
 		       struct ib_mad_recv_wc *wc);
 
 /* agent.c */
-int mpath_sa_init(void);
-void mpath_sa_exit(void);
+extern struct notifier_block mpath_sa_reboot_notifier;
+
 int mpath_sa_add_port(struct mpath_port *port);
 void mpath_sa_remove_port(struct mpath_port *port);
 void mpath_sa_port_changed(struct mpath_port *port);
 void mpath_sa_count_pairs(struct mpath_port *port, int change);
+
+/* sysfs.c */
+struct device *mpath_sa_add_device(void);
 
 /* map.c */
 struct mpath_map;

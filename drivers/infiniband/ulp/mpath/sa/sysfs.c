@@ -27,12 +27,8 @@ static struct device_attribute counter_files[MPATH_SA_COUNTERS] = {
 
 static ssize_t counter_show(struct device *dev, struct device_attribute *attr, char *page)
 {
-	u64 value;
-
-	mutex_lock(&mpath_sa_mutex);
-	value = mpath_sa_counters[attr - counter_files];
-	mutex_unlock(&mpath_sa_mutex);
-	return sysfs_emit(page, "%llu\n", value);
+	guard(mutex)(&mpath_sa_mutex);
+	return sysfs_emit(page, "%llu\n", mpath_sa_counters[attr - counter_files]);
 }
 
 static ssize_t ports_show(struct device *dev, struct device_attribute *attr, char *page)
@@ -41,7 +37,7 @@ static ssize_t ports_show(struct device *dev, struct device_attribute *attr, cha
 	struct mpath_sa_agent *agent;
 	int at = 0;
 
-	mutex_lock(&mpath_sa_mutex);
+	guard(mutex)(&mpath_sa_mutex);
 	list_for_each_entry(agent, &mpath_sa_agents, entry) {
 		if (!agent->pairs)
 			continue;
@@ -53,7 +49,6 @@ static ssize_t ports_show(struct device *dev, struct device_attribute *attr, cha
 		else
 			at += sysfs_emit_at(page, at, "sm\n");
 	}
-	mutex_unlock(&mpath_sa_mutex);
 	return at;
 }
 

@@ -4,7 +4,6 @@
  * On QP1 only one agent can have the Reports, so we leave those alone and use a QP of our own.
  */
 #include <linux/random.h>
-#include <rdma/ib_cache.h>
 
 #include "agent.h"
 
@@ -95,11 +94,10 @@ static void sent(struct ib_cq *cq, struct ib_wc *wc)
 	struct slot *slot = container_of(wc->wr_cqe, struct slot, cqe);
 	struct mpath_traps *traps = cq->cq_context;
 
-	mutex_lock(&traps->mutex);
+	guard(mutex)(&traps->mutex);
 	drop_ah(slot);
 	if (succeeded(traps, wc) && slot != &traps->slots[RECEIVES])
 		post_receive(traps, slot);
-	mutex_unlock(&traps->mutex);
 }
 
 /* Takes over @ah, which may be an error pointer. */
@@ -155,14 +153,13 @@ static void received(struct ib_cq *cq, struct ib_wc *wc)
 	struct slot *slot = container_of(wc->wr_cqe, struct slot, cqe);
 	struct mpath_traps *traps = cq->cq_context;
 
-	mutex_lock(&traps->mutex);
-	if (succeeded(traps, wc)) {
-		ib_dma_sync_single_for_cpu(traps->device, slot->dma, sizeof(struct datagram),
-					   DMA_BIDIRECTIONAL);
-		if (!take(traps, slot, wc))
-			post_receive(traps, slot);
-	}
-	mutex_unlock(&traps->mutex);
+	guard(mutex)(&traps->mutex);
+	if (!succeeded(traps, wc))
+		return;
+	ib_dma_sync_single_for_cpu(traps->device, slot->dma, sizeof(struct datagram),
+				   DMA_BIDIRECTIONAL);
+	if (!take(traps, slot, wc))
+		post_receive(traps, slot);
 }
 
 static void write_request(struct mpath_traps *traps, struct ib_sa_mad *mad, bool subscribe)
@@ -201,7 +198,6 @@ static bool request(struct mpath_traps *traps, bool subscribe, unsigned long wai
 	unsigned int try;
 	u16 pkey;
 	u32 qpn;
-	int err;
 
 	mutex_lock(&traps->mutex);
 	traps->tid = cpu_to_be64(get_random_u32());
@@ -209,13 +205,11 @@ static bool request(struct mpath_traps *traps, bool subscribe, unsigned long wai
 	mutex_unlock(&traps->mutex);
 
 	for (try = 0; try < TRIES && !request_over(traps, subscribe); try++, wait *= 2) {
-		mutex_lock(&mpath_sa_mutex);
-		err = mpath_sa_address(traps->agent, &to, &qpn, &pkey);
-		if (!err)
+		scoped_guard(mutex, &mpath_sa_mutex) {
+			if (mpath_sa_address(traps->agent, &to, &qpn, &pkey))
+				return false;
 			mpath_sa_counters[try ? MPATH_SA_RESENDS : MPATH_SA_QUERIES]++;
-		mutex_unlock(&mpath_sa_mutex);
-		if (err)
-			return false;
+		}
 
 		mutex_lock(&traps->mutex);
 		if (!slot->ah) {
@@ -231,16 +225,15 @@ static bool request(struct mpath_traps *traps, bool subscribe, unsigned long wai
 	return !READ_ONCE(traps->status);
 }
 
-bool mpath_traps_subscribe(struct mpath_traps *traps)
-{
-	return request(traps, true, SUBSCRIBE_WAIT);
-}
-
 /* Waits for the SA for 1.4 s at most, and never for the adapter. */
-void mpath_traps_close(struct mpath_traps *traps)
+void mpath_traps_close(struct mpath_sa_agent *agent)
 {
+	struct mpath_traps *traps = agent->traps;
 	struct slot *slot;
 
+	if (!traps)
+		return;
+	agent->traps = NULL;
 	if (traps->known)
 		request(traps, false, CANCEL_WAIT);
 	mutex_lock(&traps->mutex);
@@ -313,34 +306,39 @@ static int make_slot(struct mpath_traps *traps, struct slot *slot)
 	return slot == &traps->slots[RECEIVES] ? 0 : post_receive(traps, slot);
 }
 
-/* Returns the agent's QP while it works in the default partition; else a new one, or NULL. */
-struct mpath_traps *mpath_traps_open(struct mpath_sa_agent *agent)
+/* Leaves the agent without a QP on failure. */
+static void open_traps(struct mpath_sa_agent *agent, u16 pkey_index)
 {
-	struct mpath_traps *traps = agent->traps;
-	struct mpath_port *port = agent->port;
+	struct mpath_traps *traps = kzalloc(sizeof(*traps), GFP_KERNEL);
 	unsigned int i;
-	u16 index;
 	int err;
 
-	if (ib_find_cached_pkey(port->device, port->num, IB_DEFAULT_PKEY_FULL, &index) ||
-	    (traps && traps->pkey_index == index && !READ_ONCE(traps->broken)))
-		return traps;
-	if (traps)
-		mpath_traps_close(traps);
-
-	traps = kzalloc(sizeof(*traps), GFP_KERNEL);
 	if (!traps)
-		return NULL;
+		return;
+	agent->traps = traps;
 	traps->agent = agent;
-	traps->device = port->device;
-	traps->pkey_index = index;
+	traps->device = agent->port->device;
+	traps->pkey_index = pkey_index;
 	mutex_init(&traps->mutex);
 
 	err = make_qp(traps);
 	for (i = 0; !err && i < ARRAY_SIZE(traps->slots); i++)
 		err = make_slot(traps, &traps->slots[i]);
-	if (!err)
-		return traps;
-	mpath_traps_close(traps);
-	return NULL;
+	if (err)
+		mpath_traps_close(agent);
+}
+
+/* Says whether the SA agreed. The agent keeps its QP while that works in the default partition. */
+bool mpath_traps_subscribe(struct mpath_sa_agent *agent)
+{
+	const struct mpath_traps *old = agent->traps;
+	const struct mpath_port *port = agent->port;
+	u16 index;
+
+	if (!ib_find_cached_pkey(port->device, port->num, IB_DEFAULT_PKEY_FULL, &index) &&
+	    (!old || old->pkey_index != index || READ_ONCE(old->broken))) {
+		mpath_traps_close(agent);
+		open_traps(agent, index);
+	}
+	return agent->traps && request(agent->traps, true, SUBSCRIBE_WAIT);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The names of drains, and which routes meet them. */
-#include "../plan/drain.h"
+#include "../plan/plan.h"
 #include "seeded.h"
 
 static const struct {

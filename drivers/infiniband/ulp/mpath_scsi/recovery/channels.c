@@ -8,7 +8,6 @@
 #include "recovery.h"
 
 #define RESET_TIME	(5 * HZ)
-#define RESET_PAUSE	(10 * HZ)
 
 /* True for the moment in which a reset may leave the group without a lane. */
 bool ib_mpath_renewing(const struct ib_mpath_group *group)
@@ -16,11 +15,6 @@ bool ib_mpath_renewing(const struct ib_mpath_group *group)
 	unsigned long began = READ_ONCE(group_recovery(group)->reset_began);
 
 	return time_in_range(jiffies, began, began + RESET_TIME);
-}
-
-void mpath_channels_init(struct ib_mpath_group *group)
-{
-	group_recovery(group)->reset_began = jiffies - RESET_PAUSE;
 }
 
 /* A first login may close whatever else the target has from this port. */
@@ -96,7 +90,7 @@ bool mpath_channel_reset_begin(struct ib_mpath_group *group)
 		if (pair_recovery(pair)->stale_below <= pair_recovery(pair)->clean_below ||
 		    mpath_pair_failing(pair) || !working_path(pair))
 			continue;
-		if (time_in_range(jiffies, rg->reset_began, rg->reset_began + RESET_PAUSE) ||
+		if (time_in_range(jiffies, rg->reset_began, rg->reset_began + MPATH_RESET_PAUSE) ||
 		    !can_spare(group, pair->port)) {
 			mpath_wake_at(group, jiffies + HZ);
 			continue;

@@ -30,12 +30,11 @@ static void send_rej(const struct mpath_connection *conn, struct mpath_path *pat
 	struct cm_rej_msg *rej;
 
 	mpath_cm_send_drep(conn, path);
-	msg = mpath_cm_mad(path->pair->port, &path->record, CM_REJ_ATTR_ID);
+	msg = mpath_cm_mad(path->pair->port, &path->record, CM_REJ_ATTR_ID, conn->local_id,
+			   conn->remote_id);
 	if (!msg)
 		return;
 	rej = msg->mad;
-	IBA_SET(CM_REJ_LOCAL_COMM_ID, rej, be32_to_cpu(conn->local_id));
-	IBA_SET(CM_REJ_REMOTE_COMM_ID, rej, be32_to_cpu(conn->remote_id));
 	IBA_SET(CM_REJ_MESSAGE_REJECTED, rej, 2);	/* neither a REQ nor a REP */
 	IBA_SET(CM_REJ_REASON, rej, IB_CM_REJ_STALE_CONN);
 	mpath_cm_post(msg);
@@ -88,7 +87,7 @@ static void gather(struct ib_mpath_proof *proof, struct mpath_evidence *e)
 }
 
 /* Keeps a relay lane that is being replaced from closing under us. */
-static void need(struct mpath_lane *lane)
+static void keep_open(struct mpath_lane *lane)
 {
 	WRITE_ONCE(to_watched(lane)->needed_until, jiffies + 2 * round_trip(lane->group));
 }
@@ -139,7 +138,7 @@ static void poll(struct ib_mpath_proof *proof)
 		send_rej(conn, mpath_lane_path(via));
 
 	if (listen(proof, age)) {
-		need(relay->lane);
+		keep_open(relay->lane);
 		/* For the wrong QP: ignored while the target knows the IDs, and answered after. */
 		mpath_cm_send_dreq(relay->path->pair->port, &relay->path->record, conn->local_id,
 				   conn->remote_id, conn->remote_qpn ^ 1, relay->tid);
@@ -150,19 +149,6 @@ static void poll(struct ib_mpath_proof *proof)
 	/* Often around the end of the timewait, and ever less often after. */
 	age = age < proof->timewait ? (proof->timewait - age) / 2 : (age - proof->timewait) / 4;
 	proof->next_round = jiffies + clamp_t(unsigned long, age, 1, HZ);
-}
-
-static void give(struct ib_mpath_proof *proof)
-{
-	struct ib_mpath_group *group = proof->conn->group;
-
-	mpath_proof_set(proof, IB_MPATH_FINISHED);
-	if (proof->probed_host) {
-		mpath_hosts_merge(proof);
-		return;
-	}
-	group->ops->changed(group->context);
-	mpath_proof_count(group, proof->closed_at);
 }
 
 /* A target that ends a host probe for reasons of its own shows nothing about the other host. */
@@ -203,11 +189,17 @@ static bool advance(struct ib_mpath_proof *proof)
 		mpath_wake_at(group, proof->next_round + round_trip(group));
 		return true;
 	case MPATH_PROOF_CONFIRM:
-		need(proof->relay.lane);
+		keep_open(proof->relay.lane);
 		mpath_watchdog_ask(proof->relay.lane, proof->relay.probes);
 		return true;
 	case MPATH_PROOF_GIVEN:
-		give(proof);
+		mpath_proof_set(proof, IB_MPATH_FINISHED);
+		if (proof->probed_host) {
+			mpath_hosts_merge(proof);
+		} else {
+			group->ops->changed(group->context);
+			mpath_proof_count(group, proof->closed_at);
+		}
 		return false;
 	default:
 		return false;

@@ -7,7 +7,7 @@
 static void init(struct ib_mpath_group *group)
 {
 	INIT_LIST_HEAD(&group_recovery(group)->proofs);
-	mpath_channels_init(group);
+	group_recovery(group)->reset_began = jiffies - MPATH_RESET_PAUSE;
 }
 
 static bool update(struct ib_mpath_group *group)

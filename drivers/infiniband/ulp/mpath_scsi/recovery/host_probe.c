@@ -12,7 +12,6 @@
 #define FIRST_PAUSE_MS	5000
 #define LAST_PAUSE_MS	3600000
 
-/* For every lane. */
 void mpath_host_probe_follow(struct mpath_lane *lane)
 {
 	struct recovery_group *rg = group_recovery(lane->group);

@@ -153,7 +153,7 @@ static void sweep_orphans(struct work_struct *work)
 {
 	struct ib_mpath_proof *proof, *next;
 
-	mutex_lock(&orphans_mutex);
+	guard(mutex)(&orphans_mutex);
 	list_for_each_entry_safe(proof, next, &orphans, entry) {
 		if (ib_mpath_proof_wanted(proof) && !READ_ONCE(proof->conn->port->leaving))
 			continue;
@@ -161,7 +161,6 @@ static void sweep_orphans(struct work_struct *work)
 		mpath_connection_end(proof->conn);
 		ib_mpath_proof_put(proof);
 	}
-	mutex_unlock(&orphans_mutex);
 }
 
 void mpath_proof_orphan(struct ib_mpath_proof *proof)
@@ -178,14 +177,13 @@ void mpath_proofs_adopt(struct ib_mpath_group *group)
 {
 	struct ib_mpath_proof *proof, *next;
 
-	mutex_lock(&orphans_mutex);
+	guard(mutex)(&orphans_mutex);
 	list_for_each_entry_safe(proof, next, &orphans, entry) {
 		if (!mpath_find_relay(group, proof->conn->target_guid, proof->conn->host))
 			continue;
 		mpath_connection_assign(proof->conn, group);
 		list_move_tail(&proof->entry, &group_recovery(group)->proofs);
 	}
-	mutex_unlock(&orphans_mutex);
 }
 
 static int port_leaving(struct notifier_block *block, unsigned long action, void *unused)

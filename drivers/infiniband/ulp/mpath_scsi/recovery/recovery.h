@@ -13,6 +13,7 @@
 
 #define MPATH_REMOVAL_GRACE	(2 * HZ)	/* that an adapter's removal waits for proofs */
 #define MPATH_LOGIN_QUIET	(16 * HZ)	/* LIO's own timer for a login takes 15 s */
+#define MPATH_RESET_PAUSE	(10 * HZ)	/* between channel resets */
 
 /* The active lane whose path a proof's polls take. */
 struct mpath_relay {
@@ -121,7 +122,6 @@ bool mpath_host_probe_send(struct ib_mpath_group *group);
 
 /* channels.c */
 bool mpath_first_login(const struct mpath_pair *pair);
-void mpath_channels_init(struct ib_mpath_group *group);
 void mpath_channel_follow(const struct mpath_lane *lane);
 void mpath_channel_closed(const struct mpath_lane *lane);
 bool mpath_channel_reset_begin(struct ib_mpath_group *group);
