@@ -81,9 +81,8 @@ int mpath_group_add(struct ib_mpath_group *group)
 /* Neither port events nor sysfs wake it after this. */
 void mpath_group_del(struct ib_mpath_group *group)
 {
-	mutex_lock(&groups_mutex);
-	list_del(&group->entry);
-	mutex_unlock(&groups_mutex);
+	scoped_guard(mutex, &groups_mutex)
+		list_del(&group->entry);
 	device_del(&group->dev);
 }
 

@@ -95,22 +95,20 @@ static int cm_event(struct ib_cm_id *cm_id, const struct ib_cm_event *event)
 
 static int create_connection(struct mpath_lane *lane)
 {
-	struct mpath_connection *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
-	struct ib_cm_id *cm_id;
+	struct mpath_connection *conn __free(kfree) = kzalloc(sizeof(*conn), GFP_KERNEL);
 
-	cm_id = conn ? ib_create_cm_id(lane->public.device, cm_event, conn) : ERR_PTR(-ENOMEM);
-	if (IS_ERR(cm_id)) {
-		kfree(conn);
-		return PTR_ERR(cm_id);
-	}
+	if (!conn)
+		return -ENOMEM;
+	conn->cm_id = ib_create_cm_id(lane->public.device, cm_event, conn);
+	if (IS_ERR(conn->cm_id))
+		return PTR_ERR(conn->cm_id);
 	spin_lock_init(&conn->lock);
-	conn->cm_id = cm_id;
 	conn->port = lane->primary->pair->port;
 	mpath_port_get(conn->port);
 	conn->own_tid = cpu_to_be64(get_random_u64() | 1);
 	conn->lane = lane;
 	conn->local_qpn = lane->cm.qp_num;
-	lane->cm.conn = conn;
+	lane->cm.conn = no_free_ptr(conn);
 	return 0;
 }
 

@@ -83,9 +83,8 @@ static void reap(struct work_struct *work)
 	struct ib_mpath_group *group = lane->group;
 	unsigned int flags = memalloc_noio_save();
 
-	mutex_lock(&group->watch_mutex);
-	RCU_INIT_POINTER(to_lanes(group)->by_index[public->index], NULL);
-	mutex_unlock(&group->watch_mutex);
+	scoped_guard(mutex, &group->watch_mutex)
+		RCU_INIT_POINTER(to_lanes(group)->by_index[public->index], NULL);
 	synchronize_rcu();
 
 	mutex_lock(&lane->cm.mutex);
@@ -186,6 +185,7 @@ void mpath_lanes_mark_paths(struct ib_mpath_group *group)
 	struct mpath_lane *lane;
 	struct mpath_path *path;
 
+	lockdep_assert_held(&group->mutex);
 	mpath_for_each_path(path, group)
 		path->carries_io = false;
 	mpath_for_each_lane(lane, group)

@@ -107,9 +107,8 @@ EXPORT_SYMBOL_GPL(ib_mpath_create);
 void ib_mpath_destroy(struct ib_mpath_group *group)
 {
 	/* It stays listed meanwhile, so that it hears of an adapter that wants to leave. */
-	mutex_lock(&group->mutex);
-	group->closing = true;
-	mutex_unlock(&group->mutex);
+	scoped_guard(mutex, &group->mutex)
+		group->closing = true;
 	mpath_wake(group);
 	wait_for_completion(&to_group(group)->closed);
 

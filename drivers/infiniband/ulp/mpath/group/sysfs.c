@@ -142,29 +142,21 @@ static ssize_t exercise_store(struct device *dev, struct device_attribute *attr,
 	return err ?: len;
 }
 
-static bool may_delete(struct ib_mpath_group *group)
-{
-	struct ib_mpath_why why;
-
-	if (!group->ops->may_remove || group->ops->may_remove(group->context, &why))
-		return true;
-	dev_err(&group->dev, "%s\n", why.text);
-	guard(mutex)(&group->mutex);
-	group->last_error = why;
-	return false;
-}
-
 static ssize_t delete_store(struct device *dev, struct device_attribute *attr, const char *text,
 			    size_t len)
 {
-	const struct ib_mpath_ops *ops = dev_to_group(dev)->ops;
-	void *context = dev_to_group(dev)->context;
+	struct ib_mpath_group *group = dev_to_group(dev);
+	const struct ib_mpath_ops *ops = group->ops;
+	bool force = sysfs_streq(text, "force");
+	struct ib_mpath_why why;
 
-	if (!sysfs_streq(text, "force")) {
-		if (!triggered(dev, attr, text))
-			return -EINVAL;
-		if (!may_delete(dev_to_group(dev)))
-			return -EBUSY;
+	if (!force && !triggered(dev, attr, text))
+		return -EINVAL;
+	if (!force && ops->may_remove && !ops->may_remove(group->context, &why)) {
+		dev_err(dev, "%s\n", why.text);
+		guard(mutex)(&group->mutex);
+		group->last_error = why;
+		return -EBUSY;
 	}
 	/* A consumer that is unloading removes its groups itself. */
 	if (!try_module_get(ops->owner))
@@ -172,7 +164,7 @@ static ssize_t delete_store(struct device *dev, struct device_attribute *attr, c
 	get_device(dev);
 	/* Of several writers one gets true; the others wait for it. */
 	if (device_remove_file_self(dev, attr))
-		ops->remove(context);
+		ops->remove(group->context);
 	put_device(dev);
 	module_put(ops->owner);
 	return len;

@@ -52,9 +52,8 @@ int mpath_exercise_begin(struct ib_mpath_group *group, const char *name)
 	if (!fit(lane))
 		return ib_mpath_refuse(&group->last_error, "lane%u has no alternate to take", id);
 
-	mutex_lock(&group->watch_mutex);
-	to_monitor(group)->exercise = (struct mpath_exercise){ MPATH_EXERCISE_PINGING, id };
-	mutex_unlock(&group->watch_mutex);
+	scoped_guard(mutex, &group->watch_mutex)
+		to_monitor(group)->exercise = (struct mpath_exercise){ MPATH_EXERCISE_PINGING, id };
 	mpath_health_ping(lane->alternate);
 	mpath_wake(group);
 	return 0;
@@ -132,15 +131,13 @@ int mpath_show_exercise(struct ib_mpath_group *group, char *page)
 		[MPATH_EXERCISE_REFUSED] = "refused",
 		[MPATH_EXERCISE_LOST] = "lost",
 	};
-	struct mpath_exercise now;
+	const struct mpath_exercise *last = &to_monitor(group)->exercise;
 
-	mutex_lock(&group->watch_mutex);
-	now = to_monitor(group)->exercise;
-	mutex_unlock(&group->watch_mutex);
-	if (now.step == MPATH_EXERCISE_NONE)
+	guard(mutex)(&group->watch_mutex);
+	if (last->step == MPATH_EXERCISE_NONE)
 		return 0;
-	return sysfs_emit(page, "lane%u %s %llu %llu\n", now.lane_id,
-			  now.step < MPATH_EXERCISE_PINGING ? outcomes[now.step] : "running",
-			  div_u64(now.modify_ns, NSEC_PER_USEC),
-			  div_u64(now.stall_ns, NSEC_PER_USEC));
+	return sysfs_emit(page, "lane%u %s %llu %llu\n", last->lane_id,
+			  last->step < MPATH_EXERCISE_PINGING ? outcomes[last->step] : "running",
+			  div_u64(last->modify_ns, NSEC_PER_USEC),
+			  div_u64(last->stall_ns, NSEC_PER_USEC));
 }

@@ -247,9 +247,8 @@ static int add(struct mpath_drain *drain)
 	if (mpath_visit_groups(check_group, drain))
 		return -EINVAL;
 
-	mutex_lock(&list_mutex);
-	drains[nr_drains++] = *drain;
-	mutex_unlock(&list_mutex);
+	scoped_guard(mutex, &list_mutex)
+		drains[nr_drains++] = *drain;
 	pr_info("draining %s\n", shown(drain));
 	return 0;
 }
@@ -261,9 +260,8 @@ static int remove(struct mpath_drain *drain)
 	if (!listed)
 		return ib_mpath_refuse(&last_error, "%s is not drained", shown(drain));
 
-	mutex_lock(&list_mutex);
-	unlist(listed);
-	mutex_unlock(&list_mutex);
+	scoped_guard(mutex, &list_mutex)
+		unlist(listed);
 	pr_info("%s is no longer drained\n", shown(drain));
 	return 0;
 }

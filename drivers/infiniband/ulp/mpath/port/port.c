@@ -6,7 +6,7 @@
 
 LIST_HEAD(mpath_ports);
 DEFINE_MUTEX(mpath_ports_mutex);	/* the list, and updates of each port's state */
-BLOCKING_NOTIFIER_HEAD(mpath_ports_leaving);
+struct blocking_notifier_head mpath_ports_leaving = BLOCKING_NOTIFIER_INIT(mpath_ports_leaving);
 EXPORT_SYMBOL_GPL(mpath_ports_leaving);
 
 bool mpath_port_allowed(const struct mpath_port *port, const char *ports)

@@ -179,9 +179,8 @@ int mpath_sa_add_port(struct mpath_port *port)
 
 static void unsubscribe_now(struct mpath_sa_agent *agent)
 {
-	mutex_lock(&mpath_sa_mutex);
-	unsubscribe(agent);
-	mutex_unlock(&mpath_sa_mutex);
+	scoped_guard(mutex, &mpath_sa_mutex)
+		unsubscribe(agent);
 	flush_delayed_work(&agent->subscriber);
 }
 

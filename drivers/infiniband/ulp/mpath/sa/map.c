@@ -134,24 +134,20 @@ static const struct node_record *ask_node(struct mpath_map *map, u64 scope, u16 
 	return first && first <= lid && lid - first < 128 ? record : ERR_PTR(-EPROTO);
 }
 
-static const struct node_record *find_switch(struct mpath_map *map, u16 lid)
+const struct mpath_node *mpath_map_node(struct mpath_map *map, u16 lid)
 {
-	struct mpath_sa_query query = {
+	struct mpath_sa_query switches = {
 		map->subnet, NODE_TYPE, IB_SA_ATTR_NODE_REC, sizeof(struct node_record),
 		{ [offsetof(struct node_record, type)] = RDMA_NODE_IB_SWITCH }
 	};
-
-	return find(mpath_map_ask(map, &query, MPATH_SA_NORMAL), lid, 0);
-}
-
-const struct mpath_node *mpath_map_node(struct mpath_map *map, u16 lid)
-{
 	struct mpath_node *node = xa_load(&map->nodes, lid);
 	const struct node_record *record;
 
 	if (node)
 		return node;
-	record = find_switch(map, lid) ?: ask_node(map, map->subnet, lid);
+	record = find(mpath_map_ask(map, &switches, MPATH_SA_NORMAL), lid, 0);
+	if (!record)
+		record = ask_node(map, map->subnet, lid);
 	if (IS_ERR(record))
 		return ERR_CAST(record);
 

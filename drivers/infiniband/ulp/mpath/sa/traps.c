@@ -236,9 +236,8 @@ void mpath_traps_close(struct mpath_sa_agent *agent)
 	agent->traps = NULL;
 	if (traps->known)
 		request(traps, false, CANCEL_WAIT);
-	mutex_lock(&traps->mutex);
-	traps->closing = true;
-	mutex_unlock(&traps->mutex);
+	scoped_guard(mutex, &traps->mutex)
+		traps->closing = true;
 
 	if (!IS_ERR_OR_NULL(traps->qp))
 		ib_destroy_qp(traps->qp);

@@ -167,9 +167,8 @@ void mpath_proof_orphan(struct ib_mpath_proof *proof)
 {
 	proof->relay.lane = NULL;
 	mpath_connection_assign(proof->conn, NULL);
-	mutex_lock(&orphans_mutex);
-	list_move_tail(&proof->entry, &orphans);
-	mutex_unlock(&orphans_mutex);
+	scoped_guard(mutex, &orphans_mutex)
+		list_move_tail(&proof->entry, &orphans);
 	queue_work(system_unbound_wq, &sweeper);
 }
 
