@@ -1,17 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# Folders, lowest first: util block status fabric iscsi srp config stock connect doctor maint boot adopt
 O ?= .
 CFLAGS ?= -O2 -g
-cc = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra $(CPPFLAGS) $(CFLAGS)
-headers := $(wildcard *.h)
-tested := conf.c cure.c fabric.c rules.c srp.c text.c util.c
-tested += address.c bootfile.c bootvalue.c chap.c iscsi_conf.c lines.c mounts.c
+cc = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -I../../include $(CPPFLAGS) $(CFLAGS)
+checks := -fsanitize=undefined,bounds-strict -fsanitize-undefined-trap-on-error
+libs := -ljson-c -libumad -lmount -lblkid -lmnl -lkmod
 
-$(O)/ibmpath: $(patsubst %.c,$(O)/%.o,$(wildcard *.c))
-	$(cc) $(LDFLAGS) -o $@ $^ -ljson-c -libumad -lmount
+sources := $(filter-out tests/%,$(wildcard *.c */*.c))
+objects := $(sources:%.c=$(O)/%.o)
+# The tests have objects of their own, built with the checks.
+tested := $(wildcard tests/*.c util/*.c status/*.c iscsi/*.c config/*.c)
+tested += block/mounts.c fabric/remediation.c fabric/route.c srp/rules.c srp/target.c
+test_objects := $(tested:%.c=$(O)/tests/checked/%.o)
 
-$(O)/%.o: %.c $(headers) Makefile
-	$(cc) -c -o $@ $<
+$(O)/ibmpath: $(objects)
+	$(cc) $(LDFLAGS) -o $@ $^ $(libs)
 
-$(O)/ibmpath-conf-test: $(wildcard tests/*.[ch]) $(tested) $(headers) Makefile
-	$(cc) $(LDFLAGS) -fsanitize=undefined,bounds-strict -fsanitize-undefined-trap-on-error \
-		-o $@ $(filter %.c,$^) -ljson-c -lmount
+$(O)/ibmpath-conf-test: $(test_objects)
+	$(cc) $(checks) $(LDFLAGS) -o $@ $^ -ljson-c -lmount
+
+$(O)/tests/checked/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(cc) $(checks) -MMD -MP -MF $@.d -c -o $@ $<
+
+$(O)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(cc) -MMD -MP -MF $@.d -c -o $@ $<
+
+-include $(objects:=.d) $(test_objects:=.d)

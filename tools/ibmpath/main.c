@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The command line. A new command is a row in one table, and its options rows in the other. */
 #include <getopt.h>
-#include <stdio.h>
 
-#include "ibmpath.h"
+#include "adopt/adopt.h"
+#include "boot/boot.h"
+#include "connect/connect.h"
+#include "doctor/doctor.h"
+#include "maint/maint.h"
 
 static const char usage[] =
 	"usage: ibmpath status [--watch [--interval SECONDS]] [--json]\n"
@@ -62,27 +65,35 @@ static const char usage[] =
 	"         Load the modules, or see that a kernel has them; if not, say why.\n"
 	"       Switches go by /etc/rdma/ib-node-name-map, or by --node-name-map FILE.\n";
 
-static const struct option options[] = {
-	{ "check", no_argument, NULL, 'k' },
-	{ "credentials", required_argument, NULL, 'c' },
-	{ "force", no_argument, NULL, 'f' },
-	{ "group", required_argument, NULL, 'g' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "initiator-name", required_argument, NULL, 'i' },
-	{ "interval", required_argument, NULL, 'I' },
-	{ "json", no_argument, NULL, 'j' },
-	{ "multipathd", required_argument, NULL, 'M' },
-	{ "no-wait", no_argument, NULL, 'n' },
-	{ "node-name-map", required_argument, NULL, 'm' },
-	{ "portal", required_argument, NULL, 'p' },
-	{ "ports", required_argument, NULL, 'P' },
-	{ "readonly", no_argument, NULL, 'r' },
-	{ "rules", required_argument, NULL, 'R' },
-	{ "timeout", required_argument, NULL, 't' },
-	{ "undo", no_argument, NULL, 'u' },
-	{ "wait", no_argument, NULL, 'W' },
-	{ "watch", no_argument, NULL, 'w' },
-	{}
+static struct arguments args;
+
+/* Each sets a flag, takes one value, or takes several. */
+static const struct option_row {
+	const char *name;
+	char letter;			/* for the table of commands */
+	bool *flag;
+	const char **value;
+	struct words *values;
+} options[] = {
+	{ "check", 'k', .flag = &args.check },
+	{ "credentials", 'c', .value = &args.credentials },
+	{ "force", 'f', .flag = &args.force },
+	{ "group", 'g', .value = &args.group },
+	{ "help", 'h', .flag = NULL },
+	{ "initiator-name", 'i', .value = &args.initiator },
+	{ "interval", 'I', .value = &args.interval },
+	{ "json", 'j', .flag = &args.json },
+	{ "multipathd", 'M', .value = &args.multipathd },
+	{ "no-wait", 'n', .flag = &args.no_wait },
+	{ "node-name-map", 'm', .value = &args.name_map },
+	{ "portal", 'p', .values = &args.portals },
+	{ "ports", 'P', .value = &args.ports },
+	{ "readonly", 'r', .flag = &args.readonly },
+	{ "rules", 'R', .value = &args.rules },
+	{ "timeout", 't', .value = &args.timeout },
+	{ "undo", 'u', .flag = &args.undo },
+	{ "wait", 'W', .flag = &args.wait },
+	{ "watch", 'w', .flag = &args.watch },
 };
 
 /* What follows an equals sign might be a secret. */
@@ -93,19 +104,9 @@ static int refuse(const char *what, const char *word)
 	return failure_status ?: EXIT_USAGE;
 }
 
-static int status_command(const struct arguments *args)
+static int drain_or_check(const struct arguments *given)
 {
-	if (args->watch)
-		return watch_status(args);
-	if (args->interval)
-		die_usage("--interval is for --watch");
-	(args->json ? render_json : render_status)(gather_status());
-	return 0;
-}
-
-static int drain_or_check(const struct arguments *args)
-{
-	return args->check ? vacancy_command(args) : drain_command(args);
+	return given->check ? drain_check_command(given) : drain_command(given);
 }
 
 static const struct command {
@@ -134,85 +135,30 @@ static const struct command {
 	{ "modules", "j", true, modules_command },
 };
 
-static void take_once(const char **value, const char *name)
+static void take_option(const struct option_row *option)
 {
-	if (*value)
-		die_usage("--%s is given twice", name);
-	*value = optarg;
+	if (option->flag)
+		*option->flag = true;
+	else if (option->values)
+		add_word(option->values, optarg);
+	else if (*option->value)
+		die_usage("--%s is given twice", option->name);
+	else
+		*option->value = optarg;
 }
 
-static void take_option(struct arguments *args, const struct option *option)
-{
-	switch (option->val) {
-	case 'c':
-		take_once(&args->credentials, option->name);
-		break;
-	case 'f':
-		args->force = true;
-		break;
-	case 'g':
-		take_once(&args->group, option->name);
-		break;
-	case 'i':
-		take_once(&args->initiator, option->name);
-		break;
-	case 'I':
-		take_once(&args->interval, option->name);
-		break;
-	case 'm':
-		take_once(&args->name_map, option->name);
-		break;
-	case 'w':
-		args->watch = true;
-		break;
-	case 'W':
-		args->wait = true;
-		break;
-	case 'j':
-		args->json = true;
-		break;
-	case 'n':
-		args->no_wait = true;
-		break;
-	case 'p':
-		add_word(&args->portals, optarg);
-		break;
-	case 'r':
-		args->readonly = true;
-		break;
-	case 'k':
-		args->check = true;
-		break;
-	case 'P':
-		take_once(&args->ports, option->name);
-		break;
-	case 'M':
-		take_once(&args->multipathd, option->name);
-		break;
-	case 'u':
-		args->undo = true;
-		break;
-	case 'R':
-		take_once(&args->rules, option->name);
-		break;
-	case 't':
-		take_once(&args->timeout, option->name);
-		break;
-	}
-}
-
-static int run(const struct command *command, const struct arguments *args, const bool *given)
+static int run(const struct command *command, const bool *given)
 {
 	int status;
 
-	for (size_t i = 0; options[i].name; i++)
-		if (given[i] && !strchr(command->options, options[i].val))
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (given[i] && !strchr(command->options, options[i].letter))
 			return refuse("unexpected argument", format("--%s", options[i].name));
-	if (args->operands.nr && !command->operands)
-		return refuse("unexpected argument", args->operands.word[0]);
+	if (args.operands.nr && !command->operands)
+		return refuse("unexpected argument", args.operands.word[0]);
 	if (strchr(command->options, 'm'))
-		names_load(args->name_map);
-	status = command->run(args);
+		names_load(args.name_map);
+	status = command->run(&args);
 	if (fflush(stdout) || ferror(stdout))
 		die("cannot write the output: %m");
 	return status;
@@ -221,15 +167,20 @@ static int run(const struct command *command, const struct arguments *args, cons
 int main(int argc, char **argv)
 {
 	bool given[ARRAY_SIZE(options)] = {};
-	struct arguments args = {};
+	struct option longs[ARRAY_SIZE(options) + 1] = {};
 	const char *name;
 
 	setlinebuf(stderr);
 	if (argc > 1 && !strcmp(argv[1], "doctor"))
 		failure_status = EXIT_UNKNOWN;
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
+		longs[i].name = options[i].name;
+		longs[i].has_arg = options[i].value || options[i].values;
+		longs[i].val = options[i].letter;
+	}
 	for (;;) {
 		const char *word = argv[optind];
-		int index, letter = getopt_long(argc, argv, "-:h", options, &index);
+		int index, letter = getopt_long(argc, argv, "-:h", longs, &index);
 
 		if (letter == -1)
 			break;
@@ -241,7 +192,7 @@ int main(int argc, char **argv)
 			add_word(&args.operands, optarg);
 		} else {
 			given[index] = true;
-			take_option(&args, &options[index]);
+			take_option(&options[index]);
 		}
 	}
 	while (optind < argc)
@@ -255,6 +206,6 @@ int main(int argc, char **argv)
 	args.operands.nr--;
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(commands[i].name, name))
-			return run(&commands[i], &args, given);
+			return run(&commands[i], given);
 	return refuse("unknown command", name);
 }

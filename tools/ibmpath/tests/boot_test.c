@@ -2,7 +2,7 @@
 /* Seeded properties of ibmpath.conf's parser. */
 #include <ctype.h>
 
-#include "../boot.h"
+#include "../config/config.h"
 #include "test.h"
 
 /* Bad values have this in them, so that a message which quotes one is caught. */
@@ -11,8 +11,6 @@
 #define one_of(...) \
 	(((const char *[]){ __VA_ARGS__ })[below(sizeof((const char *[]){ __VA_ARGS__ }) / \
 						 sizeof(char *))])
-
-const char *const setting_names[] = { "lanes", "stripe_kb", "no_path_timeout", "ports", NULL };
 
 /* A file as someone might write it, and what it means, as spell() puts that. */
 struct sample {
@@ -160,17 +158,17 @@ static char *spell(const struct boot_conf *conf, bool as_file)
 {
 	char *text = format("%s", as_file ? "version=1\n" : "");
 
-	for (size_t i = 0; i <= conf->nr; i++) {
-		const struct boot_section *section = i ? &conf->group[i - 1] : &conf->top;
+	for (size_t i = 0; i <= conf->groups.nr; i++) {
+		const struct boot_section *section = i ? &conf->groups.item[i - 1] : &conf->top;
 
 		if (i)
 			text = format("%s%s[%s %s]\n", text,
 				      as_file ? "" : format("%u ", section->line),
 				      section->protocol, section->name);
-		for (size_t n = 0; n < section->nr; n++)
+		for (size_t n = 0; n < section->entries.nr; n++)
 			text = format("%s%s%s=%s\n", text,
-				      as_file ? "" : format("%u ", section->entry[n].line),
-				      section->entry[n].key, section->entry[n].value);
+				      as_file ? "" : format("%u ", section->entries.item[n].line),
+				      section->entries.item[n].key, section->entries.item[n].value);
 	}
 	return text;
 }

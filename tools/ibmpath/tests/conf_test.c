@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Properties of the parser of our own file of credentials. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "../conf.h"
+#include "../iscsi/iscsi.h"
 #include "test.h"
 
 /* Every value begins with this, so that a message which quotes one is caught. */

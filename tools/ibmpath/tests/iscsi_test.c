@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Properties of open-iscsi's files: they mean what they mean to iscsiadm and iscsid. */
-#include "../iser.h"
+#include "../iscsi/iscsi.h"
 #include "test.h"
 
 /* Every value begins with this, so that a message which quotes one is caught. */

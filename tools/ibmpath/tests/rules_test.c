@@ -2,7 +2,7 @@
 /* Properties of srp_daemon.conf: however it is spelt, the first line that matches decides. */
 #include <ctype.h>
 
-#include "../srp.h"
+#include "../srp/srp.h"
 #include "test.h"
 
 #define NR_SELECTORS	(SRP_SERVICE_ID + 1)

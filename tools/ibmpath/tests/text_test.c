@@ -2,10 +2,9 @@
 /* Properties of what adopt reads and prints. The C library's own readers are the oracles. */
 #include <mntent.h>
 #include <regex.h>
-#include <stdio.h>
 #include <wordexp.h>
 
-#include "../adopt.h"
+#include "../block/block.h"
 #include "test.h"
 
 static char *any_text(const char *alphabet)
@@ -87,7 +86,7 @@ static void fstab_keeps_its_meaning(void)
 				  below(2) ? "ext4" : "swap", *given || below(2) ? " " : "");
 	struct mntent before, after;
 	struct mount_line mount;
-	const char *mended;
+	const char *fixed;
 
 	line = format("%s%s%s", line, given, *given && below(2) ? "\t0  2" : "");
 	before = read_entry(line);
@@ -96,14 +95,14 @@ static void fstab_keeps_its_meaning(void)
 	check(!strcmp(mount.source, before.mnt_fsname) && !strcmp(mount.dir, before.mnt_dir));
 	check(mount.waits == !!hasmntopt(&before, "_netdev"));
 
-	mended = fstab_rewrite(line, source);
-	after = read_entry(mended);
+	fixed = fstab_rewrite(line, source);
+	after = read_entry(fixed);
 	check(!strcmp(after.mnt_fsname, source ?: before.mnt_fsname));
 	check(!strcmp(after.mnt_dir, before.mnt_dir) && !strcmp(after.mnt_type, before.mnt_type));
-	check(!strncmp(after.mnt_opts, given, strlen(given)) && hasmntopt(&after, "_netdev"));
+	check(starts_with(after.mnt_opts, given) && hasmntopt(&after, "_netdev"));
 	check(after.mnt_passno == before.mnt_passno);
-	check(!strcmp(fstab_rewrite(mended, source), mended));
-	check(!strcmp(fstab_rewrite(format("%s\r", line), source), format("%s\r", mended)));
+	check(!strcmp(fstab_rewrite(fixed, source), fixed));
+	check(!strcmp(fstab_rewrite(format("%s\r", line), source), format("%s\r", fixed)));
 }
 
 void test_text(void)

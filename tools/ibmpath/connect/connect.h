@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Making, changing and removing groups. Bad input ends the command, before any write. */
+#ifndef CONNECT_H
+#define CONNECT_H
+
+#include "../iscsi/iscsi.h"
+#include "../status/status.h"
+
+#define MAX_ENDPOINTS 16
+
+struct endpoint {
+	const char *target;		/* an IQN or an ioc_guid */
+	const char *initiator;
+	const char *srp;		/* all of its name; NULL for iSER */
+	struct address dest;		/* a GID is an IPv6 address with no port */
+	struct address src;
+	const char *chap;		/* options for add_target; they hold the secrets */
+	const struct conf *chap_from;
+	bool known;			/* the group had it before this call */
+	bool written;
+};
+
+struct plan {
+	DECLARE_VECTOR(endpoints, struct endpoint);
+	bool incomplete;		/* a portal that was given is left out */
+	bool has_timeout;
+	long timeout;			/* LONG_MAX is forever */
+};
+
+int connect_command(const struct arguments *args);
+int disconnect_command(const struct arguments *args);
+int set_command(const struct arguments *args);
+
+/* timeout.c */
+struct timeouts {
+	const struct conf *shortest;
+	long longest;
+};
+
+long timeout_default(void);
+const char *timeout_text(long seconds);
+void timeouts_take(struct timeouts *timeouts, const struct conf *conf);
+void timeouts_settle(const struct timeouts *timeouts, struct plan *plan);
+
+/* plan_iser.c */
+void plan_iser(struct plan *plan, const struct words *targets, const struct arguments *args);
+
+/* plan_srp.c */
+bool is_srp_endpoint(const char *word);
+void plan_srp(struct plan *plan, const struct words *words, const struct arguments *args,
+	      const char *ports, long timeout_s);
+
+/* endpoint.c */
+char *endpoint_name(const struct endpoint *endpoint);
+struct endpoint endpoint_from_status(const struct group_endpoint *listed);
+bool endpoint_equal(const struct endpoint *a, const struct endpoint *b);
+bool group_has_endpoint(const struct group *group, const struct endpoint *endpoint);
+
+/* await.c */
+void await_catch_signals(void);
+bool await_logins(const char *id, const struct plan *plan, const struct group *before,
+		  long timeout_s);
+
+#endif /* CONNECT_H */

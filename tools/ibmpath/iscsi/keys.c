@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* open-iscsi's keys, and our file of credentials. A value runs to the end of its line. */
+#include <ctype.h>
+
+#include "iscsi.h"
+
+const char *const conf_names[CONF_KEYS] = {
+	[CONF_INITIATOR_NAME] = "InitiatorName",
+	[CONF_TARGET] = "node.name",
+	[CONF_ADDRESS] = "node.conn[0].address",
+	[CONF_PORT] = "node.conn[0].port",
+	[CONF_STARTUP] = "node.startup",
+	[CONF_CONN_STARTUP] = "node.conn[0].startup",
+	[CONF_TRANSPORT] = "iface.transport_name",
+	[CONF_IFACE] = "iface.iscsi_ifacename",
+	[CONF_IFACE_INITIATOR] = "iface.initiatorname",
+	[CONF_IFACE_ADDRESS] = "iface.ipaddress",
+	[CONF_IFACE_NETDEV] = "iface.net_ifacename",
+	[CONF_IFACE_HWADDRESS] = "iface.hwaddress",
+	[CONF_AUTHMETHOD] = "node.session.auth.authmethod",
+	[CONF_USERNAME] = "node.session.auth.username",
+	[CONF_PASSWORD] = "node.session.auth.password",
+	[CONF_USERNAME_IN] = "node.session.auth.username_in",
+	[CONF_PASSWORD_IN] = "node.session.auth.password_in",
+	[CONF_CHAP_ALGS] = "node.session.auth.chap_algs",
+	[CONF_TIMEOUT] = "node.session.timeo.replacement_timeout",
+};
+
+static bool store(struct conf *conf, enum conf_key key, const char *value, struct conf_error *error)
+{
+	if (!strcmp(value, "<empty>"))
+		value = "";
+	if (strlen(value) > CONF_MAX_VALUE)
+		return conf_refuse(error, "%s is longer than %d bytes", conf_names[key],
+				   CONF_MAX_VALUE);
+	if (!conf->line[key]) {
+		memcpy(conf->value[key], value, strlen(value) + 1);
+		conf->line[key] = error->line;
+	}
+	return !strcmp(conf->value[key], value) ||
+	       conf_refuse(error, "%s has another value on line %u", conf_names[key],
+			   conf->line[key]);
+}
+
+static bool parse_line(char *line, void *conf, struct conf_error *error)
+{
+	size_t len = 0;
+	char *value;
+
+	while (isgraph((unsigned char)line[len]) && line[len] != '=')
+		len++;
+	value = line + len + strspn(line + len, BLANKS);
+	if (!len || *value++ != '=')
+		return conf_refuse(error, "the line is not KEY = VALUE");
+	line[len] = '\0';
+
+	for (enum conf_key key = 0; key < CONF_KEYS; key++)
+		if (!strcmp(line, conf_names[key]))
+			return store(conf, key, value + strspn(value, BLANKS), error);
+	return true;
+}
+
+/* A file of credentials. Fills in all of conf but its path. */
+bool conf_parse(FILE *file, struct conf *conf, struct conf_error *error)
+{
+	*conf = (struct conf){ .path = conf->path };
+	return conf_read_lines(file, parse_line, conf, error);
+}
+
+/* "FILE:LINE: KEY", to begin a message with. */
+char *conf_place(const struct conf *conf, enum conf_key key)
+{
+	if (!conf->line[key])
+		return format("%s: %s", conf->path, conf_names[key]);
+	return format("%s:%u: %s", conf->path, conf->line[key], conf_names[key]);
+}

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The node-name map of infiniband-diags: lines of GUID "name", read as they read it. */
+#include <errno.h>
+
+#include "../util/lines.h"
+#include "status.h"
+
+#define DEFAULT_MAP	"/etc/rdma/ib-node-name-map"
+
+static struct values names;		/* by GUID, as the kernel spells it */
+
+/* The quotes are optional, a name ends at a '#' even within them, and a GUID's first counts. */
+static bool take_name(char *line)
+{
+	char *name;
+	const char *key = guid_text(strtoull(line, &name, 0));
+	size_t len;
+
+	if (name == line || !strchr(SPACES "#", *name))
+		return false;
+	name += strspn(name, SPACES);
+	name += strspn(name, "\"#");
+	len = strcspn(name, "\"#");
+	while (len && strchr(SPACES, name[len - 1]))
+		len--;
+	if (len)
+		*append(names) = (struct value){ key, printable(name, len) };
+	return true;
+}
+
+/* Says what is wrong, and keeps the good lines. */
+static bool read_map(FILE *file, const char *path)
+{
+	struct lines lines = { .file = file };
+	bool good = true;
+	char *line;
+
+	while ((line = lines_next(&lines))) {
+		if (take_name(line))
+			continue;
+		complain("%s:%u: the line does not begin with a GUID, such as 0x2c9, and a blank",
+			 path, lines.number);
+		good = false;
+	}
+	if (lines.err)
+		complain("cannot read %s: %s", path, strerror(lines.err));
+	fclose(file);
+	return good && !lines.err;
+}
+
+/* A fault in the default map is reported, and must not keep the status from anyone. */
+void names_load(const char *path)
+{
+	FILE *file = fopen(path ?: DEFAULT_MAP, "re");
+
+	if (!file && (path || errno != ENOENT))
+		complain("cannot read %s: %m", path ?: DEFAULT_MAP);
+	if (!(file && read_map(file, path ?: DEFAULT_MAP)) && path)
+		exit(failure_status ?: EXIT_TROUBLE);
+}
+
+/* What to call a node. The GUID may have a port after it. */
+const char *label_for(const char *guid, const char *description)
+{
+	char key[sizeof("0x0123456789abcdef")];
+	const struct value *known;
+
+	snprintf(key, sizeof(key), "%.*s", (int)sizeof(key) - 1, guid);
+	known = find_by(names, name, key);
+	return known ? known->text : *description ? description : guid;
+}
