@@ -27,6 +27,7 @@ RECOVERY = ('mpath_scsi', 'recovery')
 PUBLIC_HEADERS = {'rdma': CORE, 'scsi': 'mpath_scsi'}
 PUBLIC = -1
 
+PER_MODULE = re.compile(r'__|(init|cleanup)_module$')
 ORDER = re.compile(r'^# Folders, lowest first:(.*)$', re.MULTILINE)
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
@@ -130,17 +131,21 @@ class Tree:
                 self.report(file, f'its symbols cannot be checked: there is no {path}')
                 continue
             for name, is_defined in global_symbols(path):
-                if is_defined:
-                    definitions.setdefault(name, []).append(self.places[file])
-                else:
+                if not is_defined:
                     uses.append((file, name))
+                    continue
+                place = self.places[file]
+                # A module's own name would silently stand in for the core's export.
+                for other in definitions.get(name, []):
+                    if COMMAND not in (place.part, other.part) and not PER_MODULE.match(name):
+                        self.report(file, f'defines {name}, and so does {other}')
+                definitions.setdefault(name, []).append(place)
 
         for file, name in uses:
             user = self.places[file]
-            # The command and the kernel are linked apart, and a module prefers its own name.
+            # The command and the kernel are linked apart.
             places = [each for each in definitions.get(name, [])
                       if (each.part == COMMAND) == (user.part == COMMAND)]
-            places = [each for each in places if each.part == user.part] or places
             objections = [objection(user, each) for each in places]
             if objections and all(objections):
                 self.report(file, f'uses the symbol {name}, but {objections[0]}')

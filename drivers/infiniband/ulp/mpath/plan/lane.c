@@ -99,7 +99,7 @@ static const struct kobj_type lane_ktype = {
 	.default_groups = lane_groups,
 };
 
-/* Returns a lane for mpath_lane_start(); or NULL, and then the worker runs again. */
+/* Returns a lane for mpath_lane_add(); or NULL, and then the worker runs again. */
 struct mpath_lane *mpath_lane_create(struct mpath_path *primary, struct mpath_path *alternate)
 {
 	struct ib_mpath_group *group = primary->pair->group;
@@ -128,7 +128,7 @@ struct mpath_lane *mpath_lane_create(struct mpath_path *primary, struct mpath_pa
 EXPORT_SYMBOL_GPL(mpath_lane_create);
 
 /* Failure shows as its death. */
-void mpath_lane_start(struct mpath_lane *lane)
+void mpath_lane_add(struct mpath_lane *lane)
 {
 	int err = kobject_add(&to_managed(lane)->kobj, &lane->group->dev.kobj, "lane%u",
 			      lane->public.id);
@@ -138,14 +138,14 @@ void mpath_lane_start(struct mpath_lane *lane)
 	else
 		mpath_lane_connect(lane);
 }
-EXPORT_SYMBOL_GPL(mpath_lane_start);
+EXPORT_SYMBOL_GPL(mpath_lane_add);
 
 void mpath_lane_open(struct mpath_path *primary, struct mpath_path *alternate)
 {
 	struct mpath_lane *lane = mpath_lane_create(primary, alternate);
 
 	if (lane)
-		mpath_lane_start(lane);
+		mpath_lane_add(lane);
 }
 EXPORT_SYMBOL_GPL(mpath_lane_open);
 

@@ -74,7 +74,7 @@ static inline bool mpath_lane_released(const struct mpath_lane *lane)
 
 /* lane.c */
 struct mpath_lane *mpath_lane_create(struct mpath_path *primary, struct mpath_path *alternate);
-void mpath_lane_start(struct mpath_lane *lane);
+void mpath_lane_add(struct mpath_lane *lane);
 void mpath_lane_open(struct mpath_path *primary, struct mpath_path *alternate);
 void mpath_lane_free(struct mpath_lane *lane);
 

@@ -101,7 +101,7 @@ void mpath_checker_delayed(void *context, enum mpath_delay delay);
 int mpath_endpoint_add(struct mpath_scsi_host *host, const struct ib_mpath_endpoint *endpoint,
 		       const char *target);
 void mpath_endpoint_remove(struct mpath_scsi_host *host, const struct ib_mpath_endpoint *endpoint);
-void mpath_endpoints_free(struct mpath_scsi_host *host);
+void mpath_endpoint_ids_free(struct mpath_scsi_host *host);
 bool mpath_endpoints_lead_to(struct mpath_scsi_host *host, const char *target);
 bool mpath_endpoint_listed(const struct mpath_scsi_lane *lane);
 void mpath_endpoint_join(struct mpath_scsi_lane *lane);

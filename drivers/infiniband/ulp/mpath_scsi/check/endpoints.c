@@ -98,7 +98,7 @@ void mpath_endpoint_remove(struct mpath_scsi_host *host, const struct ib_mpath_e
 	free_endpoint(endpoint);
 }
 
-void mpath_endpoints_free(struct mpath_scsi_host *host)
+void mpath_endpoint_ids_free(struct mpath_scsi_host *host)
 {
 	struct endpoint *endpoint, *next;
 

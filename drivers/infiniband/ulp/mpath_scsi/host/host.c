@@ -182,7 +182,7 @@ static void destroy(struct mpath_scsi_host *host)
 /* For a host that has been removed. Until then its name and its endpoints can be read. */
 void mpath_host_free(struct mpath_scsi_host *host)
 {
-	mpath_endpoints_free(host);
+	mpath_endpoint_ids_free(host);
 	kvfree(scan_host(host)->listing);
 	scsi_host_put(host->shost);
 }

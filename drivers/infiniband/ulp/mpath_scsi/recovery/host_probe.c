@@ -120,7 +120,7 @@ bool mpath_host_probe_send(struct ib_mpath_group *group)
 	if (probe) {
 		probe->transient = true;
 		lane_recovery(probe)->probed_host = other->cm.conn->host;
-		mpath_lane_start(probe);
+		mpath_lane_add(probe);
 	}
 	return true;
 }

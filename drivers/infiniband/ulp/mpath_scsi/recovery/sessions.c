@@ -104,7 +104,7 @@ static void open_beside(const struct mpath_lane *relay, struct mpath_path *path)
 	lane->info.peer = relay->info.peer;
 	lane->cm.source = relay->cm.source;
 	lane->cm.dest = relay->cm.dest;
-	mpath_lane_start(lane);
+	mpath_lane_add(lane);
 }
 
 /* One at a time between two ports. They do not wait for other logins: I/O waits for them. */
