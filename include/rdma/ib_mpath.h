@@ -66,7 +66,7 @@ union ib_mpath_address {
  * @pkey: the partition
  * @data: what else the consumer needs to log in; the core keeps a copy
  * @data_len: its size
- * @dest: the target's IP address and port, if it goes by one
+ * @dest: the target's IP address and port, if it goes by one. Logins then have 56 bytes
  * @source: the local address to use for that; without one, every port that reaches it is used
  * @label: what @data leads to, as printable text. If there is one, it tells endpoints
  *	apart in place of @data, which can then be changed and may be secret
@@ -81,17 +81,6 @@ struct ib_mpath_endpoint {
 	union ib_mpath_address source;
 	char label[2 * IB_MPATH_NAME_SIZE];
 };
-
-/**
- * ib_mpath_by_ip() - whether an endpoint is an IP address
- * @endpoint: which
- *
- * Return: true if so. Its logins then have 56 bytes of private data.
- */
-static inline bool ib_mpath_by_ip(const struct ib_mpath_endpoint *endpoint)
-{
-	return endpoint->dest.sa.sa_family != AF_UNSPEC;
-}
 
 /**
  * struct ib_mpath_lane - one RC connection, as its consumer sees it

@@ -12,13 +12,26 @@ extern const struct kernel_param_ops ib_mpath_tunable_ops;
 #define ib_mpath_tunable_param(name, tunable) \
 	module_param_cb(name, &ib_mpath_tunable_ops, tunable, 0644)
 
+/* A device's file, for a list of attributes. */
+#define IB_MPATH_ATTR(name, mode, show, store) \
+	(&((struct device_attribute)__ATTR(name, mode, show, store)).attr)
+
+/* For a file that only starts something. Says whether @text is what it takes. */
+bool ib_mpath_triggered(struct device *dev, struct device_attribute *attr, const char *text);
+
 struct ib_mpath_private_ops {
 	const struct ib_mpath_tunable *tunables;	/* the consumer's own settings */
 	unsigned int nr_tunables;
 	bool login_phase;		/* it logs in over the connection, once that is up */
 	/* Log out of a working lane, in bounded time. Nobody else posts to it. Optional. */
 	void (*log_out)(struct ib_mpath_lane *lane);
-	const struct mpath_hooks *hooks;	/* see the core's base/hooks.h. Optional */
+	const struct mpath_hooks *hooks;	/* see the core's base/base.h. Optional */
+	/*
+	 * For the hooks: in how many jiffies it wants a recovery connection beside this active
+	 * lane, or MAX_JIFFY_OFFSET. ib_mpath_lane_ready() ends one; after any other end the next
+	 * is delayed. The lane may die meanwhile, so use nothing that "dead" frees. Optional.
+	 */
+	unsigned long (*recovery_due)(struct ib_mpath_lane *relay);
 };
 
 /* Every struct ib_mpath_lane is part of one of these. */
@@ -43,6 +56,11 @@ struct ib_mpath_lane_info {
 static inline struct ib_mpath_lane_info *ib_mpath_info(const struct ib_mpath_lane *lane)
 {
 	return container_of(lane, struct ib_mpath_lane_info, lane);
+}
+
+static inline bool ib_mpath_by_ip(const struct ib_mpath_endpoint *endpoint)
+{
+	return endpoint->dest.sa.sa_family != AF_UNSPEC;
 }
 
 struct device *ib_mpath_add_front_end(const char *name, const struct attribute_group **groups,

@@ -19,16 +19,6 @@ enum ib_mpath_finding {
 	IB_MPATH_FINISHED,	/* it has finished with all of them, for certain */
 };
 
-struct mpath_recovery_ops {
-	struct ib_mpath_private_ops core;	/* its hooks are mpath_recovery_hooks */
-	/*
-	 * In how many jiffies the protocol wants a recovery connection beside this active lane,
-	 * or MAX_JIFFY_OFFSET. ib_mpath_lane_ready() ends one; after any other end the next is
-	 * delayed. The lane may die meanwhile, so use nothing that "dead" frees. Optional.
-	 */
-	unsigned long (*recovery_due)(struct ib_mpath_lane *relay);
-};
-
 extern const struct mpath_hooks mpath_recovery_hooks;
 
 void mpath_recovery_init(void);

@@ -197,7 +197,7 @@ struct mpath_scsi_target {
  * @log_out: log out of a lane that has no request left
  * @close: follows each @open that succeeded, and all else. Writes that the lane left in
  *	doubt have their timed hold for this many jiffies; 0 if there are none
- * @recovery_due: as &mpath_recovery_ops.recovery_due
+ * @recovery_due: as &ib_mpath_private_ops.recovery_due
  */
 struct mpath_scsi_transport {
 	const char *name;
@@ -233,7 +233,7 @@ struct mpath_scsi_transport {
 
 	/* private: the library's */
 	struct ib_mpath_ops ops;
-	struct mpath_recovery_ops recovery_ops;
+	struct ib_mpath_private_ops private_ops;
 	struct scsi_host_template template;
 	struct device *front_end;
 	struct ib_mpath_why last_error;	/* under front_end.c's last_error_mutex */

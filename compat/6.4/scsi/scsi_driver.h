@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A class_interface whose callbacks take only the device. Include this before declaring one. */
+/* A class_interface whose callback takes only the device. Include this before declaring one. */
 #ifndef IB_MPATH_COMPAT_SCSI_DRIVER_H
 #define IB_MPATH_COMPAT_SCSI_DRIVER_H
 
 #include_next <scsi/scsi_driver.h>
 
 struct compat_class_interface {
-	struct class_interface old;
+	union {
+		struct class_interface old;
+		struct {
+			struct list_head node;
+			struct class *class;
+		};
+	};
 	int (*add_dev)(struct device *dev);
-	void (*remove_dev)(struct device *dev);
 };
 
 static inline int compat_add_dev(struct device *dev, struct class_interface *old)
@@ -16,15 +21,9 @@ static inline int compat_add_dev(struct device *dev, struct class_interface *old
 	return container_of(old, struct compat_class_interface, old)->add_dev(dev);
 }
 
-static inline void compat_remove_dev(struct device *dev, struct class_interface *old)
-{
-	container_of(old, struct compat_class_interface, old)->remove_dev(dev);
-}
-
 static inline int compat_scsi_register_interface(struct compat_class_interface *intf)
 {
-	intf->old.add_dev = intf->add_dev ? compat_add_dev : NULL;
-	intf->old.remove_dev = intf->remove_dev ? compat_remove_dev : NULL;
+	intf->old.add_dev = compat_add_dev;
 	return scsi_register_interface(&intf->old);
 }
 

@@ -11,7 +11,7 @@ headers = $(patsubst %,$(O)/linux/%.h,errno limits list minmax string time64) \
 run: $(O)/sasim
 	@$<
 
-$(O)/sasim: $(wildcard *.[ch] $(sa)/client.[ch] $(sa)/cache.[ch]) $(headers) Makefile
+$(O)/sasim: $(wildcard *.[ch] $(sa)/client.[ch] $(sa)/cache.c) $(headers) Makefile
 	$(CC) -std=gnu11 -Wall -Werror -fno-strict-aliasing $(CFLAGS) \
 		-include kernel.h -I$(O) -I$(sa) -o $@ $(filter %.c,$^)
 

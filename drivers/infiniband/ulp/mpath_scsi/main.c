@@ -24,36 +24,34 @@ static int __init mpath_scsi_init(void)
 {
 	int err = -ENOMEM;
 
-	mpath_recovery_init();
 	mpath_timer_wq = alloc_workqueue("ib_mpath_timer", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
 					 0);
 	if (!mpath_timer_wq)
-		goto exit_recovery;
+		return err;
 	mpath_check_wq = alloc_workqueue("ib_mpath_check", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!mpath_check_wq)
 		goto destroy_timer_wq;
 	err = mpath_defer_init();
 	if (err)
 		goto destroy_check_wq;
-	err = mpath_conflicts_init();
+	err = scsi_register_interface(&mpath_all_devices);
 	if (err)
 		goto exit_defer;
 	holds = ib_mpath_add_front_end("holds", mpath_holds_groups, NULL);
 	err = PTR_ERR_OR_ZERO(holds);
 	if (err)
-		goto exit_conflicts;
+		goto unregister;
+	mpath_recovery_init();
 	return 0;
 
-exit_conflicts:
-	mpath_conflicts_exit();
+unregister:
+	scsi_unregister_interface(&mpath_all_devices);
 exit_defer:
 	mpath_defer_exit();
 destroy_check_wq:
 	destroy_workqueue(mpath_check_wq);
 destroy_timer_wq:
 	destroy_workqueue(mpath_timer_wq);
-exit_recovery:
-	mpath_recovery_exit();
 	return err;
 }
 
@@ -61,7 +59,7 @@ static void __exit mpath_scsi_exit(void)
 {
 	mpath_fence_exit();
 	device_unregister(holds);
-	mpath_conflicts_exit();
+	scsi_unregister_interface(&mpath_all_devices);
 	mpath_defer_exit();
 	destroy_workqueue(mpath_check_wq);
 	destroy_workqueue(mpath_timer_wq);

@@ -51,6 +51,37 @@ struct mpath_notes {
 	bool fields;			/* with the cause and the subject, for programs */
 };
 
+struct mpath_lane;
+
+/*
+ * How a library takes part in the worker's steps, to settle dead lanes in ways that only some
+ * protocols and targets need. All are called under the group's mutex, and none is optional.
+ */
+struct mpath_hooks {
+	size_t group_size;		/* of the hook_data of each, which starts zeroed */
+	size_t pair_size;
+	size_t lane_size;
+	unsigned long login_grace;	/* for which a lane in mid-login outlives a silent path */
+	const struct attribute_group *attrs;
+
+	void (*init)(struct ib_mpath_group *group);	/* before anyone else knows the group */
+	/* Before the plan is followed. Returns true if that must wait. */
+	bool (*update)(struct ib_mpath_group *group);
+	/* After that. Returns whether the group has settled. */
+	bool (*settle)(struct ib_mpath_group *group, bool as_planned);
+	void (*rescan)(struct ib_mpath_group *group);
+	void (*notes)(struct ib_mpath_group *group, struct mpath_notes *notes);
+
+	int (*open)(struct mpath_lane *lane);		/* before it is listed */
+	bool (*may_confirm)(struct mpath_lane *lane);	/* the target has accepted it */
+	bool (*may_kill)(struct mpath_lane *lane);	/* its group is closing */
+	void (*follow)(struct mpath_lane *lane);	/* in each run; ends a transient lane */
+	void (*recovery_died)(struct mpath_lane *lane);
+	/* A closed lane is disconnected once this returns true. It may take lane->cm.conn. */
+	bool (*release)(struct mpath_lane *lane);
+	void (*free)(struct mpath_lane *lane);
+};
+
 /* A group's file, which is shown under its mutex. */
 struct mpath_file {
 	struct device_attribute attr;
@@ -63,10 +94,7 @@ struct mpath_file {
 #define mpath_info(group, ...) dev_info(&(group)->dev, __VA_ARGS__)
 #define mpath_warn(group, ...) dev_warn(&(group)->dev, __VA_ARGS__)
 
-static inline struct ib_mpath_group *dev_to_group(struct device *dev)
-{
-	return container_of(dev, struct ib_mpath_group, dev);
-}
+#define dev_to_group(ptr) container_of(ptr, struct ib_mpath_group, dev)
 
 static inline u32 mpath_tunable(const struct ib_mpath_group *group, unsigned int tunable)
 {

@@ -115,39 +115,26 @@ struct device *ib_mpath_add_front_end(const char *name, const struct attribute_g
 }
 EXPORT_SYMBOL_GPL(ib_mpath_add_front_end);
 
-int mpath_base_init(void)
-{
-	int err = -ENOMEM;
-
-	/* Writeback may wait for what the worker does about a dead lane. */
-	mpath_wq = alloc_workqueue("ib_mpath", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (!mpath_wq)
-		return err;
-	/* These wait for ib_addr, which has no rescuer; and the worker never waits for them. */
-	mpath_query_wq = alloc_workqueue("ib_mpath_query", WQ_UNBOUND, WQ_MAX_ACTIVE);
-	if (!mpath_query_wq)
-		goto destroy_wq;
-	mpath_reap_wq = alloc_workqueue("ib_mpath_reap", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
-					0);
-	if (!mpath_reap_wq)
-		goto destroy_query_wq;
-	mpath_class = class_create(KBUILD_MODNAME);
-	err = PTR_ERR_OR_ZERO(mpath_class);
-	if (!err)
-		return 0;
-
-	destroy_workqueue(mpath_reap_wq);
-destroy_query_wq:
-	destroy_workqueue(mpath_query_wq);
-destroy_wq:
-	destroy_workqueue(mpath_wq);
-	return err;
-}
-
+/* Also after mpath_base_init() has failed. */
 void mpath_base_exit(void)
 {
 	class_destroy(mpath_class);
-	destroy_workqueue(mpath_reap_wq);
-	destroy_workqueue(mpath_query_wq);
-	destroy_workqueue(mpath_wq);
+	if (mpath_reap_wq)
+		destroy_workqueue(mpath_reap_wq);
+	if (mpath_query_wq)
+		destroy_workqueue(mpath_query_wq);
+	if (mpath_wq)
+		destroy_workqueue(mpath_wq);
+}
+
+int mpath_base_init(void)
+{
+	/* Writeback may wait for what the worker does about a dead lane. */
+	mpath_wq = alloc_workqueue("ib_mpath", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	/* These wait for ib_addr, which has no rescuer; and the worker never waits for them. */
+	mpath_query_wq = alloc_workqueue("ib_mpath_query", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	mpath_reap_wq = alloc_workqueue("ib_mpath_reap", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
+					0);
+	mpath_class = class_create(KBUILD_MODNAME);
+	return mpath_wq && mpath_query_wq && mpath_reap_wq ? PTR_ERR_OR_ZERO(mpath_class) : -ENOMEM;
 }

@@ -4,6 +4,7 @@
  * these take a live one. A Linux host finds the connection by its two IDs,
  * whichever of its ports they arrive on. Any may be lost, so callers repeat them.
  */
+#include <rdma/ib_mad.h>
 #include <rdma/ibta_vol1_c12.h>
 
 #include "cm.h"

@@ -3,11 +3,55 @@
 #ifndef MPATH_LANE_H
 #define MPATH_LANE_H
 
-#include "../base/hooks.h"
 #include "../path/path.h"
-#include "state.h"
 
 #define MPATH_QP_RETRIES 7
+
+enum mpath_lane_state {
+	MPATH_CONNECTING,	/* the REQ is out */
+	MPATH_CHECKING,		/* connected; the consumer makes sure of the far end */
+	MPATH_ACTIVE,		/* in the stripe set */
+	MPATH_SUSPECT,		/* late: it gets no new command */
+	MPATH_DRAINING,		/* replaced: it finishes what it has */
+	MPATH_DEAD,		/* its QP is being drained */
+	MPATH_CLOSED,		/* only its connection is left */
+	MPATH_LANE_STATES
+};
+
+/* Masks of states. */
+#define MPATH_WORKING	(BIT(MPATH_ACTIVE) | BIT(MPATH_SUSPECT))
+#define MPATH_ALIVE	(BIT(MPATH_DEAD) - 1)
+
+extern const char *const mpath_lane_state_names[MPATH_LANE_STATES];
+
+enum mpath_lane_event {
+	MPATH_CONNECTED,
+	MPATH_READY,
+	MPATH_LATE,
+	MPATH_HEARD,
+	MPATH_RETIRE,
+	MPATH_KILL,
+	MPATH_REAPED,
+	MPATH_LANE_EVENTS
+};
+
+/* It only advances. */
+enum mpath_apm {
+	MPATH_APM_NONE,
+	MPATH_APM_LOADED,	/* the QP has an alternate */
+	MPATH_APM_ARMING,	/* it has been told to arm, and does not yet say "armed" */
+	MPATH_APM_ARMED,
+	MPATH_APM_FAILED,	/* we cannot migrate it, though an adapter still might */
+	MPATH_APM_MIGRATED,
+};
+
+enum mpath_lane_state mpath_lane_next(enum mpath_lane_state state, enum mpath_lane_event event);
+
+/* Connected and not dead: the watchdog looks after it. */
+static inline bool mpath_state_watched(enum mpath_lane_state state)
+{
+	return state > MPATH_CONNECTING && state < MPATH_DEAD;
+}
 
 struct mpath_lanes {
 	struct mpath_paths paths;
@@ -156,21 +200,9 @@ struct mpath_lane {
 	bool recognition_seen;
 };
 
-static inline struct mpath_lanes *to_lanes(const struct ib_mpath_group *group)
-{
-	return container_of(group, struct mpath_lanes, paths.group);
-}
-
-static inline struct mpath_logins *to_logins(const struct mpath_pair *pair)
-{
-	return container_of(pair, struct mpath_logins, pair);
-}
-
-static inline struct mpath_lane *to_lane(struct ib_mpath_lane *public)
-{
-	return container_of(public, struct mpath_lane, public);
-}
-
+#define to_lanes(ptr) container_of(ptr, struct mpath_lanes, paths.group)
+#define to_logins(ptr) container_of(ptr, struct mpath_logins, pair)
+#define to_lane(ptr) container_of(ptr, struct mpath_lane, public)
 #define mpath_for_each_lane(lane, group) list_for_each_entry(lane, &to_lanes(group)->list, entry)
 
 static inline bool mpath_pair_failing(const struct mpath_pair *pair)

@@ -5,7 +5,6 @@
  * remembered. Later lanes are loaded on that memory, and arm once their own login confirms it.
  */
 #include <linux/hash.h>
-#include <linux/jhash.h>
 
 #include "lane.h"
 

@@ -8,7 +8,7 @@
  *
  *   any of those -> dead -> closed
  */
-#include "state.h"
+#include "lane.h"
 
 static const struct {
 	unsigned long from;

@@ -31,10 +31,7 @@ struct mpath_group {
 	u8 hook_data[] __aligned(8);
 };
 
-static inline struct mpath_group *to_group(const struct ib_mpath_group *group)
-{
-	return container_of(group, struct mpath_group, plan.monitor.stripe.lanes.paths.group);
-}
+#define to_group(ptr) container_of(ptr, struct mpath_group, plan.monitor.stripe.lanes.paths.group)
 
 /* config.c */
 int mpath_config_set_lines(struct ib_mpath_config *config, const struct ib_mpath_ops *ops,

@@ -203,12 +203,12 @@ static int __init mpath_init(void)
 	int err = mpath_base_init();
 
 	if (err)
-		return err;
+		goto exit_base;
 	drains_dev = ib_mpath_add_front_end("drains", mpath_drain_groups, NULL);
 	err = PTR_ERR_OR_ZERO(drains_dev);
 	if (err)
 		goto exit_base;
-	sa_dev = mpath_sa_add_device();
+	sa_dev = ib_mpath_add_front_end("sa", mpath_sa_groups, NULL);
 	err = PTR_ERR_OR_ZERO(sa_dev);
 	if (err)
 		goto remove_drains;

@@ -4,20 +4,18 @@
 
 #include "group.h"
 
-static int show_name(struct ib_mpath_group *group, char *page)
-{
-	return sysfs_emit(page, "%s\n", group->name);
+#define SHOW(name, fmt, value)						\
+static int show_##name(struct ib_mpath_group *group, char *page)	\
+{									\
+	return sysfs_emit(page, fmt, value);				\
 }
 
-static int show_protocol(struct ib_mpath_group *group, char *page)
-{
-	return sysfs_emit(page, "%s\n", group->ops->name);
-}
-
-static int show_redundancy(struct ib_mpath_group *group, char *page)
-{
-	return sysfs_emit(page, "%s\n", mpath_redundancy_names[mpath_redundancy(group)]);
-}
+SHOW(name, "%s\n", group->name);
+SHOW(protocol, "%s\n", group->ops->name);
+SHOW(redundancy, "%s\n", mpath_redundancy_names[mpath_redundancy(group)]);
+SHOW(migrations, "%ld\n", atomic_long_read(&to_monitor(group)->migrations));
+SHOW(lanes_lost, "%lu\n", to_plan(group)->lanes_lost);
+SHOW(last_error, "%s\n", group->last_error.text);
 
 static int show_notes(struct ib_mpath_group *group, char *page)
 {
@@ -41,24 +39,9 @@ static int show_settled(struct ib_mpath_group *group, char *page)
 	return sysfs_emit(page, "%d\n", settled);
 }
 
-static int show_migrations(struct ib_mpath_group *group, char *page)
-{
-	return sysfs_emit(page, "%ld\n", atomic_long_read(&to_monitor(group)->migrations));
-}
-
-static int show_lanes_lost(struct ib_mpath_group *group, char *page)
-{
-	return sysfs_emit(page, "%lu\n", to_plan(group)->lanes_lost);
-}
-
 static int show_ports(struct ib_mpath_group *group, char *page)
 {
 	return mpath_ports_format(group->config.ports, page);
-}
-
-static int show_last_error(struct ib_mpath_group *group, char *page)
-{
-	return sysfs_emit(page, "%s\n", group->last_error.text);
 }
 
 static ssize_t setting_store(struct device *dev, struct device_attribute *attr, const char *text,
@@ -96,13 +79,14 @@ static ssize_t tunable_show(struct device *dev, struct device_attribute *attr, c
 				    mpath_tunable(group, number), page);
 }
 
-static bool triggered(struct device *dev, struct device_attribute *attr, const char *text)
+bool ib_mpath_triggered(struct device *dev, struct device_attribute *attr, const char *text)
 {
 	if (sysfs_streq(text, "1"))
 		return true;
 	dev_err(dev, "%s takes only 1\n", attr->attr.name);
 	return false;
 }
+EXPORT_SYMBOL_GPL(ib_mpath_triggered);
 
 static ssize_t rescan_store(struct device *dev, struct device_attribute *attr, const char *text,
 			    size_t len)
@@ -110,7 +94,7 @@ static ssize_t rescan_store(struct device *dev, struct device_attribute *attr, c
 	struct ib_mpath_group *group = dev_to_group(dev);
 	struct mpath_pair *pair;
 
-	if (!triggered(dev, attr, text))
+	if (!ib_mpath_triggered(dev, attr, text))
 		return -EINVAL;
 	if (mutex_lock_interruptible(&group->mutex))
 		return -ERESTARTSYS;
@@ -150,7 +134,7 @@ static ssize_t delete_store(struct device *dev, struct device_attribute *attr, c
 	bool force = sysfs_streq(text, "force");
 	struct ib_mpath_why why;
 
-	if (!force && !triggered(dev, attr, text))
+	if (!force && !ib_mpath_triggered(dev, attr, text))
 		return -EINVAL;
 	if (!force && ops->may_remove && !ops->may_remove(group->context, &why)) {
 		dev_err(dev, "%s\n", why.text);

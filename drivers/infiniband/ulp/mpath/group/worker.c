@@ -25,6 +25,7 @@ static void run(struct ib_mpath_group *group, struct list_head *gone)
 	/* What has happened. */
 	if (mpath_pairs_update(group, ib_mpath_stripe_set(group), mpath_drains_need_routes()))
 		ping_alternates(group);
+	mpath_lanes_mark_paths(group);
 	mpath_lanes_follow(group, gone);
 	mpath_lanes_mark_paths(group);
 	mpath_health_update(group);

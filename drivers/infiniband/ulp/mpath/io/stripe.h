@@ -28,10 +28,7 @@ struct mpath_stripe {
 	struct mpath_load loads[IB_MPATH_LANE_INDEXES];
 };
 
-static inline struct mpath_stripe *to_stripe(const struct ib_mpath_group *group)
-{
-	return container_of(group, struct mpath_stripe, lanes.paths.group);
-}
+#define to_stripe(ptr) container_of(ptr, struct mpath_stripe, lanes.paths.group)
 
 static inline struct mpath_load *mpath_lane_load(const struct mpath_lane *lane)
 {

@@ -7,9 +7,7 @@
  * reply shows that the target can send, which after a migration can take until
  * the target's own ACK timer fires.
  */
-#include <linux/minmax.h>
-
-#include "judge.h"
+#include "monitor.h"
 
 #define MIN_SLOW_US (5 * USEC_PER_SEC)
 

@@ -4,8 +4,94 @@
 #define MPATH_MONITOR_H
 
 #include "../io/stripe.h"
-#include "judge.h"
-#include "weigh.h"
+
+/* All times are microseconds on the watchdog's clock. */
+#define MPATH_IDLE_PROBE_US	USEC_PER_SEC
+#define MPATH_SILENCE_LIMIT_US	(60 * USEC_PER_SEC)
+
+struct mpath_times {
+	u64 now;
+	u64 probe;
+	u64 stall;
+	u64 replay;
+};
+
+/* What the watchdog remembers of a lane. */
+struct mpath_probes {
+	u64 heard;		/* the last acknowledgment or reply */
+	u64 replied;		/* the last reply */
+	u64 busy_since;
+	u64 probed;		/* the last probe */
+	u64 waiting_since;	/* for an acknowledgment, while some are missing */
+	u64 asking_since;	/* for a reply, while some are missing */
+	u64 ack_time;		/* smoothed, beyond the watchdog's own delay */
+	unsigned int unacked;	/* probes */
+	unsigned int unanswered; /* probes since the last reply */
+	unsigned int backlog;	/* probes that the target has yet to reply to */
+	bool busy;
+	bool migrated;		/* migrated, and no reply since */
+};
+
+/* What it sees around a lane. */
+struct mpath_facts {
+	u64 queue_time;		/* to send the bytes that are ahead of a probe */
+	u64 sibling_heard;	/* the latest of any other lane */
+	u64 sibling_replied;
+	u64 last_migration;	/* in the group */
+	bool probe_soon;	/* a sibling is late, or the lane has yet to arm */
+	bool can_migrate;
+	bool port_down;
+};
+
+enum mpath_verdict {
+	MPATH_FINE,
+	MPATH_AVOID,
+	MPATH_MIGRATE,
+	MPATH_REPLAY,
+};
+
+void mpath_probes_start(struct mpath_probes *probes, u64 now);
+void mpath_probes_observe(struct mpath_probes *probes, const struct mpath_times *t,
+			  unsigned int acks, bool replied, bool busy);
+void mpath_probes_asked(struct mpath_probes *probes, u64 now);
+void mpath_probes_probed(struct mpath_probes *probes, u64 now);
+void mpath_probes_migrated(struct mpath_probes *probes, u64 now);
+bool mpath_probes_overdue(const struct mpath_probes *probes, const struct mpath_times *t);
+bool mpath_wants_probe(const struct mpath_probes *probes, const struct mpath_times *t,
+		       bool probe_soon);
+enum mpath_verdict mpath_judge(const struct mpath_probes *probes, const struct mpath_times *t,
+			       const struct mpath_facts *facts);
+
+/* A lane's cost factor is the time that it takes for a byte, against the best lane's. */
+#define MPATH_FACTOR_ONE	256
+#define MPATH_FACTOR_SLOW	(MPATH_FACTOR_ONE * 3 / 2)
+#define MPATH_FACTOR_MAX	(MPATH_FACTOR_ONE * 16)
+
+/* Time with requests outstanding, in microseconds, and that time multiplied by their bytes. */
+struct mpath_effort {
+	u64 busy;
+	u64 queued;
+};
+
+/* What has been measured of a lane. The sums fade, window by window. */
+struct mpath_meter {
+	u32 cost;			/* picoseconds for a byte, at the path's nominal rate */
+	u32 factor;
+	struct mpath_effort pending;	/* since its last completion */
+	struct mpath_effort effort;
+	u64 moved;
+	bool fresh;			/* something completed in this window */
+	u64 probe_ns;			/* until their replies, for probes sent under load */
+	unsigned int probes;
+	unsigned int slow_windows;	/* with a slow path, less those without */
+	unsigned int rest;		/* windows until that is counted again */
+};
+
+void mpath_meter_start(struct mpath_meter *meter, u32 cost);
+void mpath_meter_sample(struct mpath_meter *meter, u64 us, u64 load, u64 moved);
+void mpath_meter_probed(struct mpath_meter *meter, u64 ns);
+bool mpath_meter_hot(struct mpath_meter *meter, unsigned int patience);
+bool mpath_weigh(struct mpath_meter *const *meters, unsigned int nr, u64 window);
 
 enum mpath_exercise_step {
 	MPATH_EXERCISE_NONE,
@@ -63,15 +149,8 @@ struct mpath_measure {
 	bool timing;			/* of probes */
 };
 
-static inline struct mpath_monitor *to_monitor(const struct ib_mpath_group *group)
-{
-	return container_of(group, struct mpath_monitor, stripe.lanes.paths.group);
-}
-
-static inline struct mpath_watched *to_watched(const struct mpath_lane *lane)
-{
-	return container_of(lane, struct mpath_watched, lane);
-}
+#define to_monitor(ptr) container_of(ptr, struct mpath_monitor, stripe.lanes.paths.group)
+#define to_watched(ptr) container_of(ptr, struct mpath_watched, lane)
 
 static inline u32 mpath_lane_factor(const struct mpath_lane *lane)
 {

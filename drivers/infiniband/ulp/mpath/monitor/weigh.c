@@ -8,10 +8,7 @@
  * unless the lane's requests wait longer too. And it rises only if probes, which touch
  * no storage, show that the time goes on the path.
  */
-#include <linux/math64.h>
-#include <linux/minmax.h>
-
-#include "weigh.h"
+#include "monitor.h"
 
 #define MIN_PROBES	3
 #define REST_WINDOWS	100

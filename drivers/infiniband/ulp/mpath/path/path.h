@@ -164,11 +164,7 @@ struct mpath_path {
 	bool in_sweep;
 };
 
-static inline struct mpath_paths *to_paths(const struct ib_mpath_group *group)
-{
-	return container_of(group, struct mpath_paths, group);
-}
-
+#define to_paths(ptr) container_of(ptr, struct mpath_paths, group)
 #define mpath_for_each_endpoint(endpoint, group) \
 	list_for_each_entry(endpoint, &to_paths(group)->endpoints, entry)
 #define mpath_for_each_pair(pair, group) list_for_each_entry(pair, &to_paths(group)->pairs, entry)

@@ -199,17 +199,6 @@ static struct mpath_drain *find(const struct mpath_drain *drain)
 	return NULL;
 }
 
-/* An adapter that is away can be undrained by the name that it had. */
-static struct mpath_drain *find_absent(const struct mpath_drain *drain)
-{
-	unsigned int i;
-
-	for (i = 0; i < nr_drains; i++)
-		if (!strcmp(drains[i].last_name, shown(drain)))
-			return &drains[i];
-	return NULL;
-}
-
 static void unlist(struct mpath_drain *listed)
 {
 	lockdep_assert_held(&list_mutex);
@@ -255,8 +244,13 @@ static int add(struct mpath_drain *drain)
 
 static int remove(struct mpath_drain *drain)
 {
-	struct mpath_drain *listed = find(drain) ?: find_absent(drain);
+	struct mpath_drain *listed = find(drain);
+	unsigned int i;
 
+	/* An adapter that is away can be undrained by the name that it had. */
+	for (i = 0; !listed && i < nr_drains; i++)
+		if (!strcmp(drains[i].last_name, shown(drain)))
+			listed = &drains[i];
 	if (!listed)
 		return ib_mpath_refuse(&last_error, "%s is not drained", shown(drain));
 
@@ -266,7 +260,8 @@ static int remove(struct mpath_drain *drain)
 	return 0;
 }
 
-static ssize_t change(int (*how)(struct mpath_drain *drain), const char *text, size_t len)
+static ssize_t change_store(struct device *dev, struct device_attribute *attr, const char *text,
+			    size_t len)
 {
 	struct mpath_drain drain;
 	int err;
@@ -280,7 +275,7 @@ static ssize_t change(int (*how)(struct mpath_drain *drain), const char *text, s
 	if (!err) {
 		bind_listed();
 		bind(&drain);
-		err = how(&drain);
+		err = strcmp(attr->attr.name, "add") ? remove(&drain) : add(&drain);
 	}
 	if (err)
 		pr_err("%s\n", last_error.text);
@@ -288,18 +283,6 @@ static ssize_t change(int (*how)(struct mpath_drain *drain), const char *text, s
 		mpath_drains_apply();
 	mutex_unlock(&change_mutex);
 	return err ?: len;
-}
-
-static ssize_t add_store(struct device *dev, struct device_attribute *attr, const char *text,
-			 size_t len)
-{
-	return change(add, text, len);
-}
-
-static ssize_t remove_store(struct device *dev, struct device_attribute *attr, const char *text,
-			    size_t len)
-{
-	return change(remove, text, len);
 }
 
 static ssize_t list_show(struct device *dev, struct device_attribute *attr, char *page)
@@ -332,13 +315,11 @@ static ssize_t last_error_show(struct device *dev, struct device_attribute *attr
 	return len;
 }
 
-static DEVICE_ATTR_WO(add);
-static DEVICE_ATTR_WO(remove);
-static DEVICE_ATTR_RO(list);
-static DEVICE_ATTR_ADMIN_RO(last_error);
-
 static struct attribute *drain_attrs[] = {
-	&dev_attr_add.attr, &dev_attr_remove.attr, &dev_attr_list.attr, &dev_attr_last_error.attr,
+	IB_MPATH_ATTR(add, 0200, NULL, change_store),
+	IB_MPATH_ATTR(remove, 0200, NULL, change_store),
+	IB_MPATH_ATTR(list, 0444, list_show, NULL),
+	IB_MPATH_ATTR(last_error, 0400, last_error_show, NULL),
 	NULL
 };
 

@@ -57,15 +57,8 @@ struct mpath_managed {
 	u8 hook_data[] __aligned(8);
 };
 
-static inline struct mpath_plan *to_plan(const struct ib_mpath_group *group)
-{
-	return container_of(group, struct mpath_plan, monitor.stripe.lanes.paths.group);
-}
-
-static inline struct mpath_managed *to_managed(const struct mpath_lane *lane)
-{
-	return container_of(lane, struct mpath_managed, watched.lane);
-}
+#define to_plan(ptr) container_of(ptr, struct mpath_plan, monitor.stripe.lanes.paths.group)
+#define to_managed(ptr) container_of(ptr, struct mpath_managed, watched.lane)
 
 static inline bool mpath_lane_released(const struct mpath_lane *lane)
 {

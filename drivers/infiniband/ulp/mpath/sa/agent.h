@@ -4,7 +4,6 @@
 #define MPATH_SA_AGENT_H
 
 #include "sa.h"
-#include "monitor.h"
 
 /* An InfiniBand port's dealings with its SA. */
 struct mpath_sa_agent {

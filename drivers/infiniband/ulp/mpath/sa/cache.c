@@ -5,7 +5,7 @@
  */
 #include <linux/minmax.h>
 
-#include "cache.h"
+#include "client.h"
 
 static struct mpath_sa_answer *find_answer(struct list_head *cache,
 					   const struct mpath_sa_query *query)

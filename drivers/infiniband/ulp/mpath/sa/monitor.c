@@ -9,7 +9,7 @@
  */
 #include <linux/minmax.h>
 
-#include "monitor.h"
+#include "client.h"
 
 #define MIN_HOLD_US	USEC_PER_SEC
 #define MAX_HOLD_US	(30 * USEC_PER_SEC)

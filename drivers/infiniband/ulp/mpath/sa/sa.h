@@ -50,7 +50,7 @@ void mpath_sa_port_changed(struct mpath_port *port);
 void mpath_sa_count_pairs(struct mpath_port *port, int change);
 
 /* sysfs.c */
-struct device *mpath_sa_add_device(void);
+extern const struct attribute_group *mpath_sa_groups[];
 
 /* map.c */
 struct mpath_map;

@@ -2,33 +2,12 @@
 /* /sys/class/ib_mpath/sa. Documentation/ABI describes the files. */
 #include "agent.h"
 
-static ssize_t counter_show(struct device *dev, struct device_attribute *attr, char *page);
-
-#define COUNTER(name) __ATTR(name, 0444, counter_show, NULL)
-
-static struct device_attribute counter_files[MPATH_SA_COUNTERS] = {
-	[MPATH_SA_QUERIES] = COUNTER(queries),
-	[MPATH_SA_RESENDS] = COUNTER(resends),
-	[MPATH_SA_ANSWERS] = COUNTER(answers),
-	[MPATH_SA_BYTES] = COUNTER(bytes),
-	[MPATH_SA_TIMEOUTS] = COUNTER(timeouts),
-	[MPATH_SA_BUSY] = COUNTER(busy),
-	[MPATH_SA_REDIRECTED] = COUNTER(redirects),
-	[MPATH_SA_REDIRECTS_DROPPED] = COUNTER(redirects_dropped),
-	[MPATH_SA_FAILURES] = COUNTER(failures),
-	[MPATH_SA_REFUSED] = COUNTER(refused),
-	[MPATH_SA_MALFORMED] = COUNTER(malformed),
-	[MPATH_SA_COALESCED] = COUNTER(coalesced),
-	[MPATH_SA_CACHE_HITS] = COUNTER(cache_hits),
-	[MPATH_SA_CHECKS] = COUNTER(checks),
-	[MPATH_SA_CHANGES] = COUNTER(changes),
-	[MPATH_SA_TRAPS] = COUNTER(traps),
-};
-
 static ssize_t counter_show(struct device *dev, struct device_attribute *attr, char *page)
 {
+	const u64 *counter = container_of(attr, struct dev_ext_attribute, attr)->var;
+
 	guard(mutex)(&mpath_sa_mutex);
-	return sysfs_emit(page, "%llu\n", mpath_sa_counters[attr - counter_files]);
+	return sysfs_emit(page, "%llu\n", *counter);
 }
 
 static ssize_t ports_show(struct device *dev, struct device_attribute *attr, char *page)
@@ -52,16 +31,29 @@ static ssize_t ports_show(struct device *dev, struct device_attribute *attr, cha
 	return at;
 }
 
-static DEVICE_ATTR_RO(ports);
+#define COUNTER(name, number) (&((struct dev_ext_attribute){ \
+	__ATTR(name, 0444, counter_show, NULL), &mpath_sa_counters[number] }).attr.attr)
 
-struct device *mpath_sa_add_device(void)
-{
-	static struct attribute *attrs[MPATH_SA_COUNTERS + 2] = { &dev_attr_ports.attr };
-	static const struct attribute_group group = { .attrs = attrs };
-	static const struct attribute_group *groups[] = { &group, NULL };
-	unsigned int i;
+static struct attribute *sa_attrs[] = {
+	IB_MPATH_ATTR(ports, 0444, ports_show, NULL),
+	COUNTER(queries, MPATH_SA_QUERIES),
+	COUNTER(resends, MPATH_SA_RESENDS),
+	COUNTER(answers, MPATH_SA_ANSWERS),
+	COUNTER(bytes, MPATH_SA_BYTES),
+	COUNTER(timeouts, MPATH_SA_TIMEOUTS),
+	COUNTER(busy, MPATH_SA_BUSY),
+	COUNTER(redirects, MPATH_SA_REDIRECTED),
+	COUNTER(redirects_dropped, MPATH_SA_REDIRECTS_DROPPED),
+	COUNTER(failures, MPATH_SA_FAILURES),
+	COUNTER(refused, MPATH_SA_REFUSED),
+	COUNTER(malformed, MPATH_SA_MALFORMED),
+	COUNTER(coalesced, MPATH_SA_COALESCED),
+	COUNTER(cache_hits, MPATH_SA_CACHE_HITS),
+	COUNTER(checks, MPATH_SA_CHECKS),
+	COUNTER(changes, MPATH_SA_CHANGES),
+	COUNTER(traps, MPATH_SA_TRAPS),
+	NULL
+};
 
-	for (i = 0; i < MPATH_SA_COUNTERS; i++)
-		attrs[i + 1] = &counter_files[i].attr;
-	return ib_mpath_add_front_end("sa", groups, NULL);
-}
+static const struct attribute_group sa_group = { .attrs = sa_attrs };
+const struct attribute_group *mpath_sa_groups[] = { &sa_group, NULL };

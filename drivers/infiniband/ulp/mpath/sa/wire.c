@@ -12,30 +12,21 @@
 
 const char *mpath_sa_trouble(int err)
 {
-	switch (err) {
-	case -ENXIO:
-		return "the SA knows no path";
-	case -ETIMEDOUT:
-		return "the SA does not answer";
-	case -EBUSY:
-		return "the SA is busy";
-	case -EMLINK:
-		return "the SA's redirections loop, or cannot be followed";
-	case -EREMOTEIO:
-		return "the SA refused the query";
-	case -ENODATA:
-		return "the SA withholds its records";
-	case -EPROTO:
-		return "the SA's answer is malformed";
-	case -EHOSTUNREACH:
-		return "a forwarding table leads nowhere";
-	case -ELOOP:
-		return "a route loops, or has more than " __stringify(MPATH_MAX_HOPS) " hops";
-	case -ENOKEY:
-		return "the port is not in the default partition";
-	default:
-		return "the query failed on this host";
-	}
+	static const char *const troubles[] = {
+		[ENXIO] = "the SA knows no path",
+		[ETIMEDOUT] = "the SA does not answer",
+		[EBUSY] = "the SA is busy",
+		[EMLINK] = "the SA's redirections loop, or cannot be followed",
+		[EREMOTEIO] = "the SA refused the query",
+		[ENODATA] = "the SA withholds its records",
+		[EPROTO] = "the SA's answer is malformed",
+		[EHOSTUNREACH] = "a forwarding table leads nowhere",
+		[ELOOP] = "a route loops, or has more than " __stringify(MPATH_MAX_HOPS) " hops",
+		[ENOKEY] = "the port is not in the default partition",
+	};
+	const char *trouble = -err < ARRAY_SIZE(troubles) ? troubles[-err] : NULL;
+
+	return trouble ?: "the query failed on this host";
 }
 
 /* Fills in the table's shape. -EBUSY asks for a retry, and -EMLINK for one elsewhere. */

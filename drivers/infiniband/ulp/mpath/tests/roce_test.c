@@ -114,7 +114,7 @@ static void ignore(void *context)
 {
 }
 
-static const struct mpath_recovery_ops recovery = { .core.hooks = &mpath_recovery_hooks };
+static const struct ib_mpath_private_ops recovery = { .hooks = &mpath_recovery_hooks };
 
 static const struct ib_mpath_ops ops = {
 	.name = "echo",
@@ -127,7 +127,7 @@ static const struct ib_mpath_ops ops = {
 	.dead = dead,
 	.changed = ignore,
 	.remove = ignore,
-	.private = &recovery.core,
+	.private = &recovery,
 };
 
 static void connect(struct kunit *test, u8 login)

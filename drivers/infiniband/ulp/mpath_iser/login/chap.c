@@ -2,6 +2,7 @@
 /* The security stage of a login: CHAP, one way or mutual. */
 #include <crypto/algapi.h>
 #include <crypto/hash.h>
+#include <linux/base64.h>
 #include <linux/random.h>
 #include <linux/slab.h>
 
@@ -66,41 +67,22 @@ static int respond(const struct iser_digest *digest, u8 id, const struct iser_cr
 	return err;
 }
 
-static int digit_value(char c, bool hex)
-{
-	static const char base64[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	const char *at = strchr(base64, c);
-
-	return hex ? hex_to_bin(c) : at ? at - base64 : -1;
-}
-
 /* 0x and hex, or 0b and base64. Returns the length, or 0 if it is malformed or too long. */
 static size_t read_binary(const char *text, u8 *bytes, size_t size)
 {
-	bool hex = !strncasecmp(text, "0x", 2);
-	unsigned int bits, pending = 0;
-	size_t len = 0;
-	int digit;
+	size_t digits = strcspn(text, "=") - 2, odd = digits % 2;
 
-	if (!hex && strncasecmp(text, "0b", 2))
-		return 0;
-	/* An odd number of hex digits has a 0 before it. */
-	bits = hex && strlen(text) % 2 ? 4 : 0;
-	for (text += 2; *text && (hex || *text != '='); text++) {
-		digit = digit_value(*text, hex);
-		if (digit < 0)
+	if (!strncasecmp(text, "0b", 2)) {
+		if (digits * 3 / 4 > size || text[2 + digits + strspn(text + 2 + digits, "=")])
 			return 0;
-		pending = pending << (hex ? 4 : 6) | digit;
-		bits += hex ? 4 : 6;
-		if (bits < 8)
-			continue;
-		if (len == size)
-			return 0;
-		bits -= 8;
-		bytes[len++] = pending >> bits;
+		return max(base64_decode(text + 2, digits, bytes), 0);
 	}
-	return text[strspn(text, "=")] ? 0 : len;
+	if (strncasecmp(text, "0x", 2) || text[2 + digits] || DIV_ROUND_UP(digits, 2) > size)
+		return 0;
+	/* An odd number of digits has a 0 before it. */
+	if (odd && hex2bin(bytes, (const char[]){ '0', text[2] }, 1))
+		return 0;
+	return hex2bin(bytes + odd, text + 2 + odd, digits / 2) ? 0 : odd + digits / 2;
 }
 
 static bool mutual(const struct iser_login *login)

@@ -11,7 +11,6 @@
  * after LIO's Data-Out timer, which would have closed the connection.
  */
 #include <linux/minmax.h>
-#include <linux/sizes.h>
 
 #include "wire.h"
 

@@ -126,8 +126,8 @@ void mpath_volume_put(struct mpath_volume *volume)
 	spin_unlock_irq(&fence_lock);
 }
 
-/* Would a write to these blocks land where one in doubt might? */
-enum mpath_verdict mpath_holds_on_range(struct mpath_volume *volume, u64 first, u64 last)
+/* Of the holds on these blocks; with a @doubt, only of those that its command has left. */
+enum mpath_verdict mpath_holds_verdict(struct mpath_volume *volume, u64 first, u64 last, u64 doubt)
 {
 	enum mpath_verdict verdict = MPATH_PASS;
 	struct mpath_hold *hold;
@@ -135,22 +135,7 @@ enum mpath_verdict mpath_holds_on_range(struct mpath_volume *volume, u64 first, 
 
 	spin_lock_irqsave(&fence_lock, flags);
 	list_for_each_entry(hold, &volume->holds, entry)
-		if (hold->first <= last && first <= hold->last)
-			verdict = max(verdict, verdict_of(hold));
-	spin_unlock_irqrestore(&fence_lock, flags);
-	return verdict;
-}
-
-/* Have the holds that one command has left ended? */
-enum mpath_verdict mpath_holds_marked(struct mpath_volume *volume, u64 doubt)
-{
-	enum mpath_verdict verdict = MPATH_PASS;
-	struct mpath_hold *hold;
-	unsigned long flags;
-
-	spin_lock_irqsave(&fence_lock, flags);
-	list_for_each_entry(hold, &volume->holds, entry)
-		if (hold->doubt == doubt)
+		if (hold->first <= last && first <= hold->last && (!doubt || hold->doubt == doubt))
 			verdict = max(verdict, verdict_of(hold));
 	spin_unlock_irqrestore(&fence_lock, flags);
 	return verdict;

@@ -195,10 +195,8 @@ static int remove_target(struct mpath_scsi_transport *transport, struct target_s
 	return ib_mpath_refuse(&spec->why, "no group has this endpoint");
 }
 
-static ssize_t store_target(struct device *dev, struct device_attribute *attr, const char *text,
-			    size_t len,
-			    int (*act)(struct mpath_scsi_transport *transport,
-				       struct target_spec *spec))
+static ssize_t target_store(struct device *dev, struct device_attribute *attr, const char *text,
+			    size_t len)
 {
 	struct mpath_scsi_transport *transport = dev_get_drvdata(dev);
 	struct target_spec *spec = kzalloc(struct_size(spec, text, len + 1), GFP_KERNEL);
@@ -217,7 +215,8 @@ static ssize_t store_target(struct device *dev, struct device_attribute *attr, c
 		err = parse(transport, spec);
 	if (!err) {
 		guard(mutex)(&hosts_mutex);
-		err = act(transport, spec);
+		err = strcmp(attr->attr.name, "add_target") ? remove_target(transport, spec) :
+							      add_target(transport, spec);
 	}
 	if (err) {
 		dev_err(dev, "%s: %s\n", attr->attr.name, spec->why.text);
@@ -228,18 +227,6 @@ static ssize_t store_target(struct device *dev, struct device_attribute *attr, c
 	return err ?: len;
 }
 
-static ssize_t add_target_store(struct device *dev, struct device_attribute *attr, const char *text,
-				size_t len)
-{
-	return store_target(dev, attr, text, len, add_target);
-}
-
-static ssize_t remove_target_store(struct device *dev, struct device_attribute *attr,
-				   const char *text, size_t len)
-{
-	return store_target(dev, attr, text, len, remove_target);
-}
-
 static ssize_t last_error_show(struct device *dev, struct device_attribute *attr, char *page)
 {
 	struct mpath_scsi_transport *transport = dev_get_drvdata(dev);
@@ -248,12 +235,11 @@ static ssize_t last_error_show(struct device *dev, struct device_attribute *attr
 	return sysfs_emit(page, "%s\n", transport->last_error.text);
 }
 
-static DEVICE_ATTR_WO(add_target);
-static DEVICE_ATTR_WO(remove_target);
-static DEVICE_ATTR_ADMIN_RO(last_error);
-
 static struct attribute *front_end_attrs[] = {
-	&dev_attr_add_target.attr, &dev_attr_remove_target.attr, &dev_attr_last_error.attr, NULL
+	IB_MPATH_ATTR(add_target, 0200, NULL, target_store),
+	IB_MPATH_ATTR(remove_target, 0200, NULL, target_store),
+	IB_MPATH_ATTR(last_error, 0400, last_error_show, NULL),
+	NULL
 };
 ATTRIBUTE_GROUPS(front_end);
 

@@ -150,8 +150,8 @@ void mpath_host_describe(struct mpath_scsi_transport *transport)
 		.track_queue_depth = 1,
 	};
 	mpath_ops_describe(transport);
-	transport->recovery_ops.core.tunables = mpath_scsi_tunables;
-	transport->recovery_ops.core.nr_tunables = ARRAY_SIZE(mpath_scsi_tunables);
+	transport->private_ops.tunables = mpath_scsi_tunables;
+	transport->private_ops.nr_tunables = ARRAY_SIZE(mpath_scsi_tunables);
 	transport->ops.changed = host_changed;
 	transport->ops.may_remove = may_remove;
 }

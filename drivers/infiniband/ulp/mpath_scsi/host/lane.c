@@ -416,12 +416,10 @@ static void lane_dead(struct ib_mpath_lane *core)
 /* What the core is told of a protocol's lanes. The host adds its own part. */
 void mpath_ops_describe(struct mpath_scsi_transport *transport)
 {
-	transport->recovery_ops = (struct mpath_recovery_ops){
-		.core = {
-			.login_phase = transport->log_in,
-			.log_out = transport->log_out ? lane_log_out : NULL,
-			.hooks = &mpath_recovery_hooks,
-		},
+	transport->private_ops = (struct ib_mpath_private_ops){
+		.login_phase = transport->log_in,
+		.log_out = transport->log_out ? lane_log_out : NULL,
+		.hooks = &mpath_recovery_hooks,
 		.recovery_due = transport->recovery_due,
 	};
 	transport->ops = (struct ib_mpath_ops){
@@ -443,6 +441,6 @@ void mpath_ops_describe(struct mpath_scsi_transport *transport)
 		.rejected = transport->rejected,
 		.probe = mpath_lane_probe,
 		.dead = lane_dead,
-		.private = &transport->recovery_ops.core,
+		.private = &transport->private_ops,
 	};
 }

@@ -4,29 +4,6 @@
 
 #define LINE_SIZE 48
 
-static ssize_t readonly_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	struct mpath_scsi_host *host = dev_get_drvdata(dev);
-
-	return sysfs_emit(page, "%s\n", host->readonly ? "on" : "off");
-}
-
-static ssize_t replays_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	return sysfs_emit(page, "%ld\n", atomic_long_read(&io_host(dev_get_drvdata(dev))->replays));
-}
-
-static ssize_t holds_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	return sysfs_emit(page, "%ld\n", atomic_long_read(&io_host(dev_get_drvdata(dev))->holds));
-}
-
-static ssize_t failures_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	return sysfs_emit(page, "%ld\n",
-			  atomic_long_read(&io_host(dev_get_drvdata(dev))->failures));
-}
-
 /* The holds on a host's LUNs, as they were before any @release. */
 static struct mpath_hold_count count_holds(struct mpath_scsi_host *host, bool release)
 {
@@ -41,15 +18,20 @@ static struct mpath_hold_count count_holds(struct mpath_scsi_host *host, bool re
 	return count;
 }
 
-static ssize_t lasting_holds_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	return sysfs_emit(page, "%u\n", count_holds(dev_get_drvdata(dev), false).lasting);
+#define SHOW(name, fmt, value)									\
+static ssize_t name##_show(struct device *dev, struct device_attribute *attr, char *page)	\
+{												\
+	struct mpath_scsi_host *host = dev_get_drvdata(dev);					\
+												\
+	return sysfs_emit(page, fmt, value);							\
 }
 
-static ssize_t open_holds_show(struct device *dev, struct device_attribute *attr, char *page)
-{
-	return sysfs_emit(page, "%u\n", count_holds(dev_get_drvdata(dev), false).open);
-}
+SHOW(readonly, "%s\n", host->readonly ? "on" : "off");
+SHOW(replays, "%ld\n", atomic_long_read(&io_host(host)->replays));
+SHOW(holds, "%ld\n", atomic_long_read(&io_host(host)->holds));
+SHOW(failures, "%ld\n", atomic_long_read(&io_host(host)->failures));
+SHOW(lasting_holds, "%u\n", count_holds(host, false).lasting);
+SHOW(open_holds, "%u\n", count_holds(host, false).open);
 
 static ssize_t scanning_show(struct device *dev, struct device_attribute *attr, char *page)
 {
@@ -82,10 +64,8 @@ static ssize_t registrations_show(struct device *dev, struct device_attribute *a
 static ssize_t release_holds_store(struct device *dev, struct device_attribute *attr,
 				   const char *text, size_t len)
 {
-	if (!sysfs_streq(text, "1")) {
-		dev_err(dev, "release_holds takes only 1\n");
+	if (!ib_mpath_triggered(dev, attr, text))
 		return -EINVAL;
-	}
 	dev_info(dev, "released %u lasting holds\n",
 		 count_holds(dev_get_drvdata(dev), true).lasting);
 	return len;
@@ -94,37 +74,24 @@ static ssize_t release_holds_store(struct device *dev, struct device_attribute *
 static ssize_t scan_luns_store(struct device *dev, struct device_attribute *attr, const char *text,
 			       size_t len)
 {
-	if (!sysfs_streq(text, "1")) {
-		dev_err(dev, "scan_luns takes only 1\n");
+	if (!ib_mpath_triggered(dev, attr, text))
 		return -EINVAL;
-	}
 	mpath_scan_request(dev_get_drvdata(dev));
 	return len;
 }
 
-static DEVICE_ATTR_RO(readonly);
-static DEVICE_ATTR_RO(replays);
-static DEVICE_ATTR_RO(holds);
-static DEVICE_ATTR_RO(failures);
-static DEVICE_ATTR_RO(lasting_holds);
-static DEVICE_ATTR_RO(open_holds);
-static DEVICE_ATTR_RO(scanning);
-static DEVICE_ATTR_RO(registrations);
-static DEVICE_ATTR_WO(release_holds);
-static DEVICE_ATTR_WO(scan_luns);
-
 static struct attribute *attrs[] = {
-	&dev_attr_readonly.attr,
-	&dev_attr_replays.attr,
-	&dev_attr_holds.attr,
-	&dev_attr_failures.attr,
-	&dev_attr_lasting_holds.attr,
-	&dev_attr_open_holds.attr,
+	IB_MPATH_ATTR(readonly, 0444, readonly_show, NULL),
+	IB_MPATH_ATTR(replays, 0444, replays_show, NULL),
+	IB_MPATH_ATTR(holds, 0444, holds_show, NULL),
+	IB_MPATH_ATTR(failures, 0444, failures_show, NULL),
+	IB_MPATH_ATTR(lasting_holds, 0444, lasting_holds_show, NULL),
+	IB_MPATH_ATTR(open_holds, 0444, open_holds_show, NULL),
 	&mpath_conflicts_attr.attr,
-	&dev_attr_scanning.attr,
-	&dev_attr_registrations.attr,
-	&dev_attr_release_holds.attr,
-	&dev_attr_scan_luns.attr,
+	IB_MPATH_ATTR(scanning, 0444, scanning_show, NULL),
+	IB_MPATH_ATTR(registrations, 0444, registrations_show, NULL),
+	IB_MPATH_ATTR(release_holds, 0200, NULL, release_holds_store),
+	IB_MPATH_ATTR(scan_luns, 0200, NULL, scan_luns_store),
 	NULL
 };
 

@@ -17,7 +17,8 @@ enum mpath_verdict mpath_fence_search(const struct mpath_task *task, struct mpat
 {
 	struct mpath_effect effect = effect_of(task);
 
-	return effect.writes ? mpath_holds_on_range(volume, effect.first, effect.last) : MPATH_PASS;
+	return effect.writes ? mpath_holds_verdict(volume, effect.first, effect.last, 0) :
+			       MPATH_PASS;
 }
 
 /* May this command, which has its result, be completed? Other hosts cannot see our holds. */
@@ -25,7 +26,7 @@ enum mpath_verdict mpath_fence_outcome(const struct mpath_task *task)
 {
 	if (likely(!task->doubt))
 		return MPATH_PASS;
-	return mpath_holds_marked(mpath_task_lun(task)->volume, task->doubt);
+	return mpath_holds_verdict(mpath_task_lun(task)->volume, 0, U64_MAX, task->doubt);
 }
 
 /*

@@ -17,7 +17,6 @@
 #include <rdma/ib_mad.h>
 #include <rdma/ibta_vol1_c12.h>
 
-#include "evidence.h"
 #include "recovery.h"
 
 /* An idle lane's path is known to work within a second; the rest is for the target's work. */

@@ -52,8 +52,7 @@ bool mpath_login_may_end(struct mpath_lane *lane)
 
 static unsigned long recovery_due(struct mpath_lane *relay)
 {
-	const struct mpath_recovery_ops *ops =
-		container_of(relay->group->private, struct mpath_recovery_ops, core);
+	const struct ib_mpath_private_ops *ops = relay->group->private;
 
 	return ops->recovery_due ? ops->recovery_due(&relay->public) : MAX_JIFFY_OFFSET;
 }
@@ -136,16 +135,6 @@ void mpath_recovery_send(struct ib_mpath_group *group)
 	}
 }
 
-static bool has_relay(const struct mpath_lane *lane)
-{
-	struct mpath_lane *relay;
-
-	mpath_for_each_lane(relay, lane->group)
-		if (mpath_lane_active(relay) && mpath_lane_path(relay) == lane->primary)
-			return true;
-	return false;
-}
-
 /*
  * On iWARP nothing else shows that the path of a waiting connection has died. But there it may
  * be connected before we know, and LIO would wait for its login, so it gets some time.
@@ -155,7 +144,7 @@ static bool stranded(struct mpath_lane *lane)
 	bool connecting = READ_ONCE(lane->state) == MPATH_CONNECTING;
 
 	if (!lane->public.iwarp)
-		return connecting && !has_relay(lane);
+		return connecting && !lane->primary->carries_io;
 	return (connecting || mid_login(lane)) && !lane->group->closing &&
 	       !mpath_pair_lanes(lane->primary->pair, MPATH_WORKING) &&
 	       mpath_due(lane->group, to_managed(lane)->opened + IWARP_PATIENCE);

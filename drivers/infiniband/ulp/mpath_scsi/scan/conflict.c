@@ -7,7 +7,6 @@
  */
 #include <linux/cleanup.h>
 #include <linux/hashtable.h>
-#include <scsi/scsi_driver.h>
 
 #include "scan.h"
 
@@ -32,7 +31,6 @@ struct claim {
 static DEFINE_HASHTABLE(by_identity, 10);
 /* All claims. After a host's scan_mutex and the SCSI device class's mutex, before host->lock. */
 static DEFINE_MUTEX(claims_mutex);
-static struct class_interface all_devices;
 
 #define for_each_claim_on(claim, identity) \
 	hash_for_each_possible(by_identity, claim, node, mpath_identity_hash(identity))
@@ -94,7 +92,7 @@ static void find_duplicates(void)
 	lockdep_assert_held(&claims_mutex);
 	hash_for_each(by_identity, bucket, claim, node)
 		claim->other[0] = '\0';
-	class_for_each_device(all_devices.class, NULL, NULL, visit_device);
+	class_for_each_device(mpath_all_devices.class, NULL, NULL, visit_device);
 	/* Ours have been given their disks before the class has them, and after. */
 	hash_for_each(by_identity, bucket, claim, node)
 		if (claim->sdev)
@@ -340,13 +338,4 @@ static int device_added(struct device *dev)
 	return 0;
 }
 
-int mpath_conflicts_init(void)
-{
-	all_devices.add_dev = device_added;
-	return scsi_register_interface(&all_devices);
-}
-
-void mpath_conflicts_exit(void)
-{
-	scsi_unregister_interface(&all_devices);
-}
+struct class_interface mpath_all_devices = { .add_dev = device_added };

@@ -3,6 +3,8 @@
 #ifndef MPATH_SCAN_H
 #define MPATH_SCAN_H
 
+#include <scsi/scsi_driver.h>
+
 #include "../check/check.h"
 
 struct mpath_scan_host {
@@ -21,12 +23,11 @@ int mpath_scan_lun(struct mpath_scsi_host *host, u64 number);
 
 /* conflict.c */
 extern struct device_attribute mpath_conflicts_attr;
+extern struct class_interface mpath_all_devices;
 int mpath_claim_lun(struct scsi_device *sdev);
 void mpath_unclaim_lun(struct scsi_device *sdev);
 void mpath_claims_prune(struct mpath_scsi_host *host, const struct mpath_listing *listing);
 void mpath_claims_reconsider(struct mpath_scsi_host *host);
 void mpath_reclaim(struct work_struct *work);
-int mpath_conflicts_init(void);
-void mpath_conflicts_exit(void);
 
 #endif /* MPATH_SCAN_H */

@@ -2,7 +2,7 @@
 /* When a proof is given: every combination of evidence. */
 #include <kunit/test.h>
 
-#include "../recovery/evidence.h"
+#include "../recovery/recovery.h"
 
 #define COMBINATIONS BIT(7)
 
