@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -52,17 +53,21 @@ static char *find_loop(const char *disk)
 /* It goes by name: a stat() of every open file could hang on a dead file server. */
 static char *find_opener(const char *disk)
 {
-	char path[PATH_MAX];
+	char *use = NULL, path[PATH_MAX];
+	glob_t found;
 
-	for_each_word(link, find_files("/proc/[0-9]*/fd/*")) {
-		ssize_t len = readlink(link, path, sizeof(path) - 1);
+	if (glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &found))
+		return NULL;
+	for (size_t i = 0; !use && i < found.gl_pathc; i++) {
+		ssize_t len = readlink(found.gl_pathv[i], path, sizeof(path) - 1);
 
 		path[len < 0 ? 0 : len] = '\0';
 		if (is_part_of(path, disk))
-			return format("%s is open in process %ld", path,
-				      atol(link + strlen("/proc/")));
+			use = format("%s is open in process %ld", path,
+				     atol(found.gl_pathv[i] + strlen("/proc/")));
 	}
-	return NULL;
+	globfree(&found);
+	return use;
 }
 
 /* This finds swap, and mounts in other namespaces or under other names. */

@@ -40,7 +40,6 @@ int prepare_shutdown_command(const struct arguments *args)
 	(void)args;
 	if (access(CLASS_DIR, F_OK))
 		return 0;
-	tolerate_outdated();
 	groups = gather_status()->groups;
 	for_each(group, groups)
 		done &= limit_wait(group, limit);
@@ -116,7 +115,6 @@ int stop_command(const struct arguments *args)
 	bool all = statefile_read(STARTED_FILE, &started);
 
 	(void)args;
-	tolerate_outdated();
 	while (started.nr)
 		all &= stop_one(started.item[--started.nr].name);
 	complain_of_holds(NULL, "holds on writes in doubt stay open");

@@ -172,17 +172,13 @@ static char *add_target_string(const struct job *job, const struct endpoint *end
 	return text;
 }
 
-/* Only a group shows whether the modules are outdated, and this may be the first. */
-static bool find_id(struct job *job)
+static void find_id(struct job *job)
 {
 	const struct group *group = group_named(gather_status()->groups, job->protocol, job->name);
 
 	if (!group)
 		die("%s was disconnected meanwhile", job->name);
 	job->id = group->id;
-	if (group->outdated)
-		complain_of_outdated();
-	return !group->outdated;
 }
 
 /* How many SRP endpoints of the group are at the same place as this one. */
@@ -211,8 +207,8 @@ static bool write_endpoints(struct job *job, bool known)
 			return false;
 		}
 		endpoint->written = true;
-		if (!job->id && !find_id(job))
-			return false;
+		if (!job->id)
+			find_id(job);
 		if (alike)
 			endpoint->known = count_alike(job, endpoint) <= alike;
 	}
@@ -318,8 +314,6 @@ int connect_command(const struct arguments *args)
 		plan_srp(&job.plan, &job.targets, args, given(&job, "ports") ?: "all",
 			 args->no_wait ? 0 : job.timeout_s);
 	groups = gather_status()->groups;
-	/* From here on, a failure must be undone. */
-	tolerate_outdated();
 	choose_group(&job, groups);
 	check_fit(&job, groups);
 	/* A live group keeps its own, which an admin may have changed. */

@@ -110,9 +110,7 @@ static void remove_portals(const struct group *group, const char *name,
 		if (to_remove[i])
 			continue;
 		any_left = true;
-		/* Outdated modules do not say which endpoint a note is about. */
-		any_works |= group->outdated ? group_has_lane(group, &endpoint.dest, "active") :
-					       !group_trouble(group, &endpoint.dest);
+		any_works |= group_has_lane(group, &endpoint.dest, "active");
 	}
 	if (!any_left)
 		die("%s would have no portal left; without --portal, all of it is disconnected",
@@ -142,7 +140,6 @@ int disconnect_command(const struct arguments *args)
 		die_usage("disconnect takes one name: a group's or a target's");
 	for_each_word(portal, args->portals)
 		portal_option(portal);
-	tolerate_outdated();
 	group = find_group(args->operands.word[0]);
 	if (args->portals.nr)
 		remove_portals(group, args->operands.word[0], args);

@@ -60,11 +60,11 @@ static enum answer ask_path(const struct subject *s, const struct path *path,
 	return on_ib && !route->traced ? UNSURE : FREE;
 }
 
-/* The kernel also knows of alternates that have yet to arm. */
+/* The kernel also knows of alternates that have yet to arm. Old modules do not say where. */
 static bool is_noted(const struct subject *s, struct notes notes)
 {
-	return count_if(note, notes,
-			streq(note->code, "undrained") && streq(note->subject, s->name));
+	return count_if(note, notes, streq(note->code, "undrained") &&
+			(streq(note->subject, "?") || streq(note->subject, s->name)));
 }
 
 static enum answer ask_storage(const struct subject *s, const struct storage *storage,

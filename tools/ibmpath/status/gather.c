@@ -5,8 +5,6 @@
 
 #include "status.h"
 
-#define RECHECK_US 200000
-
 /* A directory that is being read. */
 struct reader {
 	struct status *status;
@@ -18,8 +16,6 @@ static const char *const counters[] = {
 	"migrations", "lanes_lost", "replays", "holds", "proofs", "open_holds", "lasting_holds",
 	"failures"
 };
-
-static bool tolerant;
 
 /* --watch runs for long, so a status owns its memory. A vector is handed over once it is full. */
 static void *own(struct reader *r, const void *memory)
@@ -180,33 +176,17 @@ static void read_single_points(struct reader *r, struct group *group)
 	own(r, group->single_points.item);
 }
 
-void complain_of_outdated(void)
-{
-	complain("the loaded modules are older than this command: their groups lack note_fields");
-	advise("Reboot; or run ibmpath stop or ibmpath disconnect, and reload the modules.");
-}
-
-/* For the commands that lead to a reload. Their notes then have no cause or subject. */
-void tolerate_outdated(void)
-{
-	tolerant = true;
-}
-
+/* An upgrade leaves the old modules loaded. They have only notes, with no cause or subject. */
 static void read_notes(struct reader *r, struct group *group)
 {
-	char *text = try_read(r, "note_fields");
+	char *fields = try_read(r, "note_fields");
 
-	/* A group that is being made or removed also lacks some files, for a moment. */
-	if (!text && errno == ENOENT) {
-		usleep(RECHECK_US);
-		group->outdated = access(path_of(r, "note_fields"), F_OK);
-	}
-	for_each_line(text ?: read_file(r, group->outdated ? "notes" : "note_fields")) {
+	for_each_line(fields ?: read_file(r, "notes")) {
 		struct note *note = append(group->notes);
 
 		note->code = word(&line);
-		note->cause = group->outdated ? NULL : optional_word(&line);
-		note->subject = group->outdated ? NULL : optional_word(&line);
+		note->cause = fields ? optional_word(&line) : NULL;
+		note->subject = fields ? optional_word(&line) : "?";
 		note->reason = line ?: "";
 		note->remedy = remedy_for(note->code, note->cause);
 	}
@@ -286,13 +266,8 @@ static void read_group(struct reader *r)
 	own(r, group.settings.item);
 	own(r, group.lanes.item);
 	group.settled &= streq(read_file(r, "settled"), "1");
-	if (r->gone)
-		return;
-	if (group.outdated && !tolerant) {
-		complain_of_outdated();
-		exit(failure_status ?: EXIT_TROUBLE);
-	}
-	*append(r->status->groups) = group;
+	if (!r->gone)
+		*append(r->status->groups) = group;
 }
 
 /* The status of the groups whose IDs match a pattern. */

@@ -90,7 +90,6 @@ struct group {
 	const char *redundancy;
 	const char *fence_proof;
 	bool readonly, scanning, settled;
-	bool outdated;			/* its module is older than this command */
 	struct words disks;
 	struct conflicts conflicts;
 	struct notes notes;
@@ -146,15 +145,13 @@ bool fails_start(const struct conflict *conflict);
 void render_conflicts(struct conflicts conflicts);
 void complain_of_conflicts(struct conflicts conflicts);
 
-/* gather.c: the first three exit without the modules, and any if a group is outdated. */
+/* gather.c: the first three exit without the modules. */
 struct status *gather_status(void);
 struct status *gather_groups(const char *pattern);
 struct group *gather_group(const char *id);
 struct status *gather_if_loaded(void);
 struct status *gather_holds(void);
 void status_free(struct status *status);
-void tolerate_outdated(void);
-void complain_of_outdated(void);
 
 /* group.c */
 struct group *find_group(const char *name);

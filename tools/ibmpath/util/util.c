@@ -87,8 +87,12 @@ char *joined(struct words words, const char *separator)
 {
 	char *text = format("%s", "");
 
-	for (size_t i = 0; i < words.nr; i++)
-		text = format("%s%s%s", text, i ? separator : "", words.word[i]);
+	for (size_t i = 0; i < words.nr; i++) {
+		char *before = text;
+
+		text = format("%s%s%s", before, i ? separator : "", words.word[i]);
+		free(before);
+	}
 	return text;
 }
 
