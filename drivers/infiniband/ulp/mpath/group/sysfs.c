@@ -4,28 +4,21 @@
 
 #include "group.h"
 
-#define SHOW(name, fmt, value)						\
+#define SHOW(name, call)						\
 static int show_##name(struct ib_mpath_group *group, char *page)	\
 {									\
-	return sysfs_emit(page, fmt, value);				\
+	return call;							\
 }
 
-SHOW(name, "%s\n", group->name);
-SHOW(protocol, "%s\n", group->ops->name);
-SHOW(redundancy, "%s\n", mpath_redundancy_names[mpath_redundancy(group)]);
-SHOW(migrations, "%ld\n", atomic_long_read(&to_monitor(group)->migrations));
-SHOW(lanes_lost, "%lu\n", to_plan(group)->lanes_lost);
-SHOW(last_error, "%s\n", group->last_error.text);
-
-static int show_notes(struct ib_mpath_group *group, char *page)
-{
-	return mpath_show_notes(group, page, false);
-}
-
-static int show_note_fields(struct ib_mpath_group *group, char *page)
-{
-	return mpath_show_notes(group, page, true);
-}
+SHOW(name, sysfs_emit(page, "%s\n", group->name));
+SHOW(protocol, sysfs_emit(page, "%s\n", group->ops->name));
+SHOW(redundancy, sysfs_emit(page, "%s\n", mpath_redundancy_names[mpath_redundancy(group)]));
+SHOW(migrations, sysfs_emit(page, "%ld\n", atomic_long_read(&to_monitor(group)->migrations)));
+SHOW(lanes_lost, sysfs_emit(page, "%lu\n", to_plan(group)->lanes_lost));
+SHOW(last_error, sysfs_emit(page, "%s\n", group->last_error.text));
+SHOW(notes, mpath_show_notes(group, page, false));
+SHOW(note_fields, mpath_show_notes(group, page, true));
+SHOW(ports, mpath_ports_format(group->config.ports, page));
 
 static int show_settled(struct ib_mpath_group *group, char *page)
 {
@@ -37,11 +30,6 @@ static int show_settled(struct ib_mpath_group *group, char *page)
 		if (to_managed(lane)->planned)
 			settled &= mpath_lane_active(lane) && mpath_lane_has_future(lane);
 	return sysfs_emit(page, "%d\n", settled);
-}
-
-static int show_ports(struct ib_mpath_group *group, char *page)
-{
-	return mpath_ports_format(group->config.ports, page);
 }
 
 static ssize_t setting_store(struct device *dev, struct device_attribute *attr, const char *text,
@@ -168,9 +156,9 @@ static struct attribute *group_attrs[] = {
 	MPATH_FILE(last_error, 0444, show_last_error, NULL),
 	MPATH_FILE(ports, 0644, show_ports, setting_store),
 	MPATH_FILE(exercise, 0644, mpath_show_exercise, exercise_store),
-	MPATH_FILE(set, 0200, NULL, setting_store),
-	MPATH_FILE(rescan, 0200, NULL, rescan_store),
-	MPATH_FILE(delete, 0200, NULL, delete_store),
+	IB_MPATH_ATTR(set, 0200, NULL, setting_store),
+	IB_MPATH_ATTR(rescan, 0200, NULL, rescan_store),
+	IB_MPATH_ATTR(delete, 0200, NULL, delete_store),
 	NULL
 };
 
