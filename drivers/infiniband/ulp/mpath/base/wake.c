@@ -7,7 +7,7 @@
 
 struct workqueue_struct *mpath_wq, *mpath_query_wq, *mpath_reap_wq;
 
-static struct class *mpath_class;
+static struct class mpath_class = { .name = KBUILD_MODNAME };
 static const struct device_type group_type;
 static LIST_HEAD(groups);
 static DEFINE_MUTEX(groups_mutex);
@@ -68,7 +68,7 @@ int mpath_group_add(struct ib_mpath_group *group)
 {
 	int err;
 
-	group->dev.class = mpath_class;
+	group->dev.class = &mpath_class;
 	group->dev.type = &group_type;
 	err = device_add(&group->dev);
 	if (err)
@@ -96,7 +96,7 @@ int mpath_visit_groups(int (*visit)(struct ib_mpath_group *group, void *data), v
 	struct device *dev;
 	int err = 0;
 
-	class_dev_iter_init(&iter, mpath_class, NULL, &group_type);
+	class_dev_iter_init(&iter, &mpath_class, NULL, &group_type);
 	while (!err && (dev = class_dev_iter_next(&iter))) {
 		struct ib_mpath_group *group = dev_to_group(dev);
 
@@ -111,30 +111,35 @@ int mpath_visit_groups(int (*visit)(struct ib_mpath_group *group, void *data), v
 struct device *ib_mpath_add_front_end(const char *name, const struct attribute_group **groups,
 				      void *drvdata)
 {
-	return device_create_with_groups(mpath_class, NULL, 0, drvdata, groups, "%s", name);
+	return device_create_with_groups(&mpath_class, NULL, 0, drvdata, groups, "%s", name);
 }
 EXPORT_SYMBOL_GPL(ib_mpath_add_front_end);
 
-/* Also after mpath_base_init() has failed. */
 void mpath_base_exit(void)
 {
-	class_destroy(mpath_class);
 	if (mpath_reap_wq)
 		destroy_workqueue(mpath_reap_wq);
 	if (mpath_query_wq)
 		destroy_workqueue(mpath_query_wq);
 	if (mpath_wq)
 		destroy_workqueue(mpath_wq);
+	class_unregister(&mpath_class);
 }
 
 int mpath_base_init(void)
 {
+	int err = class_register(&mpath_class);
+
+	if (err)
+		return err;
 	/* Writeback may wait for what the worker does about a dead lane. */
 	mpath_wq = alloc_workqueue("ib_mpath", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	/* These wait for ib_addr, which has no rescuer; and the worker never waits for them. */
 	mpath_query_wq = alloc_workqueue("ib_mpath_query", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	mpath_reap_wq = alloc_workqueue("ib_mpath_reap", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
 					0);
-	mpath_class = class_create(KBUILD_MODNAME);
-	return mpath_wq && mpath_query_wq && mpath_reap_wq ? PTR_ERR_OR_ZERO(mpath_class) : -ENOMEM;
+	if (mpath_wq && mpath_query_wq && mpath_reap_wq)
+		return 0;
+	mpath_base_exit();
+	return -ENOMEM;
 }

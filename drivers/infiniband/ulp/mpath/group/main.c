@@ -203,7 +203,7 @@ static int __init mpath_init(void)
 	int err = mpath_base_init();
 
 	if (err)
-		goto exit_base;
+		return err;
 	drains_dev = ib_mpath_add_front_end("drains", mpath_drain_groups, NULL);
 	err = PTR_ERR_OR_ZERO(drains_dev);
 	if (err)

@@ -35,10 +35,8 @@ enum iser_login_step iser_log_in(struct mpath_scsi_lane *lane, struct iser_conn 
 	WRITE_ONCE(info->mid_login, login->stage == ISCSI_SECURITY_NEGOTIATION_STAGE);
 	while (step == ISER_LOGIN_SEND) {
 		/* Armed early, the rest of a CHAP login can migrate. */
-		if (info->loaded && !iser_traits(&login->params)->objection) {
-			info->objection_code = NULL;
+		if (info->loaded && !iser_traits(&login->params)->objection)
 			ib_mpath_lane_recognised(conn->core, NULL);
-		}
 		len = iser_exchange(lane, conn, recv, &login->request,
 				    iser_login_request_len(login), &pdu, &login->why);
 		if (len >= 0)

@@ -53,7 +53,7 @@ static unsigned long deadline(const struct mpath_hold *hold, enum ib_mpath_findi
 	return hold->until + (finding == IB_MPATH_ASKING ? OVERTIME : 0);
 }
 
-static enum mpath_verdict verdict_of(const struct mpath_hold *hold)
+static enum mpath_fencing verdict_of(const struct mpath_hold *hold)
 {
 	enum ib_mpath_finding finding = ib_mpath_proof_finding(hold->proof, hold->until);
 
@@ -127,9 +127,9 @@ void mpath_volume_put(struct mpath_volume *volume)
 }
 
 /* Of the holds on these blocks; with a @doubt, only of those that its command has left. */
-enum mpath_verdict mpath_holds_verdict(struct mpath_volume *volume, u64 first, u64 last, u64 doubt)
+enum mpath_fencing mpath_holds_verdict(struct mpath_volume *volume, u64 first, u64 last, u64 doubt)
 {
-	enum mpath_verdict verdict = MPATH_PASS;
+	enum mpath_fencing verdict = MPATH_PASS;
 	struct mpath_hold *hold;
 	unsigned long flags;
 

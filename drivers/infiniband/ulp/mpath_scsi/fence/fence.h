@@ -35,7 +35,7 @@ struct mpath_hold_count {
 };
 
 /* The fence's answer to a command. Of several, the last counts. */
-enum mpath_verdict {
+enum mpath_fencing {
 	MPATH_PASS,
 	MPATH_WAIT,
 	MPATH_FAIL,
@@ -47,7 +47,7 @@ extern const struct attribute_group *mpath_holds_groups[];
 struct mpath_volume *mpath_volume_get(const struct mpath_identity *id);
 void mpath_volume_put(struct mpath_volume *volume);
 void mpath_hold_add(struct mpath_volume *volume, struct mpath_hold *hold, u64 *doubt, bool strict);
-enum mpath_verdict mpath_holds_verdict(struct mpath_volume *volume, u64 first, u64 last, u64 doubt);
+enum mpath_fencing mpath_holds_verdict(struct mpath_volume *volume, u64 first, u64 last, u64 doubt);
 void mpath_holds_count(struct mpath_volume *volume, struct mpath_hold_count *count, bool release);
 void mpath_fence_exit(void);
 

@@ -13,7 +13,7 @@ static struct mpath_effect effect_of(const struct mpath_task *task)
 }
 
 /* Would this command, which has not been sent, write where one in doubt might? */
-enum mpath_verdict mpath_fence_search(const struct mpath_task *task, struct mpath_volume *volume)
+enum mpath_fencing mpath_fence_search(const struct mpath_task *task, struct mpath_volume *volume)
 {
 	struct mpath_effect effect = effect_of(task);
 
@@ -22,7 +22,7 @@ enum mpath_verdict mpath_fence_search(const struct mpath_task *task, struct mpat
 }
 
 /* May this command, which has its result, be completed? Other hosts cannot see our holds. */
-enum mpath_verdict mpath_fence_outcome(const struct mpath_task *task)
+enum mpath_fencing mpath_fence_outcome(const struct mpath_task *task)
 {
 	if (likely(!task->doubt))
 		return MPATH_PASS;

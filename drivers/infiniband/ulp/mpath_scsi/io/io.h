@@ -285,11 +285,11 @@ bool mpath_ua_deliver(struct mpath_scsi_host *host, struct mpath_task *task);
 void mpath_decide_disposition(struct mpath_scsi_lane *lane, struct mpath_task *task);
 
 /* doubt.c */
-enum mpath_verdict mpath_fence_search(const struct mpath_task *task, struct mpath_volume *volume);
-enum mpath_verdict mpath_fence_outcome(const struct mpath_task *task);
+enum mpath_fencing mpath_fence_search(const struct mpath_task *task, struct mpath_volume *volume);
+enum mpath_fencing mpath_fence_outcome(const struct mpath_task *task);
 bool mpath_fence_doubt(struct mpath_slot *slot, struct ib_mpath_lane *dead, bool abort_ignored);
 
-static inline enum mpath_verdict mpath_fence_check(const struct mpath_task *task)
+static inline enum mpath_fencing mpath_fence_check(const struct mpath_task *task)
 {
 	/* Pairs with adopt(). There is none yet for the scan's first INQUIRY. */
 	struct mpath_volume *volume = smp_load_acquire(&mpath_task_lun(task)->volume);

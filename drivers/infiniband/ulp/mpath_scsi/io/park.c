@@ -303,7 +303,7 @@ static void release_held(struct round *round, struct mpath_lun *lun)
 {
 	struct mpath_scsi_host *host = round->host;
 	struct mpath_task *task, *next;
-	enum mpath_verdict verdict;
+	enum mpath_fencing verdict;
 
 	list_for_each_entry_safe(task, next, &io_lun(lun)->held, entry) {
 		verdict = task->finished ? mpath_fence_outcome(task) : mpath_fence_check(task);

@@ -11,7 +11,6 @@
 
 #include "../fence/fence.h"
 #include "../lane/lane.h"
-#include "../spc/spc.h"
 
 /* For this long after a good answer, a LUN's number is taken to name the same disk. */
 #define MPATH_MATCH_LIFE (HZ / 10)
