@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The pure part: the cache, a port's queries, and its watch for change. Times are in microseconds. */
+/* The pure part: the cache, a port's queries and its watch for change. Times are microseconds. */
 #ifndef MPATH_SA_CLIENT_H
 #define MPATH_SA_CLIENT_H
 

@@ -303,7 +303,7 @@ static void test_checks_take_turns(struct kunit *test)
 		rig.client.trouble = i < 6 ? 0 : -ETIMEDOUT;
 		rig.now += MPATH_CHECK_US - 1;
 		KUNIT_ASSERT_NULL(test, mpath_monitor_check(&monitor, &rig.client, &cache, 2, 1,
-							  rig.now));
+							    rig.now));
 		rig.now = mpath_monitor_due(&monitor);
 		query = mpath_monitor_check(&monitor, &rig.client, &cache, 2, 1, rig.now);
 		KUNIT_ASSERT_NOT_NULL(test, query);

@@ -22,8 +22,8 @@ for file in "${files[@]}"; do
 done
 
 echo "a group without note_fields"
-notes=$(status '[.notes[].code]')
-assert_match "$notes" '"[a-z-]+"'
+codes=$(status '[.notes[].code]')
+assert_match "$codes" '"[a-z-]+"'
 mkdir -p /tmp/class/group0
 ln -s "$(realpath $class/group0)"/* /tmp/class/group0
 rm /tmp/class/group0/note_fields
@@ -31,7 +31,7 @@ for each in "$class"/*; do
 	[[ $each == */group0 ]] || ln -s "$(realpath "$each")" /tmp/class
 done
 mount --bind /tmp/class $class
-assert_eq "$(status '[.notes[].code]')" "$notes"
+assert_eq "$(status '[.notes[].code]')" "$codes"
 answers 0 '' set group0 lanes=2
 umount $class
 await_group 'all_lanes none 2'
