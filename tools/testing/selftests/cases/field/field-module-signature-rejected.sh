@@ -53,7 +53,7 @@ boot2() {
 	done
 	assert_fails systemctl start ibmpath
 	wait_for '[[ $(journalctl -b -p err -o cat) == *"enforces module signatures"*Stranger*mokutil* ]]'
-	refused '"cause": *"signature"' ibmpath modules load --json
+	assert_refused '"cause": *"signature"' ibmpath modules load --json
 }
 
 "boot$boot"

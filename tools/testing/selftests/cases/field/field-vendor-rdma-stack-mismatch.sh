@@ -29,15 +29,15 @@ boot1() {
 
 	# As if the vendor's stack had been installed after ours were built.
 	cp /opt/built-for-stock/* "/lib/modules/$release/updates/dkms/"
-	refused 'another RDMA stack than that of /.*/vendor/ib_core.*ib_create_qp_kernel' \
+	assert_refused 'another RDMA stack than that of /.*/vendor/ib_core.*ib_create_qp_kernel' \
 		ibmpath start
-	refused '"cause": *"symbol-versions"' ibmpath modules check --json
+	assert_refused '"cause": *"symbol-versions"' ibmpath modules check --json
 
 	# Its headers are of another build of it.
 	sed -i 's/^0x4445464f/0x4445464e/' "$tree/Module.symvers"
-	refused "loads a vendor's RDMA stack: .*/vendor/ib_core.*development package" \
+	assert_refused "loads a vendor's RDMA stack: .*/vendor/ib_core.*development package" \
 		dpkg -i /opt/ib-mpath-dkms_*.deb
-	refused "DKMS could not build them.*loads a vendor's RDMA stack" ibmpath modules check
+	assert_refused "DKMS could not build them.*loads a vendor's RDMA stack" ibmpath modules check
 }
 
 "boot$boot"
