@@ -43,7 +43,8 @@ prepare_injectors
 add_endpoints
 await_disk
 await_status "$on_three_spines"
-delay_disk 400 1500 100
+# Reads are as slow as writes: on a busy host, the load is slow to replace those that end.
+delay_disk 1500 1500 100
 
 lose_spine migrations
 assert 'is replays 0'
