@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2154
 # description: on RoCE, doctor promises nothing of stock sessions, and adopt finds their addresses
-# vm: --roce --icount
+# vm: --roce --icount --share packaging
 # kernels: 6.12
 # protocols: (srp iser)
 
-# shellcheck source=tools/testing/selftests/lib/ibmpath.sh
-. "$SELFTESTS/lib/ibmpath.sh"
+# shellcheck source=tools/testing/selftests/lib/moving.sh
+. "$SELFTESTS/lib/moving.sh"
 
 answers 1 'no InfiniBand port' discover
 lab target "$protocol" 16
@@ -16,6 +16,7 @@ says 'ini0:1 from 10.0.0.1' 'ini1:1 from 10.0.1.1' 'routes on Ethernet are unkno
 answers 3 'until dm-multipath fails over' drain --check ini1
 
 # The first step changes nothing.
+install_files
 ibmpath adopt --ports ini0+ini1 --json >/tmp/plan
 assert_match "$(jq -r '.groups[0].lines | join(" ")' /tmp/plan)" '10\.0\.0\.2:.*10\.0\.1\.2:'
 assert_match "$(jq -r '.steps[0].commands[]' /tmp/plan | sh -e)" /dev/sd
