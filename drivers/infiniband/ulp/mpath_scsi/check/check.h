@@ -60,6 +60,7 @@ struct mpath_check_host {
 	struct mpath_io_host io;
 	struct list_head endpoints;
 	unsigned long last_arrival;	/* of a lane, or of an answer for its inventory */
+	unsigned long last_loss;	/* of a lane */
 	wait_queue_head_t checked;	/* woken after each check */
 };
 
@@ -106,10 +107,11 @@ bool mpath_endpoints_lead_to(struct mpath_scsi_host *host, const char *target);
 bool mpath_endpoint_listed(const struct mpath_scsi_lane *lane);
 void mpath_endpoint_join(struct mpath_scsi_lane *lane);
 void mpath_endpoint_inventory(struct mpath_checker *checker);
-unsigned long mpath_endpoints_awaited(const struct mpath_scsi_host *host);
+unsigned long mpath_endpoints_awaited(const struct mpath_scsi_host *host, bool later);
 void mpath_scan_if_asked(struct mpath_scsi_host *host);
 unsigned long mpath_lanes_before(const struct mpath_scsi_lane *lane);
-bool mpath_endpoints_agree(struct mpath_scsi_host *host, const struct mpath_lun *lun);
+bool mpath_endpoints_agree(struct mpath_scsi_host *host, const struct mpath_lun *lun,
+			   bool differed);
 
 /* members.c */
 int mpath_lun_add(struct scsi_device *sdev);

@@ -185,17 +185,21 @@ void mpath_endpoint_inventory(struct mpath_checker *checker)
 	kvfree(hashes);
 }
 
-/* How many jiffies the first scan should yet wait for endpoints. */
-unsigned long mpath_endpoints_awaited(const struct mpath_scsi_host *host)
+/*
+ * How many jiffies a LUN should yet wait for endpoints. The first scan waits for those not
+ * reached. A @later LUN waits for lanes just lost, as in a channel reset.
+ */
+unsigned long mpath_endpoints_awaited(const struct mpath_scsi_host *host, bool later)
 {
-	unsigned long waited = jiffies - check_host(host)->last_arrival;
+	const struct mpath_check_host *ch = check_host(host);
+	unsigned long waited = jiffies - (later ? ch->last_loss : ch->last_arrival);
 	const struct endpoint *endpoint;
 
 	lockdep_assert_held(&host->lock);
-	if (READ_ONCE(lun_host(host)->scan.begun) || waited >= TIMEOUT)
+	if (READ_ONCE(lun_host(host)->scan.begun) != later || waited >= TIMEOUT)
 		return 0;
-	list_for_each_entry(endpoint, &check_host(host)->endpoints, entry)
-		if (!endpoint->reached)
+	list_for_each_entry(endpoint, &ch->endpoints, entry)
+		if (later ? !lanes_to(host, endpoint) : !endpoint->reached)
 			return TIMEOUT - waited;
 	return 0;
 }
@@ -205,7 +209,7 @@ void mpath_scan_if_asked(struct mpath_scsi_host *host)
 	lockdep_assert_held(&host->lock);
 	if (!host->closing && mpath_scan_is_due(host))
 		mod_delayed_work(system_unbound_wq, &lun_host(host)->scan.work,
-				 mpath_endpoints_awaited(host));
+				 mpath_endpoints_awaited(host, false));
 }
 
 /* The lanes to endpoints that were added before this lane's. */
@@ -231,8 +235,8 @@ static u32 *inventoried(const struct endpoint *endpoint, u64 number)
 	return at < 0 ? NULL : &endpoint->hashes[at];
 }
 
-/* For a LUN that the lanes have checked, and that is about to get its disk. */
-bool mpath_endpoints_agree(struct mpath_scsi_host *host, const struct mpath_lun *lun)
+/* For a LUN that the lanes have checked. If they @differed before, it takes all to agree. */
+bool mpath_endpoints_agree(struct mpath_scsi_host *host, const struct mpath_lun *lun, bool differed)
 {
 	const struct endpoint *endpoint;
 	u32 *hash;
@@ -241,6 +245,8 @@ bool mpath_endpoints_agree(struct mpath_scsi_host *host, const struct mpath_lun 
 	if (check_lun(lun)->other_endpoint)
 		return false;
 	list_for_each_entry(endpoint, &check_host(host)->endpoints, entry) {
+		if (differed && !lanes_to(host, endpoint))
+			return false;
 		hash = inventoried(endpoint, lun->number);
 		if (hash && *hash && *hash != mpath_identity_hash(&lun->id) &&
 		    !(lanes_to(host, endpoint) & (lun->on.matched | lun->different)))

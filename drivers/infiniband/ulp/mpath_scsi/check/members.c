@@ -110,6 +110,7 @@ void mpath_luns_leave(struct mpath_scsi_lane *lane)
 
 	spin_lock_irq(&host->lock);
 	host->connected &= ~bit;
+	check_host(host)->last_loss = jiffies;
 	find_peer_lanes(host);
 	spin_unlock_irq(&host->lock);
 	/* Nothing queues them for a lane that is no longer among the connected. */

@@ -133,20 +133,19 @@ static void poll_later(struct mpath_scsi_host *host)
 
 static bool lanes_have_checked(struct mpath_scsi_host *host, const struct mpath_lun *lun)
 {
-	unsigned long unchecked;
+	bool unchecked;
 
 	spin_lock_irq(&host->lock);
 	unchecked = (lun->due | lun->checking) & host->connected & ~lun->on.matched &
-		    ~lun->different;
+		    ~lun->different || mpath_endpoints_awaited(host, true);
 	spin_unlock_irq(&host->lock);
 	return !unchecked;
 }
 
 /* Says whether it gets a disk. */
-static bool decide(struct claim *claim, struct scsi_device *sdev)
+static bool decide(struct claim *claim, struct claim *old, struct scsi_device *sdev)
 {
 	struct mpath_scsi_host *host = claim->host;
-	struct claim *old = find_claim(host, claim->number);
 	bool news = !old || old->ambiguous != claim->ambiguous;
 
 	if (old)
@@ -174,7 +173,7 @@ static bool decide(struct claim *claim, struct scsi_device *sdev)
 int mpath_claim_lun(struct scsi_device *sdev)
 {
 	struct mpath_scsi_host *host = shost_priv(sdev->host);
-	struct claim *claim = kzalloc(sizeof(*claim), GFP_KERNEL);
+	struct claim *claim = kzalloc(sizeof(*claim), GFP_KERNEL), *old;
 	struct mpath_lun *lun = sdev->hostdata;
 
 	if (!claim)
@@ -183,13 +182,15 @@ int mpath_claim_lun(struct scsi_device *sdev)
 	claim->number = lun->number;
 	wait_event_idle_timeout(check_host(host)->checked, lanes_have_checked(host, lun),
 				MPATH_HUNG);
-	spin_lock_irq(&host->lock);
-	claim->id = lun->id;
-	claim->ambiguous = !check_lun(lun)->placeholder && !mpath_endpoints_agree(host, lun);
-	spin_unlock_irq(&host->lock);
 
 	guard(mutex)(&claims_mutex);
-	return decide(claim, sdev) ? 0 : -ENXIO;
+	old = find_claim(host, claim->number);
+	spin_lock_irq(&host->lock);
+	claim->id = lun->id;
+	claim->ambiguous = !check_lun(lun)->placeholder &&
+			   !mpath_endpoints_agree(host, lun, old && old->ambiguous && !old->due);
+	spin_unlock_irq(&host->lock);
+	return decide(claim, old, sdev) ? 0 : -ENXIO;
 }
 
 void mpath_unclaim_lun(struct scsi_device *sdev)

@@ -133,7 +133,7 @@ void mpath_scan_work(struct work_struct *work)
 	bool asked, done = true;
 
 	spin_lock_irq(&host->lock);
-	asked = lanes && mpath_scan_is_due(host) && !mpath_endpoints_awaited(host);
+	asked = lanes && mpath_scan_is_due(host) && !mpath_endpoints_awaited(host, false);
 	lh->scan.asked &= !asked;
 	lh->scan.soon = false;
 	lh->scan.state = asked ? MPATH_SCAN_ON_REQUEST : MPATH_SCAN_BY_ITSELF;

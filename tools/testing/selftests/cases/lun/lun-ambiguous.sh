@@ -37,6 +37,8 @@ for slow in 0 1; do
 done
 
 echo "a LUN that comes later"
+# A scan between the two exports would rightly give it a disk.
+configure scan=manual
 await_spread 2 2 2
 file_backstore left 5b3a7d00 1
 export_lun 0 2 "$backstore"
@@ -46,7 +48,35 @@ echo 1 >"$group/scan_luns"
 wait_for is scanning 0
 assert '! has_lun 2 && conflicts_are "0 ambiguous -,2 ambiguous -"'
 
+echo "one that comes while an endpoint has lost its lanes"
+await_spread 2 2 2
+file_backstore early 7b3a7d00 1
+early=$backstore
+file_backstore late 8b3a7d00 1
+read_tpgs
+echo 0 >"${tpgs[1]}/enable"
+wait_for 'spread 1 1 1 || spread 2 2 1'
+export_lun 0 3 "$early"
+export_lun 1 3 "$backstore"
+hosts=("$group"/host*/scsi_host/*)
+echo '0 0 3' >"${hosts[0]}/scan" &
+wait_for 'dmesg | grep ":0:0:3: Direct-Access" >/dev/null'
+echo 1 >"${tpgs[1]}/enable"
+echo 1 >"$group/rescan"
+wait $!
+all_withheld='conflicts_are "0 ambiguous -,2 ambiguous -,3 ambiguous -"'
+assert "! has_lun 3 && $all_withheld"
+
+echo "a scan while that endpoint stays away"
+await_spread 2 2 2
+echo 0 >"${tpgs[1]}/enable"
+wait_for 'spread 1 1 1 || spread 2 2 1'
+echo 1 >"$group/scan_luns"
+wait_for is scanning 0
+assert "! has_lun 2 && ! has_lun 3 && $all_withheld"
+
 echo "without the second endpoint, they are the first's"
+configure scan=auto
 echo "${endpoints[1]}" >"${add_target%/*}/remove_target"
 wait_for 'has_lun 2 && has_lun 0'
 moves_data "$found"
