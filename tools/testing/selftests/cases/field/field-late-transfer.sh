@@ -8,10 +8,12 @@
 # shellcheck source=tools/testing/selftests/lib/mpath.sh
 . "$SELFTESTS/lib/mpath.sh"
 
-# transfer read|write: one command, whose buffer is the pages of /tmp/buffer.
+# transfer read|write: one command, whose buffer is the pages of /tmp/buffer. A read just
+# before the target's packets are detained spares it the check that an idle LUN gets.
 transfer() {
 	"${fio[@]}" --filename="$disk" --name=one --rw="$1" --bs=1M --size=1M \
-		--iomem=mmapshared:/tmp/buffer --buffer_pattern='"A"' --output=/dev/null
+		--iomem=mmapshared:/tmp/buffer --buffer_pattern='"A"' --output=/dev/null \
+		--exec_prerun="sh /tmp/detain"
 }
 
 fill() {
@@ -34,8 +36,9 @@ late() {
 
 	find_node
 	fabric_count drops
-	fabric detain "$node"
+	echo "dd if=$disk of=/dev/null count=1 iflag=direct; fabric detain $node; rm \$0" >/tmp/detain
 	transfer "$1" &
+	wait_for '[[ ! -e /tmp/detain ]]'
 	wait_for "[[ \$(</sys/block/${disk#/dev/}/inflight) == *1* ]]"
 	wait_for "fabric_count drops; ((count > $count))"
 }

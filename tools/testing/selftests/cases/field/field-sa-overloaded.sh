@@ -27,7 +27,7 @@ echo 500 >$script/delay_ms
 
 n=0
 for endpoint in $(lab endpoints srp); do
-	add_group $((++n)) "$endpoint"
+	add_group $((++n)) "$endpoint,duplicates=allow"
 done
 count_requests
 nap 60

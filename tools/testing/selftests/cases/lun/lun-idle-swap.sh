@@ -58,6 +58,7 @@ writes() {
 		/tmp/writes.json) us each"
 }
 
+tracing=/sys/kernel/tracing
 # Its probes would notice the change.
 udevadm control --stop-exec-queue
 lab target "$protocol" 16
@@ -70,8 +71,14 @@ moves_data "$disk"
 echo "a busy writer, and a sparse one"
 writes 50 --thinktime=20ms
 assert "((extra <= 2))" "one check for each port, at the start"
+echo 'p:check spc_emulate_evpd_83' >$tracing/kprobe_events
+echo 1 >$tracing/events/kprobes/check/enable
 writes 10 --thinktime=200ms
-assert "((extra == 10))" "one check for each write"
+echo 0 >$tracing/events/kprobes/check/enable
+read -r _ checks _ <$tracing/kprobe_profile
+assert_eq "$checks" 10 "one check for each write"
+# SRP's probes are commands too.
+[[ $protocol == srp ]] || assert "((extra == 10))" "nothing else is sent"
 
 echo "an idle LUN"
 remap 0 1

@@ -49,7 +49,8 @@ assert_eq "${found[*]}" "$there $back" "spines there and back"
 
 lab sm stop
 set_mtu "$there" 2048
-lab sm start --lmc 2
+# A sweep during a failure would move a migrated lane to a smaller MTU, and so cost the lane.
+lab sm start --lmc 2 sweep_interval=0
 await_truth 'three_spines && mtus_fit' ini0 tgt0
 for spine in spine{0,1,2}; do
 	survives "$spine"
