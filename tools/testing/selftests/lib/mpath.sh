@@ -209,3 +209,11 @@ unload_product() {
 
 	rmmod "${fronts[@]##*/}" ib_mpath_scsi ib_mpath
 }
+
+# start_scripted_target PARAMETER...: on port 3261 of LIO's address. Sets endpoint and portal,
+# to LIO's.
+start_scripted_target() {
+	endpoint=$(lab endpoints iser)
+	portal=${endpoint##*dest=}
+	modprobe scripted "address=${portal%:*}" "$@"
+}

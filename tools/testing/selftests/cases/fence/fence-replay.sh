@@ -12,9 +12,7 @@ script=/sys/module/scripted/parameters
 
 udevadm control --stop-exec-queue
 lab target iser 16
-endpoint=$(lab endpoints iser)
-portal=${endpoint##*dest=}
-modprobe scripted "address=${portal%:*}"
+start_scripted_target luns=1
 echo "${endpoint%:*}:3261,ports=ini0,lanes=2,apm=off,fence=range" >"$add_target"
 await_spread 2 1 1
 wait_for at_rest 0

@@ -64,9 +64,7 @@ kills_a_lane() {
 }
 
 lab target iser 16
-endpoint=$(lab endpoints iser)
-portal=${endpoint##*dest=}
-modprobe scripted "address=${portal%:*}"
+start_scripted_target luns=1
 connect
 attach
 write_anew

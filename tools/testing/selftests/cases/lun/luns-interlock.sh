@@ -21,9 +21,7 @@ nagged() {
 # Its probes would meet the unit attentions.
 udevadm control --stop-exec-queue
 lab target iser 16
-endpoint=$(lab endpoints iser)
-portal=${endpoint##*dest=}
-modprobe scripted "address=${portal%:*}" luns=3
+start_scripted_target luns=3
 echo "${endpoint%:*}:3261,ports=ini0,lanes=2,apm=off,scan=manual,scan_interval=off" >"$add_target"
 await_spread 2 1 1
 wait_for at_rest 2

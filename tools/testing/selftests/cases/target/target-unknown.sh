@@ -28,9 +28,7 @@ time_out() {
 }
 
 lab target iser 1
-endpoint=$(lab endpoints iser)
-portal=${endpoint##*dest=}
-modprobe scripted "address=${portal%:*}"
+start_scripted_target luns=1
 
 echo "It has LIO's alias, and a login must be given up"
 echo LIO Target >$script/alias
