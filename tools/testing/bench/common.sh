@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2034,SC2154
-# In the guest: what bench/run puts before every benchmark, once it has set initiators and repeats.
+# In the guest: what bench/run puts before every benchmark, once it has set its options.
 set -eu -o pipefail
 shopt -s nullglob
 # shellcheck source=tools/testing/guest/lib/common.sh
@@ -14,6 +14,11 @@ multipath=dm-multipath
 
 wanted() {
 	[[ " $initiators " == *" ${1/#native/dm} "* && $protocol/$1 != nvme/ib_mpath ]]
+}
+
+# picked LOAD
+picked() {
+	[[ $1 =~ $load_pattern ]]
 }
 
 calc() {

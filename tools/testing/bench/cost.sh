@@ -2,9 +2,12 @@
 # shellcheck shell=bash disable=SC2154
 # In the guest: what a request costs, in instructions that meter/ counts from outside.
 
+batches='--iodepth_batch_submit=16 --iodepth_batch_complete_min=16'
 declare -A loads=(
 	['4 KiB reads, depth 32']='--rw=randread --bs=4k --iodepth=32'
 	['4 KiB writes, depth 32']='--rw=randwrite --bs=4k --iodepth=32'
+	['4 KiB reads, depth 32 in batches']="--rw=randread --bs=4k --iodepth=32 $batches"
+	['4 KiB writes, depth 32 in batches']="--rw=randwrite --bs=4k --iodepth=32 $batches"
 	['4 KiB reads, depth 1']='--rw=randread --bs=4k --iodepth=1'
 	['4 KiB writes, depth 1']='--rw=randwrite --bs=4k --iodepth=1'
 	['1 MiB reads, depth 8']='--rw=read --bs=1m --iodepth=8'
@@ -23,20 +26,37 @@ start_meter() {
 	uname >/dev/null
 }
 
+# mark VARIABLE: opens or closes the meter's window, and sets it to softib's counts of that instant.
+mark() {
+	local file=/proc/softib/work
+
+	[[ -z $roce ]] || file=/proc/execdomains
+	read -rd '' "$1" <$file || true
+}
+
+# work_between BEFORE AFTER: what the initiator's adapters did, as NAME=COUNT,...
+work_between() {
+	gawk -F '[": {},]+' '$2 ~ /^ini/ { for (i = 3; i < NF; i += 2) n[$i] = n[$i] + sign * $(i + 1) }
+		END { for (name in n) printf ",%s=%d", name, n[name] }' \
+		sign=-1 <(echo " $1") sign=1 <(echo " $2")
+}
+
 # window NAME LOAD
 window() {
-	local began seconds=0.1
+	local began ended before after seconds=0.1
 
+	picked "$2" || return 0
 	[[ $2 != '1 MiB'* ]] || seconds=0.4
 	# shellcheck disable=SC2086 # several options
 	load_start "$disk" --name=load --time_based --runtime=1h --norandommap --gtod_reduce=1 \
 		${loads[$2]}
-	read -r </proc/execdomains
-	began=$EPOCHREALTIME
+	mark before
+	began=${EPOCHREALTIME/./}
 	nap $seconds
-	read -r </proc/execdomains
-	sample "$1" "$2" window $((${EPOCHREALTIME/./} - ${began/./}))
+	mark after
+	ended=${EPOCHREALTIME/./}
 	load_stop
+	sample "$1" "$2" window "microseconds=$((ended - began))$(work_between "$before" "$after")"
 }
 
 # windows NAME LOAD...

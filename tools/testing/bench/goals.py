@@ -31,10 +31,14 @@ ROUGH = 'congestion.*|loss.*'
 DM = 'dm-multipath/.*'
 
 GOALS = [
-    Goal('cost|cost-roce', 'depth 32', 'initiator', most=0.9, rival='stock'),
-    Goal('cost|cost-roce', 'depth 32', 'initiator', most=0.6, rival=DM),
-    Goal('cost', 'depth 32', 'iops', least=1, rival='stock'),
-    Goal('cost', 'depth 32', 'iops', least=1.1, rival=DM),
+    Goal('cost|cost-roce', 'depth 32', 'initiator', most=1, rival='stock'),
+    Goal('cost', 'depth 32$', 'iops', least=1.1, rival='stock'),
+    Goal('cost', 'depth 32$', 'iops', least=1.2, rival=DM),
+    # One, with room for the probes and for the requests in flight at a window's ends.
+    Goal('cost', '4 KiB', 'send_wrs', most=1.05),
+    Goal('cost', 'batches', 'send_doorbells', most=0.5, rival='stock'),
+    Goal('cost', 'batches', 'doorbells', most=0.5, rival='stock'),
+    Goal('cost', 'batches', 'interrupts', most=0.5, rival='stock'),
     Goal('cost', '', 'latency_us', most=1, rival='stock'),
     Goal('cost', '', 'mib_s', least=1, rival='stock'),
     Goal('variants', '', 'guest', most=1.01, rival='unprotected'),

@@ -27,6 +27,7 @@ class Key(NamedTuple):
 
 class Window(NamedTuple):
     requests: int
+    timers: int                         # interrupts of the timer that stands in for a CQ's
     counts: Counter[tuple[str, str]]    # by side and function
 
 
@@ -45,18 +46,29 @@ Samples = dict[Key, list[float]]
 
 def read_windows(path: Path) -> Iterator[Window]:
     for text in re.split('(?m)^requests ', path.read_text())[1:]:
-        requests, *lines = text.splitlines()
+        heading, *lines = text.splitlines()
+        requests, timers = heading.split()
         counts: Counter[tuple[str, str]] = Counter()
         for side, module, function, count in map(str.split, lines):
             counts[side, f'{function} [{module}]'] += int(count)
-        yield Window(int(requests), counts)
+        yield Window(int(requests), int(timers), counts)
 
 
-def window_metrics(window: Window, load: str, microseconds: float) -> dict[str, float]:
-    iops = window.requests * 1e6 / microseconds
+def work_metrics(window: Window, work: dict[str, int]) -> dict[str, float]:
+    """The adapters' work for each request. Only softib counts it."""
+    if not work:
+        return {}
+    work = work | {'interrupts': work['interrupts'] + window.timers,
+                   'doorbells': work['send_doorbells'] + work['recv_doorbells']}
+    return {name: count / window.requests for name, count in work.items()}
+
+
+def window_metrics(window: Window, load: str, value: str) -> dict[str, float]:
+    work = {name: int(count) for name, count in re.findall(r'(\w+)=(\d+)', value)}
+    iops = window.requests * 1e6 / work.pop('microseconds')
     ours = sum(n for (side, _), n in window.counts.items() if side == 'initiator')
     metrics = {'initiator': ours / window.requests,
-               'guest': window.counts.total() / window.requests}
+               'guest': window.counts.total() / window.requests} | work_metrics(window, work)
     if load.endswith('depth 1'):
         return metrics | {'latency_us': 1e6 / iops}
     return metrics | ({'mib_s': iops} if load.startswith('1 MiB') else {'iops': iops})
@@ -75,11 +87,12 @@ def read_guest(guest: Path, out: Path, samples: Samples) -> None:
     for line in (guest / 'samples').read_text().splitlines():
         contender, load, metric, value = line.split('\t')
         key = Key(bench, protocol, load, metric, contender)
-        metrics = {metric: float(value)}
         if metric == 'window':
             window = next(windows)
-            metrics = window_metrics(window, load, float(value))
+            metrics = window_metrics(window, load, value)
             profiles[key] = format_profile(key, window)
+        else:
+            metrics = {metric: float(value)}
         for name, number in metrics.items():
             samples.setdefault(key._replace(metric=name), []).append(number)
     if profiles:

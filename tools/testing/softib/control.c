@@ -6,6 +6,7 @@
  *   habits   one line per device
  *   nodes    one line per switch or device, its fields separated by tabs
  *   paths    one line for the path of each connected QP, and one for its alternate
+ *   work     JSON, with one line per device
  */
 #include <linux/module.h>
 #include <linux/proc_fs.h>
@@ -598,6 +599,37 @@ static int paths_show(struct seq_file *m, void *unused)
 	return 0;
 }
 
+static void show_work(struct seq_file *m, const struct softib_work *work)
+{
+	seq_printf(m, "\"send_wrs\": %llu, \"send_doorbells\": %llu, \"recv_doorbells\": %llu, ",
+		   work->send_wrs, work->send_doorbells, work->recv_doorbells);
+	seq_printf(m, "\"completions\": %llu, \"interrupts\": %llu, ",
+		   work->completions, work->interrupts);
+	seq_printf(m, "\"registrations\": %llu, \"invalidations\": %llu",
+		   work->registrations, work->invalidations);
+}
+
+/* The benchmarks' meter knows this name. */
+static int softib_work_show(struct seq_file *m, void *unused)
+{
+	const char *separator = "";
+	struct softib_node *node;
+
+	seq_putc(m, '{');
+	spin_lock_irq(&softib_lock);
+	list_for_each_entry(node, &softib_nodes, entry) {
+		if (!node->name[0])
+			continue;
+		seq_printf(m, "%s\"%s\": {", separator, node->name);
+		show_work(m, &node->work);
+		seq_putc(m, '}');
+		separator = ",\n ";
+	}
+	spin_unlock_irq(&softib_lock);
+	seq_puts(m, "}\n");
+	return 0;
+}
+
 static int __init softib_init(void)
 {
 	struct proc_dir_entry *dir;
@@ -611,7 +643,8 @@ static int __init softib_init(void)
 	if (!proc_create("control", 0600, dir, &control_ops) ||
 	    !proc_create_single("habits", 0444, dir, habits_show) ||
 	    !proc_create_single("nodes", 0444, dir, nodes_show) ||
-	    !proc_create_single("paths", 0444, dir, paths_show)) {
+	    !proc_create_single("paths", 0444, dir, paths_show) ||
+	    !proc_create_single("work", 0444, dir, softib_work_show)) {
 		proc_remove(dir);
 		return -ENOMEM;
 	}

@@ -24,6 +24,8 @@ void softib_cq_push(struct ib_cq *ibcq, struct softib_queue *queue, const struct
 	cqe->wc = *wc;
 	cqe->queue = queue;
 	cqe->index = queue->tail;
+	if (cq->work)
+		cq->work->completions++;
 	if (cq->armed & IB_CQ_NEXT_COMP || (cq->armed && (solicited || wc->status))) {
 		cq->armed = 0;
 		softib_interrupt(cq);

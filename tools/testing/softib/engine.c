@@ -171,6 +171,8 @@ static void run_vector(void *arg)
 
 		list_del_init(&cq->irq_entry);
 		cq->overrun_told = cq->overrun;
+		if (cq->work)
+			cq->work->interrupts++;
 		cq->in_handler++;
 		spin_unlock(&softib_lock);
 

@@ -111,13 +111,17 @@ static int prepare_reg(struct softib_wqe *wqe, const struct ib_reg_wr *wr)
 
 static int prepare_rc(struct softib_qp *qp, struct softib_wqe *wqe, const struct ib_send_wr *wr)
 {
+	struct softib_work *work = &qp->dev->node->work;
 	int err;
 
+	work->send_wrs++;
 	wqe->psn = qp->req.post_psn;
 	switch (wr->opcode) {
 	case IB_WR_REG_MR:
+		work->registrations++;
 		return prepare_reg(wqe, reg_wr(wr));
 	case IB_WR_LOCAL_INV:
+		work->invalidations++;
 		wqe->key = wr->ex.invalidate_rkey;
 		return 0;
 	case IB_WR_SEND_WITH_INV:
@@ -198,6 +202,7 @@ static int softib_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	int err = 0;
 
 	spin_lock_irqsave(&softib_lock, flags);
+	qp->dev->node->work.send_doorbells += ibqp->qp_type == IB_QPT_RC;
 	for (; wr; wr = wr->next) {
 		err = spoiled(qp) ? -ENOMEM : post_one_send(qp, wr);
 		if (err) {
@@ -237,6 +242,7 @@ static int softib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	int err = 0;
 
 	spin_lock_irqsave(&softib_lock, flags);
+	qp->dev->node->work.recv_doorbells += ibqp->qp_type == IB_QPT_RC;
 	for (; wr; wr = wr->next) {
 		err = post_one_recv(qp, wr);
 		if (err) {

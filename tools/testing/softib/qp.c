@@ -63,6 +63,8 @@ static int publish(struct softib_qp *qp)
 	if (qp->ib.qp_type == IB_QPT_RC) {
 		spin_lock_irq(&softib_lock);
 		list_add_tail(&qp->entry, &dev->rc_qps);
+		to_cq(qp->ib.send_cq)->work = &dev->node->work;
+		to_cq(qp->ib.recv_cq)->work = &dev->node->work;
 		spin_unlock_irq(&softib_lock);
 	}
 	return 0;

@@ -106,6 +106,17 @@ struct softib_switch {
 	u8 lft[SOFTIB_LIDS];
 };
 
+/* What a real adapter would be busy with, on RC QPs and their CQs. */
+struct softib_work {
+	u64 send_wrs;
+	u64 send_doorbells;
+	u64 recv_doorbells;
+	u64 completions;
+	u64 interrupts;
+	u64 registrations;
+	u64 invalidations;
+};
+
 struct softib_node {
 	struct list_head entry;
 	struct softib_switch *sw;	/* NULL on an adapter */
@@ -130,6 +141,7 @@ struct softib_node {
 	u32 unspoiled;
 	u64 bytes;
 	u64 drops;
+	struct softib_work work;
 	char name[16];			/* of its device; empty if it has none */
 	char desc[IB_DEVICE_NODE_DESC_MAX + 1];
 	struct softib_port ports[];	/* by number; 0 is a switch's own */
@@ -176,6 +188,7 @@ struct softib_cq {
 	u32 tail;
 	u32 vector;
 	enum ib_cq_notify_flags armed;
+	struct softib_work *work;	/* NULL until an RC QP uses it */
 	bool overrun;
 	bool overrun_told;
 	unsigned int in_handler;

@@ -4,7 +4,7 @@
  * It adds nothing to what the guest runs.
  *
  * The guest copies /proc/kallsyms to DIR/symbols, and then opens and closes each window
- * by reading /proc/execdomains. Windows are appended to DIR/profile.
+ * by reading /proc/softib/work or /proc/execdomains. Windows are appended to DIR/profile.
  *
  * A function belongs to the side that its module or its name says. One that serves all
  * sides, such as a lock or an allocator, is charged to the last side that ran.
@@ -19,7 +19,9 @@
 #include "qemu.h"
 
 #define KERNEL		0x8000000000000000ULL
-#define MARKER		"execdomains_proc_show"
+#define MARKER		"softib_work_show"
+#define ROCE_MARKER	"execdomains_proc_show"
+#define CQ_TIMER	"cq_timer_expired"
 #define COMPLETION	"aio_complete_rw"
 #define MAX_NAMES	16
 
@@ -39,6 +41,7 @@ struct block {
 	struct symbol *symbol;		/* found when it first runs */
 	bool is_marker;
 	bool is_completion;
+	bool is_timer;
 };
 
 static const char *const side_names[] = { "other", "initiator", "fabric", "target" };
@@ -64,7 +67,7 @@ static struct symbol *symbols;
 static size_t nr_symbols;
 static char *symbols_path, *profile_path;
 static enum side side;
-static uint64_t requests;
+static uint64_t requests, timers;
 static bool counting;
 
 int qemu_plugin_version = 1;
@@ -135,7 +138,9 @@ static void identify(struct block *block)
 	}
 	block->symbol = block->address & KERNEL ? &symbols[low] : &application;
 	is_entry = block->address == block->symbol->address;
-	block->is_marker = is_entry && !strcmp(block->symbol->name, MARKER);
+	block->is_marker = is_entry && (!strcmp(block->symbol->name, MARKER) ||
+					!strcmp(block->symbol->name, ROCE_MARKER));
+	block->is_timer = is_entry && !strcmp(block->symbol->name, CQ_TIMER);
 	block->is_completion = is_entry && !strcmp(block->symbol->name, COMPLETION);
 }
 
@@ -153,8 +158,9 @@ static void close_window(void)
 {
 	FILE *file = must(fopen(profile_path, "a"));
 
-	fprintf(file, "requests %ju\n", (uintmax_t)requests);
+	fprintf(file, "requests %ju %ju\n", (uintmax_t)requests, (uintmax_t)timers);
 	requests = 0;
+	timers = 0;
 	report_symbol(file, &application);
 	for (size_t i = 0; i < nr_symbols; i++)
 		report_symbol(file, &symbols[i]);
@@ -180,6 +186,7 @@ static void run_block(unsigned int cpu, void *data)
 		side = block->symbol->side;
 	block->symbol->counts[side] += block->length;
 	requests += block->is_completion;
+	timers += block->is_timer;
 }
 
 static void translate(uint64_t id, struct qemu_plugin_tb *tb)
