@@ -5,7 +5,8 @@
 
 #include "lane.h"
 
-#define MPATH_HOST_ADAPTERS 8
+#define MPATH_HOST_ADAPTERS	8
+#define MPATH_NO_QPN		(IB_MULTICAST_QPN - 1)	/* the last that an adapter would use */
 
 /* Bits of connection->flags, which its event handler sets. */
 enum {
@@ -66,10 +67,10 @@ static inline bool mpath_connection_may_send(const struct mpath_connection *conn
 	return mpath_port_may_send(conn->port);
 }
 
-/* From now on ib_cm's own messages go to a QP that drops them. */
+/* From now on ib_cm's own messages go to a QP that drops them, or before a REP to none. */
 static inline void mpath_connection_misdirect(struct mpath_connection *conn)
 {
-	conn->cm_id->remote_cm_qpn = conn->remote_qpn;
+	conn->cm_id->remote_cm_qpn = conn->remote_qpn ?: MPATH_NO_QPN;
 }
 
 /* cm_mad.c */

@@ -283,6 +283,19 @@ void mpath_connection_disconnect(struct mpath_lane *lane)
 	}
 }
 
+/*
+ * ib_cm withdraws an unanswered REQ with a REJ, as its cm_id is destroyed. That makes the accept
+ * fail in a target that is still preparing it, and tgtd then aborts. The kind of target is not yet
+ * known, so no iSER target gets that REJ: each finds out when its REP has gone unanswered.
+ */
+static void withdraw_silently(struct mpath_lane *lane)
+{
+	struct mpath_connection *conn = lane->cm.conn;
+
+	if (lane->group->private->login_phase && !test_bit(MPATH_CM_REP, &conn->flags))
+		mpath_connection_misdirect(conn);
+}
+
 /* The target's DREP takes the primary, so it is awaited only if that is thought to work. */
 void mpath_connection_leave(struct mpath_lane *lane)
 {
@@ -291,6 +304,7 @@ void mpath_connection_leave(struct mpath_lane *lane)
 
 	if (!lane->cm.conn)
 		return;
+	withdraw_silently(lane);
 	lane->cm.conn->orderly = orderly && lane->group->closing;
 	mpath_connection_close(mpath_connection_take(lane),
 			       lane->cm.quiet_for ?: orderly ? HZ / 4 : 0);
