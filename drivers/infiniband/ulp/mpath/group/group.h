@@ -58,7 +58,6 @@ int mpath_show_single_points(struct ib_mpath_group *group, char *page);
 /* losses.c */
 void mpath_losses_update(struct ib_mpath_group *group, enum mpath_redundancy now);
 void mpath_losses_accept(struct ib_mpath_group *group);
-bool mpath_pair_reaches(const struct mpath_pair *pair);
 bool mpath_pair_has_reached(const struct mpath_pair *pair);
 bool mpath_port_counts(struct ib_mpath_group *group, const struct mpath_port *port);
 int mpath_show_losses(struct ib_mpath_group *group, char *page);

@@ -81,16 +81,6 @@ static bool is_wanted(struct ib_mpath_group *group, const struct mpath_reach *re
 	return false;
 }
 
-bool mpath_pair_reaches(const struct mpath_pair *pair)
-{
-	const struct mpath_path *path;
-
-	list_for_each_entry(path, &pair->paths, entry)
-		if (mpath_path_offered(path))
-			return !pair->error;
-	return false;
-}
-
 bool mpath_pair_has_reached(const struct mpath_pair *pair)
 {
 	u32 endpoint = key_of(pair->endpoint);

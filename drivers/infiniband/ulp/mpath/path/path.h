@@ -279,6 +279,22 @@ static inline bool mpath_path_offered(const struct mpath_path *path)
 	return path->listed && path->pair->wanted && mpath_port_up(path->pair->port);
 }
 
+static inline bool mpath_pair_has_paths(const struct mpath_pair *pair)
+{
+	const struct mpath_path *path;
+
+	list_for_each_entry(path, &pair->paths, entry)
+		if (mpath_path_offered(path))
+			return true;
+	return false;
+}
+
+/* A pair may keep its paths after a query has failed. */
+static inline bool mpath_pair_reaches(const struct mpath_pair *pair)
+{
+	return !pair->error && mpath_pair_has_paths(pair);
+}
+
 /* Breaks ties, so that hosts do not all choose alike. */
 static inline u32 mpath_path_hash(const struct mpath_path *path)
 {

@@ -24,16 +24,6 @@ static const struct mpath_hop *end_switch(const struct mpath_pair *pair, bool of
 	return NULL;
 }
 
-static bool has_paths(const struct mpath_pair *pair)
-{
-	const struct mpath_path *path;
-
-	list_for_each_entry(path, &pair->paths, entry)
-		if (mpath_path_offered(path))
-			return true;
-	return false;
-}
-
 /* A port that has never been up is no news. Its first pair speaks for the others. */
 static void follow_port(struct mpath_pair *pair)
 {
@@ -69,7 +59,7 @@ static void follow_endpoint(struct mpath_pair *pair)
 	struct mpath_outage *outage = &pair->endpoint_outage;
 	struct ib_mpath_group *group = pair->group;
 
-	if (!pair->error && has_paths(pair)) {
+	if (mpath_pair_reaches(pair)) {
 		if (outage->on)
 			mpath_event(group, MPATH_EVENT_ENDPOINT_UP, ms_since(outage->since),
 				    "the SA has a path from %s again", pair->name);
@@ -163,8 +153,8 @@ static bool all_heard(struct ib_mpath_group *group)
 	const struct mpath_pair *pair;
 
 	mpath_for_each_pair(pair, group)
-		if (mpath_port_is_ib(pair->port) && has_paths(pair) && !pair->answers_pings &&
-		    !mpath_pair_lanes(pair, MPATH_WORKING))
+		if (mpath_port_is_ib(pair->port) && mpath_pair_has_paths(pair) &&
+		    !pair->answers_pings && !mpath_pair_lanes(pair, MPATH_WORKING))
 			return false;
 	return true;
 }

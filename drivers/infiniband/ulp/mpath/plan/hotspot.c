@@ -101,8 +101,8 @@ static bool cleared(const struct mpath_lane *slow, const struct mpath_part *part
 }
 
 /* A port's cable stands for the switch behind it, and a link for those at its ends. */
-static void name_suspects(const struct mpath_path *path, const struct mpath_parts *suspects,
-			  struct ib_mpath_why *why)
+static void name_slow_links(const struct mpath_path *path, const struct mpath_parts *suspects,
+			    struct ib_mpath_why *why)
 {
 	const struct mpath_part *part;
 	size_t at = 0, size = sizeof(why->text);
@@ -133,7 +133,7 @@ void mpath_hotspot_crawls(struct mpath_lane *lane, struct mpath_path *path)
 	for (i = 0, nr = suspects->nr, suspects->nr = 0; i < nr; i++)
 		if (!cleared(lane, &suspects->part[i]))
 			suspects->part[suspects->nr++] = suspects->part[i];
-	name_suspects(path, suspects, &path->pair->suspect);
+	name_slow_links(path, suspects, &path->pair->suspect);
 	if (!path->hot)
 		mpath_event(group, MPATH_EVENT_SLOW, 0, "lane%u was too slow from %s: suspect %s",
 			    lane->public.id, path->pair->name, path->pair->suspect.text);
