@@ -25,6 +25,14 @@ struct mount_line {
 	bool deviceless;		/* a bind mount, or a filesystem that needs no disk */
 };
 
+struct lun_lane {
+	const char *id;
+	const char *standing;
+	const char *role;
+};
+
+DEFINE_VECTOR_TYPE(lun_lanes, struct lun_lane);
+
 /* mounts.c */
 const char *block_named(const char *spec);
 struct mounts mounts_read(const char *process);
@@ -47,6 +55,9 @@ struct words disks_named(const char *name);
 struct words disks_below(const char *block);
 struct words disks_of_mount(const struct mount *mount);
 const char *disk_wwid(const char *disk);
+
+/* lanes.c */
+struct lun_lanes disk_lanes(const char *disk, struct words (*reader)(const char *path));
 
 /* wwid.c */
 const char *wwid_canonical(const char *text);

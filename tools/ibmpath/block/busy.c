@@ -118,10 +118,9 @@ char *disk_use(const char *disk)
 /* Has this host a reservation or a registration at one of ib_mpath's disks? */
 bool disk_is_pinned(const char *disk)
 {
-	for_each_word(line, file_lines(format("/sys/block/%s/device/lun_lanes", basename(disk))))
-		if (strstr(line, " pinned"))
-			return true;
-	return false;
+	struct lun_lanes lanes = disk_lanes(disk, file_lines);
+
+	return find_by(lanes, role, "pinned");
 }
 
 char *disks_use(struct words disks)

@@ -152,11 +152,11 @@ static bool goes_as_listed(const struct group *group, const struct lane *lane)
 /* Is a lane that leads to none of these endpoints able to carry the disk's I/O? */
 static bool has_other_lane(const struct group *group, const char *disk, struct words leaving)
 {
-	for_each_word(line, file_lines(format("/sys/block/%s/device/lun_lanes", basename(disk)))) {
-		const struct lane *lane = find_by(group->lanes, id, text_before(line, " "));
-		const char *standing = text_before(strchrnul(line, ' ') + !!strchr(line, ' '), " ");
+	for_each(line, disk_lanes(disk, file_lines)) {
+		const struct lane *lane = find_by(group->lanes, id, line->id);
 		bool stays = lane && streq(lane->state, "active") && goes_as_listed(group, lane) &&
-			     (streq(standing, "optimised") || streq(standing, "active"));
+			     (streq(line->standing, "optimised") ||
+			      streq(line->standing, "active"));
 
 		for_each_word(name, leaving) {
 			struct endpoint endpoint = endpoint_from_name(name);

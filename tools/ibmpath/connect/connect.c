@@ -92,8 +92,7 @@ static void take_arguments(struct job *job, const struct arguments *args)
 	check_name("--initiator-name", args->initiator);
 	for (size_t i = 0; !args->partial && i < args->portals.nr; i++)
 		portal_option(args->portals.word[i]);
-	if (args->timeout && !parse_number(args->timeout, 1, MAX_TIMEOUT, &job->timeout_s))
-		die_usage("--timeout takes a number of seconds from 1 to %d", MAX_TIMEOUT);
+	job->timeout_s = timeout_option(args, DEFAULT_TIMEOUT_S);
 	if (args->timeout && args->no_wait)
 		die_usage("--timeout and --no-wait contradict each other");
 }
@@ -341,9 +340,7 @@ static int carry_out(struct job *job)
 /* For start and apply, which have the section's words as arguments. */
 int connect_configured(const struct arguments *args, const struct boot_section *section)
 {
-	return carry_out(&(struct job){
-		.args = args, .section = section, .timeout_s = DEFAULT_TIMEOUT_S
-	});
+	return carry_out(&(struct job){ .args = args, .section = section });
 }
 
 int connect_command(const struct arguments *args)

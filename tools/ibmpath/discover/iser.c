@@ -52,8 +52,7 @@ static void take_arguments(struct search *search, const struct arguments *args)
 	if (args->initiator && !is_plain(args->initiator, MAX_NAME))
 		die_usage("--initiator-name takes 1 to %d ASCII characters, %s", MAX_NAME,
 			  "without spaces or commas");
-	if (args->timeout && !parse_number(args->timeout, 1, MAX_TIMEOUT, &search->timeout_s))
-		die_usage("--timeout takes a number of seconds from 1 to %d", MAX_TIMEOUT);
+	search->timeout_s = timeout_option(args, DEFAULT_TIMEOUT_S);
 	if (args->ports && !is_plain(args->ports, MAX_PORTS_TEXT))
 		die_usage("--ports takes local adapters or ports, joined by +");
 	check_port_list(args->ports ?: "all");
@@ -267,7 +266,7 @@ static void render_targets(const struct search *search, struct targets targets)
 
 int discover_iser(const struct arguments *args)
 {
-	struct search search = { .args = args, .timeout_s = DEFAULT_TIMEOUT_S };
+	struct search search = { .args = args };
 
 	/* A core dump would hold the secrets. */
 	prctl(PR_SET_DUMPABLE, 0);

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../maint/maint.h"
 #include "disks.h"
 
 #define POLL_US 10000

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "../maint/maint.h"
 #include "disks.h"
 
 #define POLL_US 50000

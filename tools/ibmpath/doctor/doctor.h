@@ -85,8 +85,6 @@ enum problem_kind {
 	PROBLEM_KINDS
 };
 
-enum level { LEVEL_STOPPED, LEVEL_NONE, LEVEL_UNVERIFIED, LEVEL_PARTIAL, LEVEL_FULL, LEVELS };
-
 /* One thing that is wrong, however many disks have it. */
 struct problem {
 	enum problem_kind kind;
@@ -117,12 +115,6 @@ enum verdict group_verdict(const struct group *group);
 void read_group_state(struct storage *storage, const struct group *group);
 
 /* judge.c: pure. */
-enum note_class { NOTE_FACT, NOTE_PASSING, NOTE_TROUBLE };
-
-extern const char *const level_names[LEVELS];
-
-enum level level_named(const char *name);
-enum note_class class_of(const struct note *note);
 enum verdict graver(enum verdict a, enum verdict b);
 bool is_exposed(const struct storage *storage);
 struct problem *add_problem(struct problems *all, enum problem_kind kind, const char *key,

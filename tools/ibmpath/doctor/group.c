@@ -1,20 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What sysfs says of a group's health, and ibmpath accept. Nothing here asks the fabric. */
+#include "../block/block.h"
 #include "doctor.h"
-
-/* The group or its disk may have gone meanwhile, and then there are none. */
-static struct words lines_of(const char *path)
-{
-	FILE *file = fopen(path, "re");
-	struct words lines = {};
-	char line[1024];
-
-	while (file && fgets(line, sizeof(line), file))
-		add_word(&lines, text_before(line, "\n"));
-	if (file)
-		fclose(file);
-	return lines;
-}
 
 /* A lane to a standby port is limited too, and that is how such targets work. */
 static bool lacks_lun(const struct group *group)
@@ -22,16 +9,10 @@ static bool lacks_lun(const struct group *group)
 	if (!find_by(group->notes, code, "limited"))
 		return false;
 	for_each_word(disk, group->disks) {
-		struct words lanes = lines_of(format("/sys/block/%s/device/lun_lanes",
-						     basename(disk)));
-		size_t unused = 0;
+		struct lun_lanes lanes = disk_lanes(disk, lines_if_any);
+		size_t unused = count_if(lane, lanes, streq(lane->role, "unused"));
 
-		for_each_word(lane, lanes) {
-			if (strstr(lane, " refused"))
-				return true;
-			unused += !!strstr(lane, " unused");
-		}
-		if (unused && unused == lanes.nr)
+		if (find_by(lanes, standing, "refused") || (unused && unused == lanes.nr))
 			return true;
 	}
 	return false;

@@ -11,57 +11,6 @@ struct trial {
 	struct problems found;
 };
 
-const char *const level_names[LEVELS] = { "stopped", "none", "unverified", "partial", "full" };
-
-/* The first row that fits counts, and NULL fits any. What is not here is trouble. */
-static const struct {
-	const char *code, *cause;
-	enum note_class class;
-} classes[] = {
-	{ NULL, "pending", NOTE_PASSING },
-	{ "paths-held", NULL, NOTE_PASSING },
-	{ "untried", NULL, NOTE_PASSING },
-	{ "untraced", "no-sa", NOTE_TROUBLE },
-	{ "untraced", "dead-end", NOTE_TROUBLE },
-	/* Of the cabling, the fabric and the target. */
-	{ NULL, "unused", NOTE_FACT },
-	{ "untraced", NULL, NOTE_FACT },
-	{ "adaptive", NULL, NOTE_FACT },
-	{ "by-ip", NULL, NOTE_FACT },
-	{ "routed", NULL, NOTE_FACT },
-	{ "lmc-zero", NULL, NOTE_FACT },
-	{ "no-alternate", NULL, NOTE_FACT },
-	{ "unarmed", NULL, NOTE_FACT },
-	{ "timed-hold", NULL, NOTE_FACT },
-	{ "limited", NULL, NOTE_FACT },		/* but see lacks_lun */
-	{ "ethernet", NULL, NOTE_FACT },
-	{ "session-adaptive", NULL, NOTE_FACT },
-	{ "session-untraced", NULL, NOTE_FACT },
-	/* The admin's choices. */
-	{ "apm-off", NULL, NOTE_FACT },
-	{ "tracing-off", NULL, NOTE_FACT },
-	{ "one-channel", "given-ext", NOTE_FACT },
-};
-
-enum note_class class_of(const struct note *note)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
-		if ((!classes[i].code || streq(classes[i].code, note->code)) &&
-		    (!classes[i].cause || streq(classes[i].cause, note->cause)))
-			return classes[i].class;
-	return NOTE_TROUBLE;
-}
-
-/* LEVEL_STOPPED if it is no level of redundancy. */
-enum level level_named(const char *name)
-{
-	enum level level = LEVEL_FULL;
-
-	while (level > LEVEL_STOPPED && !streq(name, level_names[level]))
-		level--;
-	return level;
-}
-
 enum verdict graver(enum verdict a, enum verdict b)
 {
 	static const int gravity[] = { [OK] = 0, [UNKNOWN] = 1, [WARNING] = 2, [CRITICAL] = 3 };
@@ -317,9 +266,7 @@ static void find_lun_troubles(struct trial *t)
 		return;
 	if (t->storage->lacks_lun)
 		add_as_noted(t, PROBLEM_NOTE, NULL, find_by(group->notes, code, "limited"));
-	/* Under the stock tools or scan=manual, the admin decides which LUNs get a disk. */
-	if (!group->disks.nr && !group->scanning && !group->dropin &&
-	    streq(group_setting(group, "scan"), "auto"))
+	if (lacks_disks(group))
 		add_problem(&t->found, PROBLEM_NO_DISK, NULL, NULL);
 }
 

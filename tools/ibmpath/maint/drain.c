@@ -9,13 +9,6 @@
 #define POLL_US		50000
 #define DEFAULT_SECONDS	60
 
-long timeout_option(const struct arguments *args, long otherwise)
-{
-	if (args->timeout && !parse_number(args->timeout, 1, MAX_TIMEOUT, &otherwise))
-		die_usage("--timeout takes 1 to %d seconds", MAX_TIMEOUT);
-	return otherwise;
-}
-
 const char *drain_operand(const struct arguments *args)
 {
 	if (args->operands.nr != 1)

@@ -13,8 +13,7 @@ int exercise_command(const struct arguments *args);
 /* lookup.c: the name that a drain has in sysfs. Exits if there is no such thing. */
 const char *drain_name(const char *text);
 
-/* drain.c: both exit on bad usage. */
+/* drain.c: exits on bad usage. */
 const char *drain_operand(const struct arguments *args);
-long timeout_option(const struct arguments *args, long otherwise);
 
 #endif /* MAINT_H */

@@ -162,14 +162,13 @@ static void put_lanes(struct groups groups, const char *name, bool weight)
 /* Each line is a word and the rest. A group that has just gone has none. */
 static struct values group_file(const struct group *group, const char *name)
 {
-	FILE *file = fopen(format(CLASS_DIR "/%s/%s", group->id, name), "re");
 	struct values lines = {};
-	char *word, *rest;
 
-	while (file && fscanf(file, "%ms %m[^\n]", &word, &rest) == 2)
-		*append(lines) = (struct value){ word, rest };
-	if (file)
-		fclose(file);
+	for_each_word(line, lines_if_any(format(CLASS_DIR "/%s/%s", group->id, name))) {
+		const char *word = text_before(line, " ");
+
+		*append(lines) = (struct value){ word, text_after(line, ' ') };
+	}
 	return lines;
 }
 

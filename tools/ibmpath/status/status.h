@@ -176,6 +176,17 @@ const struct note *group_note(const struct group *group, const char *code,
 bool note_is_about(const struct note *note, const struct address *dest);
 bool path_is_symmetric(const struct path *path);
 
+/* health.c */
+enum level { LEVEL_STOPPED, LEVEL_NONE, LEVEL_UNVERIFIED, LEVEL_PARTIAL, LEVEL_FULL, LEVELS };
+enum note_class { NOTE_FACT, NOTE_PASSING, NOTE_TROUBLE };
+
+extern const char *const level_names[LEVELS];
+
+enum level level_named(const char *name);
+enum note_class class_of(const struct note *note);
+const struct note *first_failure(const struct group *group, bool unused);
+bool lacks_disks(const struct group *group);
+
 /* holds.c */
 void render_holds(struct holds holds);
 bool complain_of_holds(const struct words *wwids, const char *complaint);

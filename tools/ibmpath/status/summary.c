@@ -19,26 +19,6 @@ struct cause {
 
 DEFINE_VECTOR_TYPE(causes, struct cause);
 
-/* The least first. */
-static const char *const levels[] = { "none", "unverified", "partial", "full" };
-
-/* Notes on what has failed, as against how the fabric is built. Each may cause the later ones. */
-static const char *const failures[] = {
-	"switch-down", "port-gone", "no-port", "port-down", "cable-down", "no-route", "no-path",
-	"login-refused", "no-login", "paths-down", "narrow", "no-migration", "alternate-refused",
-	"stale", "undrained", "slow-path", "slow", "paths-held", "degraded"
-};
-
-/* -1 for auto, and for a word of newer modules. */
-static int level_of(const char *name)
-{
-	int level = ARRAY_SIZE(levels) - 1;
-
-	while (level >= 0 && !streq(levels[level], name))
-		level--;
-	return level;
-}
-
 static enum tone level_tone(const char *level)
 {
 	return streq(level, "full") ? TONE_GOOD : streq(level, "none") ? TONE_BAD : TONE_WARNING;
@@ -46,18 +26,18 @@ static enum tone level_tone(const char *level)
 
 static bool is_below_expected(const struct group *group)
 {
-	return level_of(group->redundancy) < level_of(group_setting(group, "expect"));
+	return level_named(group->redundancy) < level_named(group_setting(group, "expect"));
 }
 
 static bool is_exposed(const struct group *group)
 {
-	return level_of(group_setting(group, "expect")) < 0 &&
+	return !level_named(group_setting(group, "expect")) &&
 	       (streq(group->redundancy, "none") || streq(group->redundancy, "partial"));
 }
 
 enum tone redundancy_tone(const struct group *group)
 {
-	if (level_of(group_setting(group, "expect")) < 0)
+	if (!level_named(group_setting(group, "expect")))
 		return level_tone(group->redundancy);
 	return is_below_expected(group) ? TONE_BAD : TONE_GOOD;
 }
@@ -65,29 +45,6 @@ enum tone redundancy_tone(const struct group *group)
 static size_t count_active(const struct group *group)
 {
 	return count_if(lane, group->lanes, streq(lane->state, "active"));
-}
-
-/* A port that has never worked may have no cable, which is news only if nothing else works. */
-static const struct note *failure_among(struct notes notes, const char *code, bool unused)
-{
-	for_each(note, notes)
-		if (streq(note->code, code) && !streq(note->cause, "pending") &&
-		    streq(note->cause, "unused") == unused)
-			return note;
-	return NULL;
-}
-
-static const struct note *first_failure(const struct group *group, bool unused)
-{
-	const struct note *note = NULL;
-
-	for (size_t i = 0; !note && i < ARRAY_SIZE(failures); i++)
-		note = failure_among(group->losses, failures[i], unused) ?:
-		       failure_among(group->notes, failures[i], unused);
-	/* A standby port has this note too, but only a LUN that no lane serves leaves none. */
-	if (!note && streq(group->redundancy, "none"))
-		note = failure_among(group->notes, "limited", unused);
-	return note;
 }
 
 static void add_cause(struct causes *causes, const struct group *group, enum rank rank,
@@ -127,13 +84,6 @@ static void add_no_lane(struct causes *causes, const struct group *group)
 			  "the target has stopped answering", "");
 	else
 		add_cause(causes, group, NO_LANE, "no lane", "no lane has logged in yet", "");
-}
-
-/* Under the stock tools or scan=manual, the admin decides which LUNs get a disk. */
-static bool lacks_disks(const struct group *group)
-{
-	return !group->disks.nr && !group->scanning && !group->conflicts.nr && !group->dropin &&
-	       !streq(group_setting(group, "scan"), "manual");
 }
 
 /* One failure leads to many notes, so a group counts under only one of them. */
@@ -194,14 +144,14 @@ static void add_totals(struct words *lines, struct groups groups)
 		disks += group->disks.nr;
 		lanes += count_active(group);
 	}
-	for (int i = ARRAY_SIZE(levels) - 1; i >= 0; i--) {
-		size_t nr = count_if(group, groups, level_of(group->redundancy) == i);
-		size_t good = count_if(group, groups, level_of(group->redundancy) == i &&
+	for (enum level i = LEVEL_FULL; i > LEVEL_STOPPED; i--) {
+		size_t nr = count_if(group, groups, level_named(group->redundancy) == i);
+		size_t good = count_if(group, groups, level_named(group->redundancy) == i &&
 				       redundancy_tone(group) == TONE_GOOD);
 
 		if (nr)
-			add_word(&counts, toned(good == nr ? TONE_GOOD : level_tone(levels[i]),
-						format("%zu %s", nr, levels[i])));
+			add_word(&counts, toned(good == nr ? TONE_GOOD : level_tone(level_names[i]),
+						format("%zu %s", nr, level_names[i])));
 	}
 	add_word(lines, format("%s, %s, %s", counted(groups.nr, "group"), counted(disks, "disk"),
 			       counted(lanes, "active lane")));

@@ -23,6 +23,7 @@ static void make_sound(struct group *group, size_t number)
 	group->id = format("group%zu", number);
 	group->redundancy = stated ? ANY("none", "partial", "full") : ANY("unverified", "full");
 	*append(group->settings) = (struct value){ "expect", stated ? group->redundancy : "auto" };
+	*append(group->settings) = (struct value){ "scan", "auto" };
 	append(group->lanes)->state = "active";
 	add_word(&group->disks, "/dev/sda");
 	add_note(&group->notes, ANY("by-ip", "lmc-zero", "apm-off"), NULL);

@@ -58,4 +58,6 @@ extern const struct command discover_commands[], doctor_commands[], dropin_comma
 extern const struct command maint_commands[], monitor_commands[], qualify_commands[];
 extern const struct command disks_commands[], status_commands[];
 
+long timeout_option(const struct arguments *args, long otherwise);
+
 #endif /* ARGS_H */

@@ -69,6 +69,22 @@ struct words file_lines(const char *path)
 	return lines;
 }
 
+/* For a file in sysfs that may go at any moment. Nothing is an error. */
+struct words lines_if_any(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	struct words lines = {};
+	char *line = NULL;
+	size_t size;
+
+	while (file && getline(&line, &size, file) > 0)
+		add_word(&lines, text_before(line, "\n"));
+	if (file)
+		fclose(file);
+	free(line);
+	return lines;
+}
+
 /* As find_files(), without their directories. */
 struct words find_names(const char *pattern)
 {

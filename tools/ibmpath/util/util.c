@@ -115,6 +115,14 @@ char *text_before(const char *text, const char *ends)
 	return format("%.*s", len, text);
 }
 
+/* What follows the first separator; "" if there is none. */
+const char *text_after(const char *text, char separator)
+{
+	const char *at = strchr(text, separator);
+
+	return at ? at + 1 : "";
+}
+
 void *find_text(const void *items, size_t nr, size_t size, size_t offset, const char *text)
 {
 	for (const char *item = items; nr--; item += size)

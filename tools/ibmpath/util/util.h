@@ -85,6 +85,7 @@ char *joined(struct words words, const char *separator);
 bool streq(const char *a, const char *b);
 bool starts_with(const char *text, const char *start);
 char *text_before(const char *text, const char *ends);
+const char *text_after(const char *text, char separator);
 bool is_plain(const char *text, size_t max);
 bool parse_number(const char *text, long min, long max, long *number);
 bool parse_hex(const char *text, size_t digits, uint64_t *number);
@@ -124,6 +125,7 @@ struct words find_files(const char *pattern);
 struct words find_names(const char *pattern);
 char *read_line(const char *path);
 struct words file_lines(const char *path);
+struct words lines_if_any(const char *path);
 
 /* program.c */
 int program_run(const char *const *argv, char **output);
