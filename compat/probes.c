@@ -7,6 +7,7 @@
 #include <linux/base64.h>
 #include <linux/blk-mq.h>
 #include <linux/device.h>
+#include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/net.h>
 #include <linux/workqueue.h>
@@ -54,6 +55,9 @@ PROBE(NAMESPACE_IS_STRING, MODULE_IMPORT_NS("") == 0)
 PROBE(NO_SLAVE_ALLOC, !DECLARED(slave_alloc))
 PROBE(NO_SLAVE_CONFIGURE, !DECLARED(slave_configure))
 PROBE(FREEZE_SAVES_MEMFLAGS, DECLARED(blk_mq_freeze_queue_nomemsave))
+
+/* From 6.15 */
+PROBE(NO_HRTIMER_INIT, !DECLARED(hrtimer_init))
 
 /* From 6.19 */
 PROBE(BASE64_HAS_VARIANTS, DECLARED(base64_variant))

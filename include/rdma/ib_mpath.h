@@ -18,7 +18,7 @@
 /* Make-before-break needs room for a successor to every lane. */
 #define IB_MPATH_LANE_INDEXES	(2 * IB_MPATH_MAX_LANES)
 #define IB_MPATH_MAX_ENDPOINTS	16
-#define IB_MPATH_MAX_TUNABLES	19
+#define IB_MPATH_MAX_TUNABLES	20
 #define IB_MPATH_NAME_SIZE	224
 #define IB_MPATH_PORTS_SIZE	512
 
@@ -88,8 +88,8 @@ struct ib_mpath_endpoint {
  * struct ib_mpath_lane - one RC connection, as its consumer sees it
  * @device: the adapter
  * @pd: the lane's own protection domain, so that its keys die with it
- * @qp: its queue pair. Both queues share one CQ, which is polled in softirq
- *	context and has this structure as its cq_context
+ * @qp: its queue pair. Both queues share one CQ, which has this structure as its
+ *	cq_context. Its handlers run one at a time, with softirqs off
  * @context: for the consumer
  * @endpoint: where it leads
  * @index: its bit in lane masks; used again after &ib_mpath_ops.dead
@@ -109,7 +109,6 @@ struct ib_mpath_lane {
 	unsigned int replies;
 	unsigned int acks;
 	unsigned int answers;
-	unsigned int cpu;
 	u64 acked_ns;
 	u64 answered_ns;
 };
@@ -200,7 +199,6 @@ __printf(2, 3) void ib_mpath_lane_fail(struct ib_mpath_lane *lane, const char *f
  */
 static inline void ib_mpath_replied(struct ib_mpath_lane *lane)
 {
-	WRITE_ONCE(lane->cpu, raw_smp_processor_id());
 	WRITE_ONCE(lane->replies, lane->replies + 1);
 }
 
@@ -210,7 +208,6 @@ static inline void ib_mpath_replied(struct ib_mpath_lane *lane)
  */
 static inline void ib_mpath_acked(struct ib_mpath_lane *lane)
 {
-	WRITE_ONCE(lane->cpu, raw_smp_processor_id());
 	WRITE_ONCE(lane->acked_ns, ktime_get_ns());
 	WRITE_ONCE(lane->acks, lane->acks + 1);
 }

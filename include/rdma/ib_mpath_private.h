@@ -20,6 +20,7 @@ extern const struct kernel_param_ops ib_mpath_tunable_ops;
 bool ib_mpath_triggered(struct device *dev, struct device_attribute *attr, const char *text);
 
 #define IB_MPATH_MAX_NEEDS 32
+#define IB_MPATH_POLL_BATCH 16
 
 /* Some of the consumer's work can use only certain endpoints. Both are masks of those. */
 struct ib_mpath_need {
@@ -54,6 +55,8 @@ struct ib_mpath_private_ops {
 	void (*log_out)(struct ib_mpath_lane *lane);
 	/* Follows "dead", and frees what hangs on the PD, so that no proof waits. Optional. */
 	void (*free)(struct ib_mpath_lane *lane);
+	/* Follows the handlers of up to IB_MPATH_POLL_BATCH completions, as one of them. Optional. */
+	void (*polled)(struct ib_mpath_lane *lane);
 	/* For the watchdog. Without it, a lane with requests is cheap. Optional. */
 	enum ib_mpath_price (*price)(struct ib_mpath_lane *lane);
 	const struct mpath_hooks *hooks;	/* see the core's base/base.h. Optional */
@@ -94,7 +97,12 @@ struct ib_mpath_lane_info {
 	bool mid_login;			/* a login left half done would harm the target */
 	bool turned_away;		/* its login is over, and leaves no session to keep */
 	const char *objection_code;	/* as &ib_mpath_why.code, for ib_mpath_lane_recognised() */
+	bool keeps_keys;		/* the target should not invalidate any */
 	unsigned int sends;		/* see ib_mpath_sent() */
+	unsigned int awaited;		/* see ib_mpath_await() */
+	unsigned int batch;		/* requests that its last doorbell was for */
+
+	bool left_to_pollers;		/* the core's: its CQ raises no interrupt */
 };
 
 static inline struct ib_mpath_lane_info *ib_mpath_info(const struct ib_mpath_lane *lane)
@@ -106,6 +114,19 @@ static inline struct ib_mpath_lane_info *ib_mpath_info(const struct ib_mpath_lan
 static inline void ib_mpath_sent(struct ib_mpath_lane *lane)
 {
 	WRITE_ONCE(ib_mpath_info(lane)->sends, ib_mpath_info(lane)->sends + !lane->iwarp);
+}
+
+void ib_mpath_resume_interrupts(struct ib_mpath_lane *lane);
+
+/* The lane has one more or one fewer request that nobody polls for. One caller at a time. */
+static inline void ib_mpath_await(struct ib_mpath_lane *lane, int change)
+{
+	struct ib_mpath_lane_info *info = ib_mpath_info(lane);
+
+	WRITE_ONCE(info->awaited, info->awaited + change);
+	/* If we miss that, the request waits for the CQ's timer. */
+	if (change > 0 && unlikely(READ_ONCE(info->left_to_pollers)))
+		ib_mpath_resume_interrupts(lane);
 }
 
 static inline bool ib_mpath_by_ip(const struct ib_mpath_endpoint *endpoint)
@@ -134,6 +155,8 @@ void ib_mpath_mark_trouble(struct ib_mpath_group *group);
 void ib_mpath_request_ended(struct ib_mpath_group *group, unsigned long began, bool failed);
 struct ib_mpath_lane *ib_mpath_pick_room(struct ib_mpath_group *group, unsigned long allowed,
 					 u32 bytes);
+struct ib_mpath_lane *ib_mpath_lane_at(struct ib_mpath_group *group, unsigned int index);
+int ib_mpath_poll(struct ib_mpath_lane *lane);
 
 /* The time in which a healthy target's software answers. An adapter acknowledges far sooner. */
 static inline u32 ib_mpath_answer_ms(const struct ib_mpath_group *group)

@@ -8,6 +8,12 @@
 
 struct mpath_scsi_host;
 
+/* The library's, for each of a view's hardware queues. Both are masks of lanes, and only hints. */
+struct mpath_scsi_queue {
+	unsigned long unrung;		/* its requests wait for a doorbell there */
+	unsigned long polled;		/* it has requests there that are polled for */
+} ____cacheline_aligned_in_smp;
+
 /*
  * A Scsi_Host that shows a group's LUNs, and its private data. A group has either one view of
  * its own, which it scans itself, or one for each session, which others scan.
@@ -28,6 +34,7 @@ struct mpath_scsi_view {
 	u64 id;				/* never 0, and higher for a later one */
 	struct mpath_scsi_target *target;	/* a session's ... */
 	u32 endpoint;			/* ... and the key of that; or 0 */
+	struct mpath_scsi_queue *queues;
 	struct notifier_block watcher;	/* of the SCSI bus */
 	u64 data[];			/* the drop-in's */
 };

@@ -15,7 +15,7 @@
 #include <scsi/scsi_host.h>
 #include <scsi/scsi_proto.h>
 
-#define MPATH_SCSI_DEPTH	64	/* commands on a lane */
+#define MPATH_SCSI_DEPTH	128	/* commands on a lane */
 #define MPATH_SCSI_RESERVED	3	/* requests of the library's own, on top */
 #define MPATH_SCSI_SLOTS	(MPATH_SCSI_RESERVED + MPATH_SCSI_DEPTH)
 #define MPATH_SCSI_CONTROLS	8	/* messages of the transport's own, on top */
@@ -123,7 +123,8 @@ enum {
 	MPATH_SIGN_SCST		= BIT(7),
 	MPATH_SIGN_TGT		= BIT(8),
 	MPATH_SIGN_ISER		= BIT(9),	/* it speaks iSER */
-	MPATH_SIGNS		= BIT(10) - 1
+	MPATH_SIGN_ISER_ACCEPT	= BIT(10),	/* its accept is as ib_isert's, and SCST's too */
+	MPATH_SIGNS		= BIT(11) - 1
 };
 
 /* What is known of one kind of target. */
@@ -184,7 +185,7 @@ struct mpath_scsi_target {
  * @probe: as &ib_mpath_ops.probe, but called with the lane locked, and only while
  *	fewer than MPATH_SCSI_PROBES are unanswered. -EAGAIN says that the target must
  *	not be asked for now, and has the path alone probed
- * @receive: a message has arrived; softirq context, one at a time on a lane
+ * @receive: a message has arrived; softirqs are off, and a lane has one at a time
  * @describe: name the nexus of a lane that has logged in, and return the MPATH_SIGN_* it has shown
  * @portal_group: the tag that a lane's login was given, or -1. Optional
  * @check_port: return 0 if a login to this lane's peer could now be that initiator port, -EBUSY

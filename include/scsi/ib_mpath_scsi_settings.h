@@ -13,6 +13,7 @@ enum {
 	MPATH_SCAN,
 	MPATH_SCAN_INTERVAL,
 	MPATH_DUPLICATES,
+	MPATH_COPY,
 };
 
 enum { MPATH_FENCE_STRICT, MPATH_FENCE_RANGE };
@@ -29,6 +30,7 @@ enum { MPATH_SCAN_AUTO, MPATH_SCAN_MANUAL };
 	  .words = { { "auto", MPATH_SCAN_AUTO }, { "manual", MPATH_SCAN_MANUAL } } },		\
 	{ "scan_interval", 30, 1, 86400, .words = { { "off", 0 } } },				\
 	{ "duplicates", 0, .words = { { "refuse", 0 }, { "allow", 1 } } },			\
+	{ "copy", 1, 0, 1, .words = { { "on", 1 }, { "off", 0 } } },				\
 }
 
 #endif /* IB_MPATH_SCSI_SETTINGS_H */

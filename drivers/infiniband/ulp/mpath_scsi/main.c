@@ -19,6 +19,8 @@ ib_mpath_tunable_param(scan_interval, TUNABLE(MPATH_SCAN_INTERVAL));
 MODULE_PARM_DESC(scan_interval, "Seconds between checks for changes that the target has not announced, or off");
 ib_mpath_tunable_param(duplicates, TUNABLE(MPATH_DUPLICATES));
 MODULE_PARM_DESC(duplicates, "Whether a LUN that this host reaches another way gets a disk (allow), or not (refuse)");
+ib_mpath_tunable_param(copy, TUNABLE(MPATH_COPY));
+MODULE_PARM_DESC(copy, "New lanes copy requests of up to 4 KiB through buffers that stay registered: on or off");
 
 static int __init mpath_scsi_init(void)
 {
@@ -37,9 +39,12 @@ static int __init mpath_scsi_init(void)
 	err = mpath_bounce_init();
 	if (err)
 		goto exit_defer;
-	err = mpath_handler_init();
+	err = mpath_pools_module_init();
 	if (err)
 		goto exit_bounce;
+	err = mpath_handler_init();
+	if (err)
+		goto exit_pools;
 	err = scsi_register_interface(&mpath_all_devices);
 	if (err)
 		goto exit_handler;
@@ -54,6 +59,8 @@ unregister:
 	scsi_unregister_interface(&mpath_all_devices);
 exit_handler:
 	mpath_handler_exit();
+exit_pools:
+	mpath_pools_module_exit();
 exit_bounce:
 	mpath_bounce_exit();
 exit_defer:
@@ -71,6 +78,7 @@ static void __exit mpath_scsi_exit(void)
 	device_unregister(holds);
 	scsi_unregister_interface(&mpath_all_devices);
 	mpath_handler_exit();
+	mpath_pools_module_exit();
 	mpath_bounce_exit();
 	mpath_defer_exit();
 	destroy_workqueue(mpath_check_wq);

@@ -3,6 +3,7 @@
 #include <linux/jhash.h>
 #include <linux/module.h>
 
+#include "receives.h"
 #include "srp.h"
 
 #define AUTO (-1)
@@ -42,8 +43,7 @@ struct channel {
 	unsigned int signs;
 	bool uses_immediates;
 	u32 immediate_size;
-	int immediates_left;
-	unsigned int fetches;		/* unanswered writes whose data the target reads */
+	struct mpath_srp_receives receives;
 };
 
 static bool take_credit(struct channel *channel, int leave)
@@ -78,46 +78,44 @@ static int connected(void *state, const void *data, size_t len, size_t *receive_
 	channel->info->may_need_aliases = mpath_srp_may_need_aliases(data);
 	channel->signs = mpath_srp_accept_signs(data);
 	channel->immediate_size = channel->uses_immediates ? mpath_srp_immediate_size(data) : 0;
-	channel->immediates_left = credits - MPATH_SCSI_SLOTS - MPATH_SCSI_PROBES;
+	channel->receives.limit = credits - 2 * channel->reserve;
 	return 0;
 }
 
-/*
- * ib_srpt returns the credit for immediate data at once, but keeps the receive until the send
- * of its reply completes, behind any fetch. With none left it would stall us for 655 ms. So
- * only the receives that our slots can never need go to such writes, and none during a fetch.
- */
 static u32 imm_len(void *state, u32 len)
 {
 	const struct channel *channel = state;
 
-	return len <= channel->immediate_size && channel->immediates_left > 0 &&
-	       !channel->fetches ? len : 0;
+	return len <= channel->immediate_size && mpath_srp_may_hold(&channel->receives) ? len : 0;
 }
 
-static void count_write(struct channel *channel, const struct mpath_scsi_request *request,
-			int change)
+static enum mpath_srp_use use_of(const struct channel *channel,
+				 const struct mpath_scsi_request *request)
 {
 	if (request->imm_len)
-		channel->immediates_left -= change;
-	else if (request->dir == DMA_TO_DEVICE && request->len > channel->immediate_size)
-		channel->fetches += change;
+		return MPATH_SRP_IMMEDIATE;
+	return request->dir == DMA_TO_DEVICE && request->len > channel->immediate_size ?
+	       MPATH_SRP_FETCH : MPATH_SRP_OTHER;
 }
 
 static int encode(void *state, const struct mpath_scsi_request *request, void *message)
 {
 	struct channel *channel = state;
 
-	if (!take_credit(channel, request->reserved ? 1 : channel->reserve))
+	if (!take_credit(channel, request->reserved ? 1 :
+			 channel->reserve + mpath_srp_held(&channel->receives)))
 		return -EBUSY;
-	count_write(channel, request, 1);
+	mpath_srp_sent(&channel->receives, MPATH_SCSI_SLOT(request->tag), use_of(channel, request));
 	return mpath_srp_encode(request, message);
 }
 
 static void ended(void *state, const struct mpath_scsi_request *request,
 		  const struct mpath_scsi_reply *reply)
 {
-	count_write(state, request, -1);
+	struct channel *channel = state;
+
+	mpath_srp_ended(&channel->receives, MPATH_SCSI_SLOT(request->tag), use_of(channel, request),
+			reply && !reply->failed && !reply->status);
 }
 
 /* The target's QP allows no remote access, so an empty RDMA WRITE will not do. */

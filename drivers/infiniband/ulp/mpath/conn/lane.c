@@ -71,8 +71,8 @@ int mpath_lane_create_qp(struct mpath_lane *lane)
 		.qp_type = IB_QPT_RC,
 	};
 	struct ib_pd *pd;
-	struct ib_cq *cq;
 	struct ib_qp *qp;
+	int err;
 
 	/* For ib_drain_qp(). */
 	attr.cap.max_send_wr++;
@@ -85,14 +85,12 @@ int mpath_lane_create_qp(struct mpath_lane *lane)
 		return PTR_ERR(pd);
 	public->pd = pd;
 
-	cq = ib_alloc_cq_any(public->device, public, attr.cap.max_send_wr + attr.cap.max_recv_wr,
-			     IB_POLL_SOFTIRQ);
-	if (IS_ERR(cq))
-		return PTR_ERR(cq);
-	lane->cm.cq = cq;
+	err = mpath_cq_create(lane, attr.cap.max_send_wr + attr.cap.max_recv_wr);
+	if (err)
+		return err;
 
-	attr.send_cq = cq;
-	attr.recv_cq = cq;
+	attr.send_cq = lane->cq.ib;
+	attr.recv_cq = lane->cq.ib;
 	qp = create_fresh_qp(lane, &attr);
 	if (IS_ERR(qp))
 		return PTR_ERR(qp);
@@ -125,8 +123,6 @@ static void take_down(struct mpath_lane *lane)
 	scoped_guard(mutex, &group->watch_mutex)
 		RCU_INIT_POINTER(to_lanes(group)->by_index[public->index], NULL);
 	mpath_verb_cancel(lane);
-	while (mpath_cq_flushing(lane))
-		schedule_timeout_idle(1);
 	/* A lane that failed has commands that wait for this. */
 	if (READ_ONCE(lane->death.blame) == MPATH_BLAME_NOBODY)
 		synchronize_rcu();
@@ -141,10 +137,10 @@ static void take_down(struct mpath_lane *lane)
 		lane->cm.connector->release_qp(lane);
 	if (mpath_lane_connected(lane))
 		stop_qp(public->qp);
+	mpath_cq_stop(lane);
 	if (public->qp)
 		ib_destroy_qp(public->qp);
-	if (lane->cm.cq)
-		ib_free_cq(lane->cm.cq);
+	mpath_cq_destroy(lane);
 	if (READ_ONCE(lane->cm.step) >= MPATH_PREPARED)
 		group->ops->dead(public);
 	mutex_unlock(&lane->cm.mutex);
@@ -207,7 +203,7 @@ int mpath_lane_init(struct mpath_lane *lane, struct mpath_path *primary,
 		lane->cm.connector = &mpath_roce_connector;
 	mutex_init(&lane->cm.mutex);
 	mpath_verb_init(lane);
-	mpath_cq_flush_init(lane);
+	mpath_cq_init(lane);
 	INIT_WORK(&lane->cm.setup, mpath_lane_set_up);
 	INIT_WORK(&lane->reap, reap);
 	return lane->public.index < IB_MPATH_LANE_INDEXES ? 0 : -ENOSPC;

@@ -4,6 +4,7 @@
 #define MPATH_LANE_H
 
 #include "../path/path.h"
+#include "cq.h"
 
 #define MPATH_QP_RETRIES	7
 #define MPATH_TAKEN_NUMBERS	64
@@ -168,7 +169,6 @@ struct mpath_lane_cm {
 	u32 taken[MPATH_TAKEN_NUMBERS];	/* QP numbers that the target may still know; or 0 */
 	const struct mpath_connector *connector;
 	enum mpath_setup_step step;	/* rdma_cm's handler sends the login, without the mutex */
-	struct ib_cq *cq;
 	u32 qp_num;
 	struct mpath_connection *conn;	/* not on iWARP */
 	struct rdma_cm_id *rdma_id;	/* on Ethernet */
@@ -208,13 +208,6 @@ struct mpath_verb {
 	u64 took_ns;
 };
 
-struct mpath_cq_flush {
-	call_single_data_t call;
-	struct irq_poll poll;
-	bool requeued;
-	bool pending;
-};
-
 struct mpath_lane {
 	union {
 		struct ib_mpath_lane public;
@@ -235,7 +228,7 @@ struct mpath_lane {
 
 	struct mpath_lane_cm cm;
 	struct mpath_verb verb;
-	struct mpath_cq_flush flush;
+	struct mpath_cq cq;
 	struct mpath_death death;
 	struct work_struct reap;
 
@@ -296,12 +289,6 @@ static inline bool mpath_lane_has_future(const struct mpath_lane *lane)
 	       !lane->transient && !test_bit(MPATH_FLAG_SPENT, &lane->flags);
 }
 
-static inline bool mpath_cq_flushing(const struct mpath_lane *lane)
-{
-	/* The caller then sees what the CQ's handlers wrote. */
-	return smp_load_acquire(&lane->flush.pending);
-}
-
 /* The longest that the adapter takes to acknowledge: 4.096 us << this. */
 static inline u8 mpath_ack_delay(const struct ib_device *device)
 {
@@ -349,10 +336,6 @@ void mpath_verb_init(struct mpath_lane *lane);
 void mpath_verb_cancel(struct mpath_lane *lane);
 void mpath_verb_start(struct mpath_lane *lane, enum mpath_verb_kind kind, bool urgent);
 enum mpath_verb_kind mpath_verb_collect(struct mpath_lane *lane);
-
-/* cq_flush.c */
-void mpath_cq_flush_init(struct mpath_lane *lane);
-void mpath_cq_flush(struct mpath_lane *lane);
 
 /* unarmed.c */
 void mpath_unarmed_begin(struct mpath_pair *pair);

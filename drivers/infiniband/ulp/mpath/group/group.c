@@ -41,6 +41,7 @@ static struct ib_mpath_group *alloc_group(const struct ib_mpath_ops *ops)
 	INIT_LIST_HEAD(&to_lanes(group)->connections);
 	INIT_LIST_HEAD(&to_lanes(group)->closing);
 	INIT_LIST_HEAD(&whole->plan.history.crossed);
+	INIT_LIST_HEAD(&whole->plan.claim.entry);
 	mpath_stalls_init(group);
 	init_completion(&whole->closed);
 	if (hooks)
@@ -96,6 +97,7 @@ struct ib_mpath_group *ib_mpath_create(const struct ib_mpath_ops *ops, void *con
 
 	cancel_delayed_work_sync(&group->worker);
 	mpath_watchdog_stop(group);
+	mpath_budget_release(group);
 put:
 	put_device(&group->dev);
 	return ERR_PTR(err);
@@ -122,6 +124,7 @@ void ib_mpath_destroy(struct ib_mpath_group *group)
 	mpath_group_del(group);
 	mpath_watchdog_stop(group);
 	cancel_delayed_work_sync(&group->worker);
+	mpath_budget_release(group);
 	put_device(&group->dev);
 }
 EXPORT_SYMBOL_GPL(ib_mpath_destroy);

@@ -26,7 +26,7 @@ unsigned int mpath_stripe_choose(enum mpath_policy policy, const struct mpath_lo
 	if (policy == MPATH_ROUND_ROBIN)
 		return own;
 
-	/* Its own lane and the next few: each is a cache line that other CPUs write. */
+	/* Its own lane and the next few: each is a cache line that others may write. */
 	best = own;
 	onward = lanes & ~0UL << own;
 	for (left = MPATH_CHOICES; left && lanes; left--) {
@@ -68,6 +68,16 @@ unsigned long ib_mpath_stripe_set(const struct ib_mpath_group *group)
 }
 EXPORT_SYMBOL_GPL(ib_mpath_stripe_set);
 
+/* The lane with that index, if it is connected and alive; or NULL. Under RCU, as for a pick. */
+struct ib_mpath_lane *ib_mpath_lane_at(struct ib_mpath_group *group, unsigned int index)
+{
+	struct mpath_lane *lane = rcu_dereference(to_lanes(group)->by_index[index]);
+
+	/* Pairs with change_state(). */
+	return lane && mpath_state_watched(smp_load_acquire(&lane->state)) ? &lane->public : NULL;
+}
+EXPORT_SYMBOL_GPL(ib_mpath_lane_at);
+
 /* The last request may overshoot, so that no size of request waits for smaller ones. */
 static bool has_room(struct mpath_load *load)
 {
@@ -87,11 +97,15 @@ static __always_inline struct ib_mpath_lane *pick(struct ib_mpath_group *group,
 	unsigned int index;
 
 	for (; (allowed &= READ_ONCE(to_lanes(group)->stripe_set)); allowed &= ~BIT(index)) {
-		struct mpath_cursor *cursor = get_cpu_ptr(stripe->cursors);
+		/* An interrupt or a move to another CPU may disturb it: it is only a preference. */
+		struct mpath_cursor *cursor = raw_cpu_ptr(stripe->cursors);
+		unsigned long lanes = allowed;
 
-		/* An interrupt may disturb the cursor, which is only a preference. */
-		index = mpath_stripe_choose(policy, stripe->loads, allowed, cursor, bytes);
-		put_cpu_ptr(stripe->cursors);
+		if (bytes <= MPATH_SMALL_BYTES && policy == MPATH_ADAPTIVE) {
+			WRITE_ONCE(cursor->requests, cursor->requests + 1);
+			lanes = allowed & READ_ONCE(cursor->lanes) ?: allowed;
+		}
+		index = mpath_stripe_choose(policy, stripe->loads, lanes, cursor, bytes);
 
 		if (bounded && !has_room(&stripe->loads[index])) {
 			/* A window opens within moments, which is no reason to use a standby. */

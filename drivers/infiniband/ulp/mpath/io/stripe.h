@@ -9,6 +9,8 @@
 #define MPATH_TURN_BYTES SZ_128K
 /* The lanes that are compared for one request. */
 #define MPATH_CHOICES 4
+/* Larger requests come too seldom for CPUs to meet, and need all the paths at once. */
+#define MPATH_SMALL_BYTES SZ_32K
 
 struct mpath_load {
 	atomic_long_t pending;	/* bytes outstanding, and a charge for each command */
@@ -21,6 +23,12 @@ struct mpath_load {
 struct mpath_cursor {
 	unsigned int own;	/* the CPU's own lane is the first at or after this index */
 	unsigned int bytes;	/* in this turn */
+	u32 requests;		/* small ones */
+
+	/* The watchdog writes these. */
+	u32 counted;		/* of those requests */
+	u32 lately;		/* in its last period, if that made the CPU a busy one */
+	unsigned long lanes;	/* that are assigned to it for small requests, or 0 */
 };
 
 struct mpath_stripe {

@@ -4,6 +4,7 @@
 #define MPATH_MONITOR_H
 
 #include "../io/stripe.h"
+#include "assign.h"
 
 /* All times are microseconds on the watchdog's clock. */
 #define MPATH_IDLE_PROBE_US	USEC_PER_SEC
@@ -212,6 +213,12 @@ struct mpath_measure {
 	bool lagging;			/* ... or because some lane lags */
 };
 
+struct mpath_cpus {
+	u64 sampled;
+	struct mpath_cpu_demand demand;
+	struct mpath_assignment assignment;	/* scratch; too large for the stack */
+};
+
 struct mpath_monitor {
 	struct mpath_stripe stripe;
 	struct mpath_exercise exercise;
@@ -226,6 +233,7 @@ struct mpath_monitor {
 	u64 last_migration;
 	u64 alert_until;
 	struct mpath_measure measure;
+	struct mpath_cpus cpus;
 };
 
 /* What the watchdog keeps of a lane's arming and migration. */
@@ -271,8 +279,7 @@ struct mpath_watched {
 	bool doubted;			/* it owes a probe: another lane there was silent */
 	u64 transfer_time;		/* as in its facts, from when it fell silent */
 	u32 phase;			/* of its probes, while it is idle among many */
-	bool flush_sent;		/* for the verdict that it has now ... */
-	bool flushed;			/* ... and over before this round looked */
+	bool flushed;			/* the last round polled its CQ, for a verdict */
 	bool asked;			/* the worker waits for the acknowledgment of a probe ... */
 	unsigned int asked_after;	/* ... that comes after this many */
 	unsigned long needed_until;	/* it stays open while it drains; the worker writes this */
@@ -327,6 +334,11 @@ bool mpath_measure(struct mpath_measure *m, struct mpath_watched *const *lanes, 
 bool mpath_measure_wants_probe(const struct mpath_measure *m, const struct mpath_watched *w,
 			       const struct mpath_times *t);
 void mpath_measure_probed(struct mpath_watched *w, u64 ns);
+
+/* cpus.c */
+void mpath_cpus_update(struct ib_mpath_group *group, struct mpath_watched *const *lanes,
+		       unsigned int nr, u64 now);
+int mpath_cpu_for_new_lane(struct ib_mpath_group *group, struct ib_device *device);
 
 /* watchdog.c */
 bool mpath_watchdog_round(struct ib_mpath_group *group, ktime_t now);

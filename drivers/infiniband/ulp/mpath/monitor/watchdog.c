@@ -36,6 +36,7 @@ static void probe(struct round *r, struct mpath_lane *lane, bool urgent)
 		return;
 	}
 	w->sent++;
+	mpath_cq_probed(lane);
 	mpath_measure_probed(w, sent);
 	mpath_probes_probed(&w->probes, r->t->now);
 	trace_mpath_lane_probe(r->group, lane->public.id, urgent ? "urgent" : "routine");
@@ -69,7 +70,6 @@ static void observe_path(struct round *r, struct mpath_watched *w, bool heard)
 static void observe(struct round *r, struct mpath_lane *lane)
 {
 	struct mpath_watched *w = to_watched(lane);
-	bool flushing = mpath_cq_flushing(lane);
 	unsigned int replies = READ_ONCE(lane->public.replies);
 	unsigned int acks = READ_ONCE(lane->public.acks), sends = READ_ONCE(lane->info.sends);
 	unsigned int answers = READ_ONCE(lane->public.answers);
@@ -101,7 +101,6 @@ static void observe(struct round *r, struct mpath_lane *lane)
 	w->seen.answers_to_probes = answers;
 	w->seen.load = load;
 	w->probes.backlog = w->sent - answers;
-	w->flushed = w->flush_sent && !flushing;
 
 	observe_path(r, w, heard);
 	if (mpath_apm_follow(w, r->t->now, signs.replied)) {
@@ -235,13 +234,12 @@ static enum mpath_verdict spare_login(struct mpath_lane *lane, enum mpath_verdic
 static enum mpath_verdict confirm(struct mpath_watched *w, enum mpath_verdict verdict)
 {
 	if (verdict < MPATH_MIGRATE || w->flushed) {
-		w->flush_sent = false;
+		w->flushed = false;
 		return verdict;
 	}
-	if (!w->flush_sent && !mpath_cq_flushing(&w->lane)) {
-		w->flush_sent = true;
-		mpath_cq_flush(&w->lane);
-	}
+	w->flushed = mpath_cq_flush(&w->lane);
+	if (w->flushed)
+		mpath_watchdog_wake(w->lane.group);
 	return MPATH_AVOID;
 }
 
@@ -333,6 +331,7 @@ static u64 watch_lanes(struct round *r, u64 tick)
 	}
 	if (mpath_measure(&monitor->measure, r->lanes, r->nr_lanes, now, tick))
 		group->ops->changed(group->context);
+	mpath_cpus_update(group, r->lanes, r->nr_lanes, now);
 	for (i = 0; i < r->nr_lanes; i++)
 		alert |= check_lane(r, &r->lanes[i]->lane);
 	if (alert || r->silent || (monitor->measure.timing && now < monitor->alert_until))

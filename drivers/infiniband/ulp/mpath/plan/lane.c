@@ -117,6 +117,7 @@ struct mpath_lane *mpath_lane_create(struct mpath_path *primary, struct mpath_pa
 		kfree(m);
 		return NULL;
 	}
+	lane->cq.irq_cpu = mpath_cpu_for_new_lane(group, lane->public.device);
 	m->opened = jiffies;
 	m->next_check = jiffies + HZ;
 	m->watched.needed_until = jiffies;

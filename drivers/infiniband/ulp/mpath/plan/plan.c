@@ -193,6 +193,7 @@ void mpath_plan_update(struct ib_mpath_group *group)
 
 	lockdep_assert_held(&group->mutex);
 	follow_demand(group);
+	group->replan |= mpath_budget_claim(group, plan->selected) != plan->copies;
 	if (!group->replan)
 		return;
 	drop_plan(plan);
@@ -208,11 +209,13 @@ void mpath_plan_update(struct ib_mpath_group *group)
 	offer_paths(p, group);
 	p->sel.demand = &plan->demand;
 	mpath_select(&p->sel, mpath_tunable(group, IB_MPATH_LANES));
-	for (i = 0; i < p->sel.nr_lanes; i++) {
-		plan->lanes[i].primary = hold(p, p->sel.primary[i]);
-		plan->lanes[i].alternate = hold(p, p->sel.alternate[i]);
+	plan->selected = p->sel.nr_lanes;
+	plan->copies = mpath_budget_claim(group, plan->selected);
+	plan->nr_lanes = plan->copies * plan->selected;
+	for (i = 0; i < plan->nr_lanes; i++) {
+		plan->lanes[i].primary = hold(p, p->sel.primary[i % plan->selected]);
+		plan->lanes[i].alternate = hold(p, p->sel.alternate[i % plan->selected]);
 	}
-	plan->nr_lanes = p->sel.nr_lanes;
 	plan->preferred = p->sel.preferred;
 	group->replan = false;
 	kvfree(p);

@@ -29,6 +29,17 @@ struct mpath_history {
 	unsigned int nr_crossed;
 };
 
+/* A group's part of its target's budget of lanes. */
+struct mpath_claim {
+	struct list_head entry;		/* these four under claims_mutex too */
+	unsigned int lanes;
+	unsigned int nr_ports;
+	u64 ports[IB_MPATH_LANE_INDEXES];
+	unsigned int copies;
+	unsigned int granted;		/* lanes, when the target refused another; or 0 */
+	unsigned long granted_until;
+};
+
 struct mpath_plan {
 	struct mpath_monitor monitor;
 	struct mpath_history history;
@@ -37,6 +48,9 @@ struct mpath_plan {
 		struct mpath_path *alternate;
 	} lanes[IB_MPATH_MAX_LANES];
 	unsigned int nr_lanes;
+	unsigned int selected;		/* the first so many, which are then repeated ... */
+	unsigned int copies;		/* ... to make this many of each */
+	struct mpath_claim claim;
 	struct ib_mpath_demand demand;
 	unsigned long preferred;	/* the endpoints that its needs have singled out */
 	bool falls_short;		/* of those needs */
@@ -144,6 +158,10 @@ int mpath_show_path_bytes(struct ib_mpath_group *group, char *page);
 /* turn.c */
 bool mpath_has_turn(struct ib_mpath_group *group, unsigned int ms);
 void mpath_end_turn(struct ib_mpath_group *group);
+
+/* budget.c */
+unsigned int mpath_budget_claim(struct ib_mpath_group *group, unsigned int selected);
+void mpath_budget_release(struct ib_mpath_group *group);
 
 /* plan.c */
 unsigned long mpath_endpoint_bit(const struct mpath_pair *pair);

@@ -13,14 +13,16 @@
 /* These three are for the connection's request, and its two answers. */
 void iser_connecting(const struct ib_mpath_lane *lane, struct ib_mpath_login *login)
 {
-	*(struct iser_cm_hdr *)login->data = (struct iser_cm_hdr){ .flags = ISER_ZBVA_NOT_SUP };
+	u8 declined = ib_mpath_info(lane)->keeps_keys ? ISER_SEND_W_INV_NOT_SUP : 0;
+
+	*(struct iser_cm_hdr *)login->data = (struct iser_cm_hdr){ ISER_ZBVA_NOT_SUP | declined };
 	login->len = sizeof(struct iser_cm_hdr);
 }
 
 /* Older targets send no private data, and no other answer would change the protocol. */
 void iser_accepted(struct iser_conn *conn, const void *data, size_t len)
 {
-	conn->params.signs = iser_accept_signs(data, len);
+	conn->params.signs = iser_accept_signs(data, len, ib_mpath_info(conn->core)->keeps_keys);
 	conn->bare_accept = !memchr_inv(data, 0, min(len, sizeof(struct iser_cm_hdr)));
 }
 

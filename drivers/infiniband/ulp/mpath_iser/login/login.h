@@ -180,7 +180,7 @@ int iser_keys_take(struct iser_login *login);
 enum iser_login_step iser_keys_conclude(struct iser_login *login);
 
 /* signs.c */
-unsigned int iser_accept_signs(const void *data, size_t len);
+unsigned int iser_accept_signs(const void *data, size_t len, bool keeps_keys);
 void iser_signs_take(struct iser_login *login);
 
 /* chap.c */

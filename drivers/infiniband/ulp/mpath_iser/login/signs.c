@@ -15,13 +15,16 @@ static const char *const lio_order[] = {
 	"InitiatorRecvDataSegmentLength=", "TargetRecvDataSegmentLength=",
 };
 
-/* ib_isert takes up our offer of remote invalidation. SCST declines, and tgt says nothing. */
-unsigned int iser_accept_signs(const void *data, size_t len)
+/* ib_isert takes up an offer of remote invalidation. SCST always declines, and tgt says nothing. */
+unsigned int iser_accept_signs(const void *data, size_t len, bool keeps_keys)
 {
-	static const struct iser_cm_hdr isert = { .flags = ISERT_ZBVA_NOT_USED };
+	struct iser_cm_hdr isert = {
+		ISERT_ZBVA_NOT_USED | (keeps_keys ? ISERT_SEND_W_INV_NOT_USED : 0)
+	};
 
-	return len >= sizeof(isert) && !memcmp(data, &isert, sizeof(isert)) ?
-	       MPATH_SIGN_ISERT_ACCEPT : 0;
+	if (len < sizeof(isert) || memcmp(data, &isert, sizeof(isert)))
+		return 0;
+	return keeps_keys ? MPATH_SIGN_ISER_ACCEPT : MPATH_SIGN_ISERT_ACCEPT;
 }
 
 /* Returns its place in the list, or -1. */

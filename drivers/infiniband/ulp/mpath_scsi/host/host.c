@@ -150,7 +150,6 @@ static int add_own_view(struct mpath_scsi_host *host, const struct mpath_spec *s
 	struct Scsi_Host *shost = view->shost;
 	int err;
 
-	shost->cmd_per_lun = min_not_zero((u32)shost->cmd_per_lun, spec->limits.queue_depth);
 	/* A read-only disk is a second copy of one in use, and nothing may link to it. */
 	if (!host->readonly) {
 		view->link = kasprintf(GFP_KERNEL, "ib_mpath-%s-%s", host->transport->name,
@@ -159,9 +158,10 @@ static int add_own_view(struct mpath_scsi_host *host, const struct mpath_spec *s
 			return -ENOMEM;
 	}
 	err = scsi_add_host(shost, ib_mpath_device(host->group));
-	if (err || !host->dropin)
+	if (err)
 		return err;
-	err = host->dropin->added(view, &spec->target);
+	mpath_view_deepen(view, spec->limits.queue_depth);
+	err = host->dropin ? host->dropin->added(view, &spec->target) : 0;
 	if (err)
 		scsi_remove_host(shost);
 	return err;

@@ -53,6 +53,7 @@ extern const struct attribute_group *mpath_disk_groups[];
 void mpath_view_describe(struct scsi_host_template *template, struct module *owner);
 struct mpath_scsi_view *mpath_view_alloc(struct mpath_scsi_transport *transport,
 					 struct mpath_scsi_dropin *dropin);
+void mpath_view_deepen(struct mpath_scsi_view *view, u32 limit);
 void mpath_view_attach(struct mpath_scsi_view *view, struct mpath_scsi_host *host);
 void mpath_view_unbind_disks(struct mpath_scsi_view *view);
 void mpath_view_detach(struct mpath_scsi_view *view);

@@ -17,7 +17,7 @@ struct mpath_login_phase {
 	struct work_struct work;
 	wait_queue_head_t wait;
 	struct mpath_buffer out;
-	struct mpath_buffer in;
+	struct mpath_receive in;
 	bool listening;			/* the work's own */
 	bool sending;
 	int received;			/* a length, or -1 */
@@ -61,9 +61,18 @@ static void free_buffer(struct mpath_scsi_lane *lane, struct mpath_buffer *buffe
 	buffer->data = NULL;
 }
 
-static void unsignalled_done(struct ib_cq *cq, struct ib_wc *wc)
+static int alloc_receive(struct mpath_scsi_lane *lane, struct mpath_receive *receive, size_t size,
+			 void (*done)(struct ib_cq *cq, struct ib_wc *wc))
 {
-	mpath_wc_failed(mpath_cq_lane(cq), wc);
+	int err = alloc_buffer(lane, &receive->message, size, DMA_FROM_DEVICE, done);
+
+	receive->sge = (struct ib_sge){
+		receive->message.dma, size, lane->core->pd->local_dma_lkey
+	};
+	receive->wr = (struct ib_recv_wr){
+		.wr_cqe = &receive->message.cqe, .sg_list = &receive->sge, .num_sge = 1,
+	};
+	return err;
 }
 
 static void free_lane(struct mpath_scsi_lane *lane)
@@ -72,47 +81,27 @@ static void free_lane(struct mpath_scsi_lane *lane)
 	struct mpath_top_lane *top = top_lane(lane);
 	unsigned int i;
 
+	mpath_pools_free(lane);
 	for (i = 0; i < MPATH_SCSI_SLOTS; i++) {
-		if (io->slots[i].mr)
-			ib_dereg_mr(io->slots[i].mr);
 		kfree(io->slots[i].hold);
 		free_buffer(lane, &io->slots[i].message);
 	}
 	for (i = 0; i < MPATH_SCSI_CONTROLS; i++)
 		free_buffer(lane, &lane->controls[i].message);
 	for (i = 0; i < MPATH_RECEIVES; i++)
-		free_buffer(lane, &io->receives[i]);
+		free_buffer(lane, &io->receives[i].message);
 	for (i = 0; i < MPATH_CHECKERS; i++)
 		kfree(top->check.checkers[i].page);
-	kfree_rcu(top, rcu);
+	kvfree_rcu(top, rcu);
 }
 
-/* A list of segments may be slower than one of pages, but is faster than a second copy. */
-static enum ib_mr_type mr_type(struct ib_device *device)
-{
-	bool swiotlb = !ib_uses_virt_dma(device) &&
-		       dma_max_mapping_size(device->dma_device) != SIZE_MAX;
-
-	return swiotlb && device->attrs.kernel_cap_flags & IBK_SG_GAPS_REG ? IB_MR_TYPE_SG_GAPS :
-									     IB_MR_TYPE_MEM_REG;
-}
-
-static int alloc_slot(struct mpath_scsi_lane *lane, unsigned int number, size_t max_bytes)
+static int alloc_slot(struct mpath_scsi_lane *lane, unsigned int number)
 {
 	struct mpath_slot *slot = &io_lane(lane)->slots[number];
-	struct ib_mr *mr;
 
 	slot->tag = number;
 	if (number >= MPATH_SCSI_RESERVED)
 		io_lane(lane)->free[io_lane(lane)->returned++] = number;
-	else
-		max_bytes = min_t(size_t, max_bytes, MPATH_LIST_SIZE);
-
-	mr = ib_alloc_mr(lane->core->pd, mr_type(lane->core->device),
-			 DIV_ROUND_UP(max_bytes, io_lane(lane)->mr_page_size) + 1);
-	if (IS_ERR(mr))
-		return PTR_ERR(mr);
-	slot->mr = mr;
 	slot->hold = kmalloc(sizeof(*slot->hold), GFP_KERNEL);
 	if (!slot->hold)
 		return -ENOMEM;
@@ -120,14 +109,16 @@ static int alloc_slot(struct mpath_scsi_lane *lane, unsigned int number, size_t 
 			    DMA_TO_DEVICE, mpath_slot_sent);
 }
 
-static int alloc_sends(struct mpath_scsi_lane *lane, size_t max_bytes, struct ib_mpath_why *why)
+static int alloc_sends(struct mpath_scsi_lane *lane, struct ib_mpath_why *why)
 {
 	bool takes_requests = lane->host->transport->encode && !ib_mpath_info(lane->core)->recovery;
 	int err = mpath_checkers_init(lane);
 	unsigned int i;
 
 	for (i = 0; !err && takes_requests && i < MPATH_SCSI_SLOTS; i++)
-		err = alloc_slot(lane, i, max_bytes);
+		err = alloc_slot(lane, i);
+	if (!err && takes_requests)
+		err = mpath_pools_fill(lane, MPATH_LIST_SIZE);
 	for (i = 0; !err && i < MPATH_SCSI_CONTROLS; i++)
 		err = alloc_buffer(lane, &lane->controls[i].message,
 				   lane->host->transport->message_size, DMA_TO_DEVICE,
@@ -138,17 +129,20 @@ static int alloc_sends(struct mpath_scsi_lane *lane, size_t max_bytes, struct ib
 /* The target is ready for requests. */
 static int lane_start(struct mpath_scsi_lane *lane, struct ib_mpath_why *why)
 {
+	struct mpath_receive *receives = io_lane(lane)->receives;
+	struct ib_recv_wr *chain = NULL;
 	unsigned int i;
 	bool alive;
 
-	for (i = 0; i < MPATH_RECEIVES; i++)
-		if (alloc_buffer(lane, &io_lane(lane)->receives[i], lane->receive_size,
-				 DMA_FROM_DEVICE, mpath_received))
+	for (i = 0; i < MPATH_RECEIVES; i++) {
+		if (alloc_receive(lane, &receives[i], lane->receive_size, mpath_received))
 			return ib_mpath_refuse(why, "out of memory");
+		mpath_receive_chain(lane, &receives[i], &chain);
+	}
 
 	alive = mpath_lane_enter(lane);
-	for (i = 0; alive && i < MPATH_RECEIVES; i++)
-		mpath_buffer_post(lane, &io_lane(lane)->receives[i]);
+	if (alive)
+		mpath_receives_post(lane, chain);
 	spin_lock_irq(&lane->lock);
 	lane->logged_in = alive;
 	spin_unlock_irq(&lane->lock);
@@ -179,8 +173,8 @@ static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	if (mpath_wc_failed(lane, wc))
 		return;
 	ib_mpath_replied(lane->core);
-	ib_dma_sync_single_for_cpu(lane->core->device, login->in.dma, login->in.size,
-				   DMA_FROM_DEVICE);
+	ib_dma_sync_single_for_cpu(lane->core->device, login->in.message.dma,
+				   login->in.message.size, DMA_FROM_DEVICE);
 	/* Pairs with mpath_scsi_login_recv(). */
 	smp_store_release(&login->received, wc->byte_len);
 	wake_up(&login->wait);
@@ -198,15 +192,19 @@ static int post(struct mpath_scsi_lane *lane, const void *message, size_t len)
 {
 	struct mpath_login_phase *login = &top_lane(lane)->login;
 	int err = mpath_lane_enter(lane) ? 0 : -ENODEV;
+	struct ib_recv_wr *chain = NULL;
 
 	if (!err && !login->listening) {
 		login->listening = true;
 		login->received = -1;
-		mpath_buffer_post(lane, &login->in);
+		mpath_receive_chain(lane, &login->in, &chain);
+		mpath_receives_post(lane, chain);
 	}
 	if (!err && message) {
 		login->sending = true;
+		spin_lock_irq(&lane->lock);
 		err = mpath_buffer_send(lane, &login->out, message, len);
+		spin_unlock_irq(&lane->lock);
 	}
 	mpath_lane_exit();
 	return err;
@@ -241,7 +239,7 @@ int mpath_scsi_login_recv(struct mpath_scsi_lane *lane, const void **message, un
 	if (len < 0)
 		return READ_ONCE(login->stop) ? -ENODEV : -ETIMEDOUT;
 	login->listening = false;
-	*message = login->in.data;
+	*message = login->in.message.data;
 	return len;
 }
 EXPORT_SYMBOL_GPL(mpath_scsi_login_recv);
@@ -249,7 +247,7 @@ EXPORT_SYMBOL_GPL(mpath_scsi_login_recv);
 static void free_login_buffers(struct mpath_scsi_lane *lane)
 {
 	free_buffer(lane, &top_lane(lane)->login.out);
-	free_buffer(lane, &top_lane(lane)->login.in);
+	free_buffer(lane, &top_lane(lane)->login.in.message);
 }
 
 static int log_in(struct mpath_scsi_lane *lane, struct ib_mpath_why *why)
@@ -259,7 +257,7 @@ static int log_in(struct mpath_scsi_lane *lane, struct ib_mpath_why *why)
 	int err;
 
 	if (alloc_buffer(lane, &login->out, transport->login_size, DMA_TO_DEVICE, send_done) ||
-	    alloc_buffer(lane, &login->in, transport->login_size, DMA_FROM_DEVICE, recv_done))
+	    alloc_receive(lane, &login->in, transport->login_size, recv_done))
 		return ib_mpath_refuse(why, "out of memory");
 	err = transport->log_in(lane, lane->state, why);
 	if (err == MPATH_SCSI_NO_SESSION) {
@@ -284,6 +282,20 @@ static void login_work(struct work_struct *work)
 	memalloc_noio_restore(flags);
 }
 
+/* What no request changes. */
+static void init_work_requests(struct mpath_scsi_lane *lane)
+{
+	struct mpath_io_lane *io = io_lane(lane);
+	struct mpath_send *send;
+
+	io->invalidate.opcode = IB_WR_LOCAL_INV;
+	for (send = io->batch.sends; send < io->batch.sends + MPATH_BATCH_SENDS; send++) {
+		send->wr.opcode = IB_WR_SEND;
+		send->wr.sg_list = send->sges;
+		send->sges[0].lkey = lane->core->pd->local_dma_lkey;
+	}
+}
+
 static int lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpath_login *login,
 			struct ib_mpath_why *why)
 {
@@ -300,26 +312,23 @@ static int lane_prepare(void *context, struct ib_mpath_lane *core, struct ib_mpa
 				       ib_mpath_adapter_limit(core->device) / SZ_1K,
 				       max_bytes / SZ_1K);
 
-	top = kzalloc(size_add(sizeof(*top), transport->lane_size), GFP_KERNEL);
+	top = kvzalloc(size_add(sizeof(*top), transport->lane_size), GFP_KERNEL);
 	if (!top)
 		return ib_mpath_refuse(why, "out of memory");
 	lane = &top->check.io.lun.base;
 	lane->core = core;
 	lane->host = host;
 	lane->max_probes = MPATH_SCSI_PROBES;
-	io_lane(lane)->mr_page_size = ib_mpath_mr_page_size(core->device);
-	io_lane(lane)->unsignalled.done = unsignalled_done;
-	io_lane(lane)->chain.invalidate.opcode = IB_WR_LOCAL_INV;
-	io_lane(lane)->chain.reg.wr = (struct ib_send_wr){
-		.opcode = IB_WR_REG_MR,
-		.wr_cqe = &io_lane(lane)->unsignalled,
-		.next = io_lane(lane)->chain.sends,
-	};
+	init_work_requests(lane);
+	/* TCP outlives the QP, and could deliver a whole write long after its hold had ended. */
+	io_lane(lane)->takes_immediates = transport->imm_len && !core->iwarp &&
+					  core->device->attrs.max_send_sge >= MPATH_IMM_SGES;
+	mpath_pools_init(lane);
 	spin_lock_init(&lane->lock);
 	INIT_WORK(&top->login.work, login_work);
 	init_waitqueue_head(&top->login.wait);
 
-	err = alloc_sends(lane, max_bytes, why);
+	err = alloc_sends(lane, why);
 	if (!err && transport->open)
 		err = transport->open(core, lane->state, why);
 	if (err) {
@@ -444,6 +453,7 @@ void mpath_ops_describe(struct mpath_scsi_transport *transport)
 		.login_phase = transport->log_in,
 		.log_out = transport->log_out ? lane_log_out : NULL,
 		.free = lane_free,
+		.polled = mpath_polled,
 		.price = mpath_lane_price,
 		.hooks = &mpath_recovery_hooks,
 		.recovery_due = transport->recovery_due,

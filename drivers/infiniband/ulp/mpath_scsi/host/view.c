@@ -5,7 +5,10 @@
 
 #include "host.h"
 
-#define QUEUE_DEPTH	128
+/* Tags take most of an idle disk's memory, so beyond this neighbouring CPUs share a queue. */
+#define MAX_QUEUES	IB_MPATH_MAX_LANES
+#define QUEUE_DEPTH	512		/* of each */
+#define MAX_DEPTH	(IB_MPATH_MAX_LANES * MPATH_SCSI_DEPTH)
 /* So that a LUN whose commands cannot be deferred, as under dm-multipath, leaves the rest some. */
 #define SPARE_TAGS	32
 
@@ -89,6 +92,9 @@ void mpath_view_describe(struct scsi_host_template *template, struct module *own
 		.name = module_name(owner),
 		.proc_name = module_name(owner),
 		.queuecommand = mpath_queuecommand,
+		.commit_rqs = mpath_commit,
+		.mq_poll = mpath_poll,
+		.map_queues = mpath_map_queues,
 		.slave_alloc = add_device,
 		.slave_configure = mpath_claim_lun,
 		.slave_destroy = remove_device,
@@ -125,7 +131,8 @@ struct mpath_scsi_view *mpath_view_alloc(struct mpath_scsi_transport *transport,
 	shost->max_cmd_len = MPATH_SCSI_MAX_CDB;
 	shost->max_sectors = MPATH_MAX_TRANSFER >> SECTOR_SHIFT;
 	shost->sg_tablesize = MPATH_MAX_TRANSFER / SZ_4K + 1;
-	shost->nr_hw_queues = num_online_cpus();
+	shost->nr_hw_queues = min_t(unsigned int, num_online_cpus(), MAX_QUEUES);
+	shost->nr_maps = HCTX_MAX_TYPES;
 	if (dropin)
 		shost->transportt = dropin->class;
 
@@ -133,10 +140,25 @@ struct mpath_scsi_view *mpath_view_alloc(struct mpath_scsi_transport *transport,
 	view->shost = shost;
 	view->dropin = dropin;
 	mutex_init(&view->mutex);
-	if (!mpath_handler_watch(view))
+	view->queues = kcalloc(shost->nr_hw_queues, sizeof(*view->queues), GFP_KERNEL);
+	if (view->queues && !mpath_handler_watch(view))
 		return view;
+	kfree(view->queues);
 	scsi_host_put(shost);
 	return NULL;
+}
+
+/*
+ * Once the Scsi_Host has been added. can_queue has then given each hardware queue its tags, and
+ * only limits the depth of a disk, which all the queues together can fill.
+ */
+void mpath_view_deepen(struct mpath_scsi_view *view, u32 limit)
+{
+	struct Scsi_Host *shost = view->shost;
+	u32 depth = min_t(u32, shost->nr_hw_queues * QUEUE_DEPTH, MAX_DEPTH);
+
+	shost->can_queue = max_t(int, shost->can_queue, depth);
+	shost->cmd_per_lun = min_not_zero(depth, limit);
 }
 
 /* Before it has a disk. */
@@ -172,6 +194,7 @@ void mpath_view_detach(struct mpath_scsi_view *view)
 void mpath_view_free(struct mpath_scsi_view *view)
 {
 	mpath_handler_unwatch(view);
+	kfree(view->queues);
 	kfree(view->link);
 	kfree_sensitive(view->target);
 	scsi_host_put(view->shost);

@@ -99,7 +99,8 @@ int mpath_bounce_map(struct mpath_scsi_lane *lane, struct mpath_slot *slot, stru
 		      dev_name(&device->dev));
 
 	/* They fit, so the driver lacks memory of its own, as hns may. */
-	if (ib_map_mr_sg(slot->mr, copy, nents, NULL, io_lane(lane)->mr_page_size) != nents)
+	if (ib_map_mr_sg(slot->region->reg.mr, copy, nents, NULL, io_lane(lane)->pools.page_size) !=
+	    nents)
 		return -EBUSY;
 	return 0;
 }

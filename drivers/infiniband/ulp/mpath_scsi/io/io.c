@@ -2,11 +2,11 @@
 /*
  * The fast path, in the order in which a command takes it.
  *
- * A slot's work requests are REG_MR and SEND, and LOCAL_INV after the reply unless the
- * target has done that. A command that succeeded completes once that is posted, as with
- * ib_srp; after anything else the target may still be moving data, so it waits for it.
- * A small write may be SENDs alone, and waits for the last, since the adapter may read the
- * data again until then. Of the other sends, just enough are signalled to empty the queue.
+ * A small request is one SEND. A larger one has a REG_MR before that, and a LOCAL_INV after the
+ * reply unless the target has done that. A command that succeeded completes once that is posted,
+ * as with ib_srp; after anything else the target may still be moving data, so it waits for it.
+ * A write whose pages go inside its SENDs waits for the last, since the adapter may read them
+ * again until then. Of the other sends, just enough are signalled to empty the queue.
  */
 #include "io.h"
 
@@ -16,9 +16,17 @@
 static_assert(MPATH_SCSI_SLOTS < GENERATION);
 static_assert((U8_MAX + 1) % MPATH_SCSI_DEPTH == 0);
 
+static __always_inline int dispatch(struct mpath_task *task, unsigned long lanes,
+				    struct mpath_scsi_queue *queue, bool more);
+
 int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 {
 	struct mpath_task *task = scsi_cmd_priv(scmd);
+	struct request *rq = scsi_cmd_to_rq(scmd);
+	struct mpath_scsi_view *view = shost_priv(shost);
+	u16 number = rq->mq_hctx->queue_num;
+	struct mpath_scsi_queue *queue = &view->queues[number];
+	bool more = !(scmd->flags & SCMD_LAST);
 	u32 len = scsi_bufflen(scmd);
 
 	*task = (struct mpath_task){
@@ -35,6 +43,8 @@ int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 		.sense = scmd->sense_buffer,
 		.began = jiffies,
 		.ours = true,
+		.polled = rq->cmd_flags & REQ_POLLED,
+		.plain = !blk_rq_is_passthrough(rq),
 	};
 
 	if (unlikely(mpath_task_host(task)->readonly) && mpath_readonly_refuses(scmd)) {
@@ -44,10 +54,12 @@ int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 	} else if (unlikely(mpath_fence_check(task) != MPATH_PASS) && !mpath_is_replay(scmd)) {
 		mpath_withhold(task);
 	} else if (unlikely(mpath_reserves(scmd->cmnd) || scmd->cmnd[0] == REPORT_LUNS ||
-			    mpath_dispatch(task, READ_ONCE(mpath_task_lun(task)->lanes.best),
-					   false))) {
+			    dispatch(task, READ_ONCE(mpath_task_lun(task)->lanes.best), queue,
+				     more))) {
 		mpath_park(task);
 	}
+	if (!more && unlikely(READ_ONCE(queue->unrung)))
+		mpath_commit(shost, number);
 	return 0;
 }
 
@@ -65,16 +77,47 @@ unsigned long mpath_lanes_for(const struct mpath_task *task)
 								      READ_ONCE(lanes->reachable);
 }
 
+static int post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number);
+
+static void note_polled(struct mpath_scsi_lane *lane, const struct mpath_task *task)
+{
+	unsigned long *polled = &mpath_task_queue(task)->polled;
+
+	/* Pairs with mpath_poll(). */
+	smp_mb();
+	if (!test_bit(lane->core->index, polled))
+		set_bit(lane->core->index, polled);
+}
+
+/* Rings the lane's doorbell, or leaves that to one of the @more requests that will follow. */
+static __always_inline void ring_or_wait(struct mpath_scsi_lane *lane,
+					 struct mpath_scsi_queue *queue, bool more)
+{
+	const struct mpath_batch *batch = &io_lane(lane)->batch;
+	unsigned int index = lane->core->index;
+
+	if (more && batch->nr_sends < MPATH_BATCH && batch->bytes < MPATH_BATCH_BYTES) {
+		if (!test_bit(index, &queue->unrung))
+			set_bit(index, &queue->unrung);
+		return;
+	}
+	mpath_batch_ring(lane);
+	if (queue && unlikely(test_bit(index, &queue->unrung)))
+		clear_bit(index, &queue->unrung);
+}
+
 /*
  * Returns 0 if a lane has the command, -EBUSY if none has room, or -EINVAL if none ever will.
- * Unless the lanes are @checked already, it returns -EAGAIN at one whose match has lapsed.
+ * For one that comes straight from its @queue, it returns -EAGAIN at a lane whose match has lapsed.
  */
-int mpath_dispatch(struct mpath_task *task, unsigned long lanes, bool checked)
+static __always_inline int dispatch(struct mpath_task *task, unsigned long lanes,
+				    struct mpath_scsi_queue *queue, bool more)
 {
 	struct ib_mpath_group *group = mpath_task_host(task)->group;
+	unsigned long begun = queue ? READ_ONCE(queue->unrung) & lanes : 0, flags;
 	const struct mpath_lun *lun = mpath_task_lun(task);
+	struct mpath_scsi_lane *lane;
 	struct ib_mpath_lane *core;
-	unsigned long flags;
 	int err = -EBUSY;
 	u32 len;
 
@@ -82,14 +125,21 @@ int mpath_dispatch(struct mpath_task *task, unsigned long lanes, bool checked)
 		return -EINVAL;
 	len = task->request.len;
 	rcu_read_lock();
-	while (err == -EBUSY && (core = ib_mpath_pick_room(group, lanes, len))) {
-		struct mpath_scsi_lane *lane = core->context;
+	for (; err == -EBUSY; begun = 0) {
+		/* A batch keeps to its lane. */
+		core = begun ? ib_mpath_pick_room(group, begun, len) : NULL;
+		core = core ?: ib_mpath_pick_room(group, lanes, len);
+		if (unlikely(!core))
+			break;
+		lane = core->context;
 
 		/* Look again: its index may have passed to a new lane since we read the mask. */
 		spin_lock_irqsave(&lane->lock, flags);
 		if (likely(READ_ONCE(lun->lanes.reachable) & BIT(core->index)))
-			err = likely(checked || mpath_match_holds(lun, lane)) ?
-			      mpath_post(lane, task, MPATH_SLOT_ANY) : -EAGAIN;
+			err = likely(!queue || mpath_match_holds(lun, lane)) ?
+			      post(lane, task, MPATH_SLOT_ANY) : -EAGAIN;
+		if (likely(!err))
+			ring_or_wait(lane, queue, more);
 		spin_unlock_irqrestore(&lane->lock, flags);
 		if (err)
 			ib_mpath_done(core, len, false);
@@ -99,118 +149,70 @@ int mpath_dispatch(struct mpath_task *task, unsigned long lanes, bool checked)
 	return err;
 }
 
-static __always_inline void unmap_data(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
-				       struct mpath_task *task)
+/* For a task that has waited, on lanes that have been checked. */
+int mpath_dispatch(struct mpath_task *task, unsigned long lanes)
 {
-	if (likely(slot->mapping == MPATH_MAPPED))
-		ib_dma_unmap_sg(lane->core->device, task->sg, task->nents, task->request.dir);
-	else if (slot->mapping == MPATH_BOUNCED)
-		mpath_bounce_unmap(lane, slot, task);
-	slot->mapping = MPATH_UNMAPPED;
+	return dispatch(task, lanes, NULL, false);
 }
 
-/* One MR covers the data. A mapping fails while swiotlb or the IOMMU is full. */
-static int map_data(struct mpath_scsi_lane *lane, struct mpath_slot *slot, struct mpath_task *task,
-		    struct ib_reg_wr *reg)
+/* Adds the next @room bytes of the data to a send. */
+static void add_data(struct mpath_send *send, struct scatterlist **sg, u32 *offset, u32 room)
 {
-	struct mpath_scsi_request *request = &task->request;
-	struct ib_mr *mr = slot->mr;
-	int nents, err;
+	u32 step;
 
-	if (request->dir != DMA_TO_DEVICE && request->dir != DMA_FROM_DEVICE)
-		return -EINVAL;
-	nents = ib_dma_map_sg_attrs(lane->core->device, task->sg, task->nents, request->dir,
-				    DMA_ATTR_NO_WARN);
-	if (nents <= 0)
-		return -EBUSY;
-	slot->mapping = MPATH_MAPPED;
-	if (request->imm_len)
-		return 0;
-
-	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
-	if (unlikely(ib_map_mr_sg(mr, task->sg, nents, NULL, io_lane(lane)->mr_page_size) !=
-		     nents)) {
-		err = mpath_bounce_map(lane, slot, task);
-		if (err)
-			return err;
+	for (; room; room -= step, *offset += step) {
+		if (*offset == sg_dma_len(*sg)) {
+			*sg = sg_next(*sg);
+			*offset = 0;
+		}
+		step = min(room, sg_dma_len(*sg) - *offset);
+		send->sges[send->wr.num_sge++] = (struct ib_sge){
+			sg_dma_address(*sg) + *offset, step, send->sges[0].lkey
+		};
 	}
-	if (mr->length < request->len)
-		return -EINVAL;
-
-	request->addr = mr->iova;
-	request->rkey = mr->rkey;
-	reg->mr = mr;
-	reg->key = mr->rkey;
-	reg->access = request->dir == DMA_TO_DEVICE ? IB_ACCESS_REMOTE_READ :
-		      IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE;
-	return 0;
 }
 
-/* The block layer sees to this; the SGEs of immediate data would overflow if it ever did not. */
-static bool in_whole_pages(const struct mpath_task *task)
-{
-	struct scatterlist *sg;
-	int i;
-
-	if (task->request.len > MPATH_SCSI_MAX_SENDS * MPATH_SCSI_MAX_IMM)
-		return false;
-	for_each_sg(task->sg, sg, task->nents - 1, i)
-		if (i && sg->length < SZ_4K)
-			return false;
-	return true;
-}
-
-static u32 choose_imm_len(struct mpath_scsi_lane *lane, const struct mpath_task *task)
-{
-	const struct mpath_scsi_transport *transport = lane->host->transport;
-	u32 imm_len;
-
-	if (!transport->imm_len || task->request.dir != DMA_TO_DEVICE ||
-	    lane->core->device->attrs.max_send_sge < MPATH_IMM_SGES)
-		return 0;
-	/* TCP outlives the QP, and could deliver a whole write long after its hold had ended. */
-	if (lane->core->iwarp)
-		return 0;
-	/* A backstore may fail such a write, and only a disk's can be sent again. */
-	if (task->scmd && unlikely(READ_ONCE(io_lun(mpath_task_lun(task))->whole_pages) ||
-				   !mpath_is_disk(task->scmd->device)))
-		return 0;
-	imm_len = transport->imm_len(lane->state, task->request.len);
-	return imm_len && in_whole_pages(task) ? imm_len : 0;
-}
-
-/* A SEND for each message of @len bytes, with its share of the data. Returns the last. */
-static struct ib_send_wr *chain_sends(struct mpath_scsi_lane *lane, const struct mpath_slot *slot,
-				      size_t len)
+/* Queues a SEND for each message of @len bytes, with its share of the data. */
+static void queue_sends(struct mpath_scsi_lane *lane, const struct mpath_slot *slot, size_t len)
 {
 	const struct mpath_scsi_request *request = &slot->task->request;
-	u32 left = request->imm_len ? request->len : 0, offset = 0, room, step;
-	u32 lkey = lane->core->pd->local_dma_lkey;
-	struct ib_send_wr *send = io_lane(lane)->chain.sends;
+	u32 left = request->imm_len ? request->len : 0, offset = 0, room;
+	struct mpath_batch *batch = &io_lane(lane)->batch;
 	struct scatterlist *sg = slot->task->sg;
-	struct ib_sge *sge = io_lane(lane)->chain.sges;
 	u64 message = slot->message.dma;
+	struct mpath_send *send;
 
-	for (;; send->next = send + 1, send++, message += len) {
-		*send = (struct ib_send_wr){
-			.opcode = IB_WR_SEND,
-			.wr_cqe = &io_lane(lane)->unsignalled,
-			.sg_list = sge,
-		};
-		*sge++ = (struct ib_sge){ message, len, lkey };
-		for (room = min(left, request->imm_len); room; room -= step, left -= step) {
-			if (offset == sg_dma_len(sg)) {
-				sg = sg_next(sg);
-				offset = 0;
-			}
-			step = min(room, sg_dma_len(sg) - offset);
-			*sge++ = (struct ib_sge){ sg_dma_address(sg) + offset, step, lkey };
-			offset += step;
-		}
-		send->num_sge = sge - send->sg_list;
-		if (!left)
-			return send;
-	}
+	do {
+		send = &batch->sends[batch->nr_sends++];
+		send->wr.wr_cqe = &io_lane(lane)->pools.unsignalled;
+		send->wr.send_flags = 0;
+		send->wr.num_sge = 1;
+		send->sges[0].addr = message;
+		send->sges[0].length = len;
+		room = min(left, request->imm_len);
+		add_data(send, &sg, &offset, room);
+		mpath_lane_queue(lane, &send->wr);
+		lane->posted++;
+		message += len;
+		left -= room;
+	} while (left);
+}
+
+/* Sends complete in order, so one completion serves all of a batch that want one. */
+static void signal_send(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
+{
+	struct mpath_io_lane *io = io_lane(lane);
+	struct mpath_batch *batch = &io->batch;
+
+	slot->covers = batch->signalled;
+	if (slot->covers)
+		batch->signal->send_flags = 0;
+	batch->signalled = slot;
+	batch->signal = lane->last_unsent;
+	batch->signal->wr_cqe = &slot->message.cqe;
+	batch->signal->send_flags = IB_SEND_SIGNALED;
+	slot->position = lane->posted;
+	io->signalled = lane->posted;
 }
 
 static struct mpath_slot *find_slot(struct mpath_scsi_lane *lane, int number)
@@ -226,23 +228,28 @@ static struct mpath_slot *find_slot(struct mpath_scsi_lane *lane, int number)
 		spare = 0;
 	}
 	if ((u8)(io->returned - io->taken) <= spare ||
-	    io->posted - READ_ONCE(io->retired) >= MPATH_BACKLOG)
+	    lane->posted - READ_ONCE(lane->retired) >= MPATH_BACKLOG)
 		return NULL;
 	return &io->slots[io->free[io->taken % MPATH_SCSI_DEPTH]];
 }
 
-/* Sends a task that has been counted against the lane. Returns as mpath_dispatch() does. */
-int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number)
+static void count_request(struct mpath_scsi_lane *lane, const struct mpath_task *task, int change)
 {
-	struct mpath_io_lane *io = io_lane(lane);
+	if (likely(!task->polled))
+		ib_mpath_await(lane->core, change);
+	else
+		WRITE_ONCE(io_lane(lane)->polled, io_lane(lane)->polled + change);
+}
+
+/* Puts a task in a slot, and its work requests in the lane's batch. */
+static int post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number)
+{
 	const struct mpath_scsi_transport *transport = lane->host->transport;
 	struct ib_device *device = lane->core->device;
-	bool has_data = task->request.dir != DMA_NONE, has_key;
-	struct mpath_chain *chain = &io->chain;
-	size_t size = mpath_slot_size(transport);
-	struct ib_send_wr *last;
+	struct mpath_io_lane *io = io_lane(lane);
+	struct mpath_batch *batch = &io->batch;
 	struct mpath_slot *slot;
-	int len;
+	int len = 0;
 
 	lockdep_assert_held(&lane->lock);
 	slot = find_slot(lane, number);
@@ -251,40 +258,55 @@ int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number
 
 	/* Above the slot's number is a generation, so that no old reply fits a new command. */
 	slot->tag = (slot->tag + GENERATION) & ~MPATH_SCSI_CONTROL_TAG;
+	slot->answered = false;
+	slot->filled = false;
+	slot->abort_sent = false;
 	task->request.tag = slot->tag;
 	task->request.reserved = number != MPATH_SLOT_ANY;
-	task->request.imm_len = choose_imm_len(lane, task);
-	has_key = has_data && !task->request.imm_len;
+	task->request.imm_len = 0;
 
-	ib_dma_sync_single_for_cpu(device, slot->message.dma, size, DMA_TO_DEVICE);
-	len = has_data ? map_data(lane, slot, task, &chain->reg) : 0;
+	ib_dma_sync_single_for_cpu(device, slot->message.dma, slot->message.size, DMA_TO_DEVICE);
+	if (task->request.dir != DMA_NONE)
+		len = mpath_data_map(lane, slot, task);
 	len = len ?: transport->encode(lane->state, &task->request, slot->message.data);
 	if (unlikely(len < 0)) {
-		unmap_data(lane, slot, task);
+		mpath_data_unmap(lane, slot, task);
 		return len;
 	}
-	ib_dma_sync_single_for_device(device, slot->message.dma, size, DMA_TO_DEVICE);
+	ib_dma_sync_single_for_device(device, slot->message.dma, slot->message.size, DMA_TO_DEVICE);
 
 	io->taken += MPATH_SCSI_SLOT(slot->tag) >= MPATH_SCSI_RESERVED;
 	slot->task = task;
-	slot->answered = false;
-	slot->abort_sent = false;
 	task->sent = jiffies;
 	WRITE_ONCE(task->lane, lane);
+	count_request(lane, task, 1);
+	if (unlikely(task->polled))
+		note_polled(lane, task);
 
-	last = chain_sends(lane, slot, len);
-	io->posted += has_key + (last - chain->sends) + 1;
-	slot->sending = task->request.imm_len || task->request.reserved ||
-			io->posted - io->signalled >= SIGNAL_EVERY;
-	if (slot->sending) {
-		slot->position = io->posted;
-		io->signalled = io->posted;
-		last->wr_cqe = &slot->message.cqe;
-		last->send_flags = IB_SEND_SIGNALED;
+	if (!lane->unsent)
+		memset(batch, 0, offsetof(struct mpath_batch, signal));
+	batch->requests++;
+	batch->bytes += task->request.len;
+	if (slot->region && slot->mapping != MPATH_COPIED) {
+		mpath_lane_queue(lane, &slot->region->reg.wr);
+		slot->region->position = ++lane->posted;
 	}
-	/* If this fails the lane dies, and gives the task back like any other. */
-	mpath_lane_send(lane, has_key ? &chain->reg.wr : chain->sends);
+	queue_sends(lane, slot, len);
+	slot->sending = task->request.imm_len || task->request.reserved ||
+			lane->posted - io->signalled >= SIGNAL_EVERY;
+	if (slot->sending)
+		signal_send(lane, slot);
 	return 0;
+}
+
+/* Sends a task that has been counted against the lane. Returns as mpath_dispatch() does. */
+int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int number)
+{
+	int err = post(lane, task, number);
+
+	if (!err)
+		mpath_batch_ring(lane);
+	return err;
 }
 
 /* The slot whose request has this tag and no answer yet, if there is one. */
@@ -300,19 +322,14 @@ struct mpath_slot *mpath_slot_of(struct mpath_scsi_lane *lane, u32 tag)
 	return slot->task && slot->tag == tag && !slot->answered ? slot : NULL;
 }
 
-static bool has_live_key(const struct mpath_slot *slot)
-{
-	return slot->mapping != MPATH_UNMAPPED && !slot->task->request.imm_len;
-}
-
 static void invalidate(struct mpath_scsi_lane *lane, struct mpath_slot *slot, bool wait)
 {
-	struct ib_send_wr *wr = &io_lane(lane)->chain.invalidate;
+	struct ib_send_wr *wr = &io_lane(lane)->invalidate;
 
-	wr->ex.invalidate_rkey = slot->mr->rkey;
-	wr->wr_cqe = wait ? &slot->message.cqe : &io_lane(lane)->unsignalled;
+	wr->ex.invalidate_rkey = slot->region->reg.key;
+	wr->wr_cqe = wait ? &slot->message.cqe : &io_lane(lane)->pools.unsignalled;
 	wr->send_flags = wait ? IB_SEND_SIGNALED : 0;
-	io_lane(lane)->posted++;
+	slot->region->position = ++lane->posted;
 	/* If this fails the lane dies, and the key with it, before the task comes back. */
 	slot->sending += mpath_lane_send(lane, wr) || wait;
 }
@@ -325,7 +342,7 @@ static inline bool slot_answered(struct mpath_scsi_lane *lane, struct mpath_slot
 	slot->answered = true;
 	if (lane->host->transport->ended)
 		lane->host->transport->ended(lane->state, &slot->task->request, reply);
-	if (has_live_key(slot) && !key_is_dead)
+	if (slot->region && mpath_data_answered(lane, slot, key_is_dead))
 		invalidate(lane, slot, slot->task->result || slot->task->resid);
 	return !slot->sending;
 }
@@ -336,10 +353,10 @@ static inline struct mpath_task *vacate(struct mpath_scsi_lane *lane, struct mpa
 	struct mpath_task *task = slot->task;
 
 	lockdep_assert_held(&lane->lock);
-	unmap_data(lane, slot, task);
+	mpath_data_unmap(lane, slot, task);
+	count_request(lane, task, -1);
 	WRITE_ONCE(task->lane, NULL);
 	slot->task = NULL;
-	/* To the back, so that a key comes round again as late as it can. */
 	if (MPATH_SCSI_SLOT(slot->tag) >= MPATH_SCSI_RESERVED)
 		io_lane(lane)->free[io_lane(lane)->returned++ % MPATH_SCSI_DEPTH] =
 			MPATH_SCSI_SLOT(slot->tag);
@@ -385,8 +402,8 @@ void mpath_scsi_replied(struct mpath_scsi_lane *lane, const struct mpath_scsi_re
 	} else if (unlikely(reply->resid > slot->task->request.len)) {
 		ib_mpath_lane_fail(lane->core, "a reply's residual is larger than its request");
 	} else if (invalidation &&
-		   unlikely(!lane->host->transport->invalidates || !has_live_key(slot) ||
-			    invalidation->ex.invalidate_rkey != slot->mr->rkey)) {
+		   unlikely(!lane->host->transport->invalidates || !slot->region ||
+			    invalidation->ex.invalidate_rkey != slot->region->reg.key)) {
 		ib_mpath_lane_fail(lane->core, "a reply invalidated a key that is not its own");
 	} else {
 		io_lane(lane)->invalidation = NULL;
@@ -405,36 +422,52 @@ EXPORT_SYMBOL_GPL(mpath_scsi_replied);
 
 void mpath_received(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct mpath_buffer *buffer = container_of(wc->wr_cqe, struct mpath_buffer, cqe);
+	struct mpath_receive *receive = container_of(wc->wr_cqe, struct mpath_receive, message.cqe);
 	struct mpath_scsi_lane *lane = mpath_cq_lane(cq);
 
 	if (mpath_wc_failed(lane, wc))
 		return;
 	ib_mpath_replied(lane->core);
-	ib_dma_sync_single_for_cpu(lane->core->device, buffer->dma, wc->byte_len, DMA_FROM_DEVICE);
+	ib_dma_sync_single_for_cpu(lane->core->device, receive->message.dma, wc->byte_len,
+				   DMA_FROM_DEVICE);
 	io_lane(lane)->invalidation = wc->wc_flags & IB_WC_WITH_INVALIDATE ? wc : NULL;
-	lane->host->transport->receive(lane, lane->state, buffer->data, wc->byte_len);
+	lane->host->transport->receive(lane, lane->state, receive->message.data, wc->byte_len);
 	if (unlikely(io_lane(lane)->invalidation))
 		mpath_scsi_lane_fail(lane, "the target invalidated a key out of turn");
-	mpath_buffer_post(lane, buffer);
-	/* Any message may have brought credit. */
-	mpath_unpark(lane->host);
+	mpath_receive_chain(lane, receive, &io_lane(lane)->received);
 }
 
 /* The flags need no lock here: only this lane's handlers write them while it has a task. */
 void mpath_slot_sent(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct mpath_slot *slot = container_of(wc->wr_cqe, struct mpath_slot, message.cqe);
+	struct mpath_slot *slot = container_of(wc->wr_cqe, struct mpath_slot, message.cqe), *next;
 	struct mpath_scsi_lane *lane = mpath_cq_lane(cq);
+	bool is_send = wc->opcode == IB_WC_SEND;
 
 	if (mpath_wc_failed(lane, wc))
 		return;
-	if (wc->opcode == IB_WC_SEND) {
-		WRITE_ONCE(io_lane(lane)->retired, slot->position);
+	if (is_send) {
+		WRITE_ONCE(lane->retired, slot->position);
 		ib_mpath_sent(lane->core);
 	}
-	if (!--slot->sending && slot->answered)
-		mpath_ended(lane, mpath_slot_release(lane, slot));
+	for (; slot; slot = next) {
+		next = is_send ? slot->covers : NULL;
+		if (!--slot->sending && slot->answered)
+			mpath_ended(lane, mpath_slot_release(lane, slot));
+	}
+}
+
+/* After the handlers of a few completions, any of which may have made room. */
+void mpath_polled(struct ib_mpath_lane *core)
+{
+	struct mpath_scsi_lane *lane = core->context;
+	struct mpath_io_lane *io = io_lane(lane);
+
+	if (likely(io->received))
+		mpath_receives_post(lane, io->received);
+	io->received = NULL;
+	if (unlikely(READ_ONCE(io->pools.keyless)))
+		mpath_pools_register(lane);
 	mpath_unpark(lane->host);
 }
 
@@ -489,7 +522,7 @@ void mpath_complete(struct mpath_task *task)
 	scsi_set_resid(scmd, task->resid + (scsi_bufflen(scmd) - task->request.len));
 	if (unlikely(mpath_task_host(task)->readonly))
 		mpath_readonly_show(scmd);
-	if (likely(!blk_rq_is_passthrough(scsi_cmd_to_rq(scmd))))
+	if (likely(task->plain))
 		ib_mpath_request_ended(mpath_task_host(task)->group, task->began,
 				       host_byte(task->result) == DID_TRANSPORT_FAILFAST);
 	/* Lets mpath_eh_abort() wait until we have really let go. */

@@ -11,16 +11,21 @@
 
 #include "../lun/lun.h"
 #include "../spc/transfer.h"
+#include "pool.h"
 
 #define MPATH_MAX_TRANSFER SZ_1M
 #define MPATH_IMM_SGES	(1 + MPATH_SCSI_MAX_IMM / SZ_4K + 1)	/* a header, and pages */
 /* Work requests that a send queue may hold before it takes no further command. */
-#define MPATH_BACKLOG	(3 * MPATH_SCSI_DEPTH)
+#define MPATH_BACKLOG	(3 * MPATH_SCSI_DEPTH / 2)
+/* What one doorbell is for, at most. A larger batch goes on to another lane. */
+#define MPATH_BATCH	8
+#define MPATH_BATCH_BYTES SZ_64K
+#define MPATH_BATCH_SENDS (MPATH_BATCH - 1 + MPATH_SCSI_MAX_SENDS)
 #define MPATH_ID_SIZE	SZ_1K		/* of the data for VPD page 0x83 */
 #define MPATH_TICK	(HZ / 10)	/* of the host's timer */
 #define MPATH_HUNG	(2 * HZ)	/* a query of ours that is late by this much hangs */
-/* One for each request and control, and some for what the target sends unasked. */
-#define MPATH_RECEIVES	(MPATH_SCSI_SLOTS + MPATH_SCSI_CONTROLS + 4)
+/* For each request and control, those not yet posted again, and what the target sends unasked. */
+#define MPATH_RECEIVES	(MPATH_SCSI_SLOTS + MPATH_SCSI_CONTROLS + IB_MPATH_POLL_BATCH + 4)
 
 /* The reserved slots come first. */
 enum {
@@ -54,6 +59,8 @@ struct mpath_task {
 	unsigned long waiting_since;
 	enum mpath_wait waits;		/* under host->lock; see enlist() and unlist() */
 	bool ours;			/* from queuecommand to scsi_done() */
+	bool polled;			/* its application polls for it */
+	bool plain;			/* it is the disk driver's, and no passthrough */
 	bool finished;			/* only the fence keeps it */
 	bool uncounted;			/* the core no longer counts it; under its lane's lock */
 	u64 doubt;			/* under fence=strict, it waits for the holds so marked */
@@ -70,6 +77,7 @@ enum mpath_mapping {
 	MPATH_UNMAPPED,
 	MPATH_MAPPED,			/* the adapter has the task's own data */
 	MPATH_BOUNCED,			/* it has the slot's copy */
+	MPATH_COPIED,			/* it has the buffer of the slot's region */
 } __packed;
 
 struct mpath_slot {
@@ -77,21 +85,28 @@ struct mpath_slot {
 	struct mpath_task *task;
 	u32 tag;
 	u32 position;			/* of its send in the queue, if that is one */
-	struct ib_mr *mr;
+	struct mpath_slot *covers;	/* one before it, whose send's completion is left out */
+	struct mpath_region *region;	/* that its data is registered in or copied to, or NULL */
 	struct mpath_hold *hold;	/* ready, so that a lane's death needs no memory */
 	struct scatterlist *copy;
 	enum mpath_mapping mapping;
 	bool answered;
+	bool filled;			/* the target has written all of that buffer */
 	u8 sending;			/* signalled work requests that have yet to complete */
 	bool abort_sent;
 };
 
-/* The work requests that send one request. On the stack they would be zeroed each time. */
-struct mpath_chain {
-	struct ib_reg_wr reg;
-	struct ib_send_wr invalidate;
-	struct ib_send_wr sends[MPATH_SCSI_MAX_SENDS];
-	struct ib_sge sges[MPATH_SCSI_MAX_SENDS * MPATH_IMM_SGES];
+/* The requests that wait for a lane's doorbell. It is stale unless lane->unsent is set. */
+struct mpath_batch {
+	unsigned int requests;
+	unsigned int bytes;
+	unsigned int nr_sends;
+	struct mpath_slot *signalled;	/* the last that wants a completion, or NULL ... */
+	struct ib_send_wr *signal;	/* ... and its send */
+	struct mpath_send {
+		struct ib_send_wr wr;
+		struct ib_sge sges[MPATH_IMM_SGES];
+	} sends[MPATH_BATCH_SENDS];
 };
 
 enum mpath_abort_state {
@@ -106,14 +121,15 @@ struct mpath_io_lane {
 	u8 taken;
 	u8 returned;
 	u8 spare;			/* of those, kept for a query; under host->lock */
-	u32 mr_page_size;		/* set once */
-	struct ib_cqe unsignalled;
-	u32 posted;			/* work requests of slots; of those, up to ... */
-	u32 signalled;			/* ... the last that will be reported ... */
-	u32 retired;			/* ... and the last that has been; the handlers' */
-	struct mpath_chain chain;
+	bool takes_immediates;		/* set once */
+	unsigned int polled;		/* requests; pollers peek without the lock */
+	u32 signalled;			/* the last work request that will be reported */
+	struct ib_send_wr invalidate;
+	struct mpath_batch batch;
+	struct mpath_pools pools;
 	struct mpath_slot slots[MPATH_SCSI_SLOTS];
-	struct mpath_buffer receives[MPATH_RECEIVES];	/* these two are the handlers' */
+	struct mpath_receive receives[MPATH_RECEIVES];	/* these three are the handlers' */
+	struct ib_recv_wr *received;	/* a chain, to be posted again */
 	const struct ib_wc *invalidation;	/* came with the message in hand */
 	u32 carried[2];			/* the most bytes in a command, in and out; the handlers' */
 	struct mpath_task abort;
@@ -197,6 +213,13 @@ static inline struct mpath_lun *mpath_task_lun(const struct mpath_task *task)
 	return task->scmd->device->hostdata;
 }
 
+static inline struct mpath_scsi_queue *mpath_task_queue(const struct mpath_task *task)
+{
+	unsigned int number = scsi_cmd_to_rq(task->scmd)->mq_hctx->queue_num;
+
+	return &mpath_view_of(task->scmd->device)->queues[number];
+}
+
 static inline struct mpath_scsi_host *mpath_task_host(const struct mpath_task *task)
 {
 	return mpath_task_lun(task)->host;
@@ -232,10 +255,18 @@ static inline size_t mpath_slot_size(const struct mpath_scsi_transport *transpor
 	return transport->message_size * (transport->max_sends ?: 1);
 }
 
+/* If this fails the lane dies, and gives its tasks back like any others. */
+static inline void mpath_batch_ring(struct mpath_scsi_lane *lane)
+{
+	WRITE_ONCE(ib_mpath_info(lane->core)->batch, io_lane(lane)->batch.requests);
+	mpath_lane_ring(lane);
+}
+
 /* io.c */
 int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd);
 unsigned long mpath_lanes_for(const struct mpath_task *task);
-int mpath_dispatch(struct mpath_task *task, unsigned long lanes, bool checked);
+int mpath_dispatch(struct mpath_task *task, unsigned long lanes);
+void mpath_polled(struct ib_mpath_lane *core);
 int mpath_post(struct mpath_scsi_lane *lane, struct mpath_task *task, int slot);
 struct mpath_slot *mpath_slot_of(struct mpath_scsi_lane *lane, u32 tag);
 bool mpath_slot_aborted(struct mpath_scsi_lane *lane, struct mpath_slot *slot);
@@ -245,6 +276,17 @@ void mpath_slot_sent(struct ib_cq *cq, struct ib_wc *wc);
 void mpath_ended(struct mpath_scsi_lane *lane, struct mpath_task *task);
 void mpath_finish(struct mpath_task *task);
 void mpath_complete(struct mpath_task *task);
+
+/* data.c */
+int mpath_data_map(struct mpath_scsi_lane *lane, struct mpath_slot *slot, struct mpath_task *task);
+bool mpath_data_answered(struct mpath_scsi_lane *lane, struct mpath_slot *slot, bool key_is_dead);
+void mpath_data_unmap(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
+		      struct mpath_task *task);
+
+/* queue.c */
+void mpath_commit(struct Scsi_Host *shost, u16 queue);
+int mpath_poll(struct Scsi_Host *shost, unsigned int queue);
+void mpath_map_queues(struct Scsi_Host *shost);
 
 /* bounce.c */
 int mpath_bounce_map(struct mpath_scsi_lane *lane, struct mpath_slot *slot,

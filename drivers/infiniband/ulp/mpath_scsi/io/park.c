@@ -15,7 +15,7 @@
 /* As for the midlayer's own INQUIRY: the scan has other LUNs to find. */
 #define PROBE_TIMEOUT	(20 * HZ)
 /* Beyond this many, commands that will wait for long give their tags back. */
-#define MAX_WAITING	MPATH_SCSI_DEPTH
+#define MAX_WAITING	64
 #define INTERNAL_FAILURE 0x44
 
 /* One round of offers to the lanes. */
@@ -161,7 +161,7 @@ static bool offer(struct round *round, struct mpath_task *task)
 		 ib_mpath_stripe_set(host->group);
 	lanes = wanted & round->matched ?: mpath_recheck_lanes(lun, wanted);
 	if (lanes & ~round->full)
-		err = mpath_dispatch(task, lanes, true);
+		err = mpath_dispatch(task, lanes);
 	if (!err) {
 		lun->pin.taken |= reserves;
 		WRITE_ONCE(io_lun(lun)->dispatched, jiffies);

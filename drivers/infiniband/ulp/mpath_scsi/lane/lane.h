@@ -35,8 +35,15 @@ struct mpath_buffer {
 	enum dma_data_direction dir;
 };
 
+struct mpath_receive {
+	struct mpath_buffer message;
+	struct ib_recv_wr wr;
+	struct ib_sge sge;
+};
+
 struct mpath_control {
 	struct mpath_buffer message;
+	u32 position;			/* in the send queue */
 	bool is_probe;
 };
 
@@ -53,6 +60,10 @@ struct mpath_scsi_lane {
 
 	spinlock_t lock;		/* the rest, the slots and the send queue */
 	bool logged_in;
+	struct ib_send_wr *unsent;	/* the work requests that wait for a doorbell, or NULL */
+	struct ib_send_wr *last_unsent;
+	u32 posted;			/* work requests, with those, and without controls */
+	u32 retired;			/* of those, known to be complete; the handlers' */
 	struct mpath_control controls[MPATH_SCSI_CONTROLS];
 	unsigned int controls_sent;
 	unsigned int controls_done;
@@ -119,18 +130,55 @@ static inline bool mpath_wc_failed(struct mpath_scsi_lane *lane, const struct ib
 	return true;
 }
 
-static inline int mpath_lane_send(struct mpath_scsi_lane *lane, const struct ib_send_wr *wr)
+/* Adds a work request to those that wait for the doorbell. */
+static inline void mpath_lane_queue(struct mpath_scsi_lane *lane, struct ib_send_wr *wr)
 {
-	int err = ib_post_send(lane->core->qp, wr, NULL);
+	lockdep_assert_held(&lane->lock);
+	wr->next = NULL;
+	if (lane->unsent)
+		lane->last_unsent->next = wr;
+	else
+		lane->unsent = wr;
+	lane->last_unsent = wr;
+}
 
+/* Posts them all. If this fails the lane dies. */
+static inline int mpath_lane_ring(struct mpath_scsi_lane *lane)
+{
+	int err = ib_post_send(lane->core->qp, lane->unsent, NULL);
+
+	lane->unsent = NULL;
 	if (unlikely(err))
 		ib_mpath_lane_fail(lane->core, "cannot post a send: error %d", err);
 	return err;
 }
 
+static inline int mpath_lane_send(struct mpath_scsi_lane *lane, struct ib_send_wr *wr)
+{
+	mpath_lane_queue(lane, wr);
+	return mpath_lane_ring(lane);
+}
+
+/* Adds a receive to a chain for mpath_receives_post(). */
+static inline void mpath_receive_chain(struct mpath_scsi_lane *lane, struct mpath_receive *receive,
+				       struct ib_recv_wr **chain)
+{
+	ib_dma_sync_single_for_device(lane->core->device, receive->sge.addr, receive->sge.length,
+				      DMA_FROM_DEVICE);
+	receive->wr.next = *chain;
+	*chain = &receive->wr;
+}
+
+static inline void mpath_receives_post(struct mpath_scsi_lane *lane, const struct ib_recv_wr *chain)
+{
+	int err = ib_post_recv(lane->core->qp, chain, NULL);
+
+	if (unlikely(err))
+		ib_mpath_lane_fail(lane->core, "cannot post a receive: error %d", err);
+}
+
 int mpath_buffer_send(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer,
 		      const void *message, size_t len);
-void mpath_buffer_post(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer);
 void mpath_control_sent(struct ib_cq *cq, struct ib_wc *wc);
 int mpath_lane_probe(struct ib_mpath_lane *core, bool urgent);
 

@@ -22,18 +22,6 @@ int mpath_buffer_send(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer,
 	return mpath_lane_send(lane, &wr);
 }
 
-void mpath_buffer_post(struct mpath_scsi_lane *lane, struct mpath_buffer *buffer)
-{
-	struct ib_sge sge = { buffer->dma, buffer->size, lane->core->pd->local_dma_lkey };
-	struct ib_recv_wr wr = { .wr_cqe = &buffer->cqe, .sg_list = &sge, .num_sge = 1 };
-	int err;
-
-	ib_dma_sync_single_for_device(lane->core->device, sge.addr, sge.length, DMA_FROM_DEVICE);
-	err = ib_post_recv(lane->core->qp, &wr, NULL);
-	if (unlikely(err))
-		ib_mpath_lane_fail(lane->core, "cannot post a receive: error %d", err);
-}
-
 /* Kills a lane, because the target broke the protocol or left. @cause is for the log. */
 void mpath_scsi_lane_fail(struct mpath_scsi_lane *lane, const char *cause)
 {
@@ -69,6 +57,7 @@ void mpath_control_sent(struct ib_cq *cq, struct ib_wc *wc)
 		ib_mpath_answered(lane->core);
 	}
 	lane->controls_done++;
+	WRITE_ONCE(lane->retired, control->position);
 	spin_unlock_irqrestore(&lane->lock, flags);
 }
 
@@ -81,6 +70,7 @@ static struct mpath_buffer *take_control(struct mpath_scsi_lane *lane, bool is_p
 		return NULL;
 	lane->controls_sent++;
 	control->is_probe = is_probe;
+	control->position = lane->posted;
 	return &control->message;
 }
 

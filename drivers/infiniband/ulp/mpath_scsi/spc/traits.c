@@ -13,7 +13,7 @@ static const struct kind {
 } kinds[] = {
 	{	/* LIO's iSER */
 		.all = MPATH_SIGN_LIO_KEYS,
-		.any = MPATH_SIGN_ISERT_ACCEPT | MPATH_SIGN_LIO_ALIAS,
+		.any = MPATH_SIGN_ISERT_ACCEPT | MPATH_SIGN_ISER_ACCEPT | MPATH_SIGN_LIO_ALIAS,
 		.traits = {
 			.keeps_cm_id = IB_MPATH_KEEPS,
 			.reinstates = true,
