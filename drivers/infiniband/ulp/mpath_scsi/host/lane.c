@@ -82,6 +82,7 @@ static void free_lane(struct mpath_scsi_lane *lane)
 	unsigned int i;
 
 	mpath_pools_free(lane);
+	free_buffer(lane, &io->staging);
 	for (i = 0; i < MPATH_SCSI_SLOTS; i++) {
 		kfree(io->slots[i].hold);
 		free_buffer(lane, &io->slots[i].message);
@@ -119,6 +120,9 @@ static int alloc_sends(struct mpath_scsi_lane *lane, struct ib_mpath_why *why)
 		err = alloc_slot(lane, i);
 	if (!err && takes_requests)
 		err = mpath_pools_fill(lane, MPATH_LIST_SIZE);
+	if (!err && io_lane(lane)->pools.copies && io_lane(lane)->takes_immediates)
+		err = alloc_buffer(lane, &io_lane(lane)->staging, MPATH_COPY_BYTES, DMA_TO_DEVICE,
+				   NULL);
 	for (i = 0; !err && i < MPATH_SCSI_CONTROLS; i++)
 		err = alloc_buffer(lane, &lane->controls[i].message,
 				   lane->host->transport->message_size, DMA_TO_DEVICE,

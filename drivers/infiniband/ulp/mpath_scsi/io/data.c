@@ -46,15 +46,15 @@ static void *map_whole_page(const struct mpath_task *task)
 	return kmap_local_page(sg_page(task->sg) + (task->sg->offset >> PAGE_SHIFT));
 }
 
-static void copy_in(struct mpath_region *region, const struct mpath_task *task)
+static void copy_in(void *buffer, const struct mpath_task *task)
 {
 	void *page = map_whole_page(task);
 
 	if (page) {
-		copy_page(region->buffer, page);
+		copy_page(buffer, page);
 		kunmap_local(page);
 	} else {
-		sg_copy_to_buffer(task->sg, task->nents, region->buffer, task->request.len);
+		sg_copy_to_buffer(task->sg, task->nents, buffer, task->request.len);
 	}
 }
 
@@ -88,7 +88,7 @@ static void use_buffer(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
 	ib_dma_sync_single_for_cpu(lane->core->device, sg_dma_address(&region->sg),
 				   task->request.len, DMA_BIDIRECTIONAL);
 	if (task->request.dir == DMA_TO_DEVICE)
-		copy_in(region, task);
+		copy_in(region->buffer, task);
 	else
 		set_canaries(region, task->request.len);
 	ib_dma_sync_single_for_device(lane->core->device, sg_dma_address(&region->sg),
@@ -175,6 +175,22 @@ static u32 choose_imm_len(struct mpath_scsi_lane *lane, const struct mpath_task 
 	return imm_len && in_whole_pages(task) ? imm_len : 0;
 }
 
+/* Its own pages would need a completion, and on an empty lane that is an interrupt of its own. */
+static int map_immediate(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
+			 struct mpath_task *task)
+{
+	struct mpath_io_lane *io = io_lane(lane);
+	struct ib_device *device = lane->core->device;
+
+	if (ib_mpath_info(lane->core)->awaited || io->polled || !may_copy(&io->pools, task))
+		return map_pages(lane, slot, task) ? 0 : -EBUSY;
+	ib_dma_sync_single_for_cpu(device, io->staging.dma, task->request.len, DMA_TO_DEVICE);
+	copy_in(io->staging.data, task);
+	ib_dma_sync_single_for_device(device, io->staging.dma, task->request.len, DMA_TO_DEVICE);
+	slot->mapping = MPATH_STAGED;
+	return 0;
+}
+
 /* For a request with data. Returns as mpath_post() does, and needs mpath_data_unmap() anyway. */
 int mpath_data_map(struct mpath_scsi_lane *lane, struct mpath_slot *slot, struct mpath_task *task)
 {
@@ -185,7 +201,7 @@ int mpath_data_map(struct mpath_scsi_lane *lane, struct mpath_slot *slot, struct
 	if (task->request.dir == DMA_TO_DEVICE) {
 		task->request.imm_len = choose_imm_len(lane, task);
 		if (task->request.imm_len)
-			return map_pages(lane, slot, task) ? 0 : -EBUSY;
+			return map_immediate(lane, slot, task);
 		pool = &pools->of[MPATH_FOR_WRITES];
 	} else if (unlikely(task->request.dir != DMA_FROM_DEVICE)) {
 		return -EINVAL;

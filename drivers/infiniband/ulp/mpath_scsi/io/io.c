@@ -190,7 +190,13 @@ static void queue_sends(struct mpath_scsi_lane *lane, const struct mpath_slot *s
 		send->sges[0].addr = message;
 		send->sges[0].length = len;
 		room = min(left, request->imm_len);
-		add_data(send, &sg, &offset, room);
+		if (slot->mapping == MPATH_STAGED)
+			send->sges[send->wr.num_sge++] = (struct ib_sge){
+				io_lane(lane)->staging.dma + request->len - left, room,
+				send->sges[0].lkey
+			};
+		else
+			add_data(send, &sg, &offset, room);
 		mpath_lane_queue(lane, &send->wr);
 		lane->posted++;
 		message += len;
@@ -292,8 +298,8 @@ static int post(struct mpath_scsi_lane *lane, struct mpath_task *task, int numbe
 		slot->region->position = ++lane->posted;
 	}
 	queue_sends(lane, slot, len);
-	slot->sending = task->request.imm_len || task->request.reserved ||
-			lane->posted - io->signalled >= SIGNAL_EVERY;
+	slot->sending = (task->request.imm_len && slot->mapping == MPATH_MAPPED) ||
+			task->request.reserved || lane->posted - io->signalled >= SIGNAL_EVERY;
 	if (slot->sending)
 		signal_send(lane, slot);
 	return 0;

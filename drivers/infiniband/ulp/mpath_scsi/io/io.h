@@ -78,6 +78,7 @@ enum mpath_mapping {
 	MPATH_MAPPED,			/* the adapter has the task's own data */
 	MPATH_BOUNCED,			/* it has the slot's copy */
 	MPATH_COPIED,			/* it has the buffer of the slot's region */
+	MPATH_STAGED,			/* it has the lane's, for immediate data */
 } __packed;
 
 struct mpath_slot {
@@ -127,6 +128,7 @@ struct mpath_io_lane {
 	struct ib_send_wr invalidate;
 	struct mpath_batch batch;
 	struct mpath_pools pools;
+	struct mpath_buffer staging;	/* for a write that finds the lane empty; or no data */
 	struct mpath_slot slots[MPATH_SCSI_SLOTS];
 	struct mpath_receive receives[MPATH_RECEIVES];	/* these three are the handlers' */
 	struct ib_recv_wr *received;	/* a chain, to be posted again */
