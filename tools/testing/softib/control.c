@@ -323,6 +323,15 @@ static void set_rate(struct softib_port *port, u32 mbit)
 			softib_link_set_rate(&port->node->ports[num], mbit);
 }
 
+static void set_delay(struct softib_port *port, u32 us)
+{
+	unsigned int num;
+
+	for (num = 1; num <= port->node->nports; num++)
+		if (!port->num || port->num == num)
+			softib_link_set_delay(&port->node->ports[num], us);
+}
+
 static void set_mtu(struct softib_port *port, u32 bytes)
 {
 	unsigned int num;
@@ -376,6 +385,7 @@ static const struct command {
 	void (*apply)(struct softib_port *port, u32 value);	/* under softib_lock */
 	bool sets_habit;
 	u32 value;
+	u32 most;		/* of a value that it takes; 0: any */
 	bool takes_value;	/* before NODE, which may hold spaces */
 	bool device_only;
 } commands[] = {
@@ -395,6 +405,7 @@ static const struct command {
 	{ "lose", .apply = set_loss, .takes_value = true },
 	{ "restore", .apply = restore },
 	{ "rate", .apply = set_rate, .takes_value = true },
+	{ "delay", .apply = set_delay, .takes_value = true, .most = SOFTIB_MAX_DELAY_US },
 	{ "mtu", .apply = set_mtu, .takes_value = true },
 	{ "apm", .apply = set_apm, .takes_value = true, .device_only = true },
 	{ "mismatch", .apply = set_mismatch, .takes_value = true, .device_only = true },
@@ -440,6 +451,8 @@ static int run_on_node(const struct command *cmd, char *args)
 
 		if (!args || kstrtou32(word, 10, &value))
 			return refuse("\"%s\" is not a number", word);
+		if (cmd->most && value > cmd->most)
+			return refuse("%s takes at most %u", cmd->name, cmd->most);
 	} else if (cmd->sets_habit) {
 		habit = parse_habit(&args, &value);
 		if (habit < 0)

@@ -73,6 +73,15 @@ static int softib_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags noti
 	return missed;
 }
 
+static unsigned int vector_cpu(struct ib_device *device, unsigned int vector)
+{
+	unsigned long cpus = softib_habit(to_dev(device)->node, SOFTIB_AFFINITY) &
+			     cpumask_bits(cpu_online_mask)[0];
+
+	return cpus ? find_nth_bit(&cpus, BITS_PER_LONG, vector % hweight_long(cpus)) :
+		      cpumask_local_spread(vector, NUMA_NO_NODE);
+}
+
 static int softib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 			    struct softib_cq_udata *udata)
 {
@@ -89,7 +98,7 @@ static int softib_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *at
 	cq->ring = kvmalloc_array(cq->mask + 1, sizeof(*cq->ring), GFP_KERNEL);
 	if (!cq->ring)
 		return -ENOMEM;
-	cq->vector = cpumask_local_spread(attr->comp_vector, NUMA_NO_NODE);
+	cq->vector = vector_cpu(ibcq->device, attr->comp_vector);
 	INIT_LIST_HEAD(&cq->irq_entry);
 	ibcq->cqe = attr->cqe;
 	return 0;

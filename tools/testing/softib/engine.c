@@ -284,16 +284,18 @@ static void plan_next_slice(void)
 {
 	struct timerqueue_node *timer = timerqueue_getnext(&timers);
 	bool more = !list_empty(&ready_qps) || !list_empty(&event_qps) || vectors_waiting();
-	u64 now, when;
+	u64 now, when, next = softib_next_arrival();
 
+	if (timer)
+		next = min_t(u64, next, timer->expires);
 	state = more ? RESTING : IDLE;
-	if (!more && (!timer || timer->expires >= alarm_at))
+	if (!more && next >= alarm_at)
 		return;
 
 	now = ktime_get_ns();
 	when = now + clamp_t(u64, (now - softib_now) / 2, MIN_REST_NS, MAX_REST_NS);
 	if (!more)
-		when = max_t(u64, when, timer->expires);
+		when = max(when, next);
 	alarm_at = when;
 	hrtimer_start(&alarm, when, HRTIMER_MODE_ABS_PINNED);
 }
@@ -305,6 +307,7 @@ static void run_slice(struct irq_work *work)
 
 	spin_lock(&softib_lock);
 	softib_now = ktime_get_ns();
+	softib_deliver_delayed();
 	expire_timers();
 	while (packets < SLICE_PACKETS && !list_empty(&ready_qps)) {
 		qp = list_first_entry(&ready_qps, struct softib_qp, ready_entry);

@@ -9,6 +9,7 @@
 #define BURST_NS	(500 * NSEC_PER_USEC)
 
 static u32 loss_seed = 1, rolls;
+static struct timerqueue_head delayed;
 
 void softib_seed(u32 seed)
 {
@@ -195,29 +196,33 @@ static void rc_send(struct softib_port *from, const struct softib_packet *pkt)
 		rc_receive(port, pkt);
 }
 
-struct detainee {
-	struct list_head entry;
-	struct softib_port *from;
+/* It owns its payload, since its sender may be gone before it arrives. */
+struct packet_copy {
+	union {
+		struct list_head entry;		/* detained */
+		struct timerqueue_node timer;	/* delayed */
+	};
+	struct softib_port *port;		/* where it waits */
 	struct softib_packet pkt;
 	struct ib_grh grh;
 	struct kvec vec;
 	u8 payload[];
 };
 
-static void detain(struct softib_port *from, const struct softib_packet *pkt)
+static struct packet_copy *copy_packet(struct softib_port *port, const struct softib_packet *pkt)
 {
-	struct detainee *copy = kmalloc(struct_size(copy, payload, pkt->length), GFP_ATOMIC);
+	struct packet_copy *copy = kmalloc(struct_size(copy, payload, pkt->length),
+					   GFP_ATOMIC | __GFP_NOWARN);
 	const struct kvec *vec = pkt->data;
 	size_t at, part;
 
-	from->node->drops++;
 	if (!copy)
-		return;
+		return NULL;
 	for (at = 0; at < pkt->length; at += part, vec++) {
 		part = min_t(size_t, vec->iov_len, pkt->length - at);
 		memcpy(copy->payload + at, vec->iov_base, part);
 	}
-	copy->from = from;
+	copy->port = port;
 	copy->vec = (struct kvec){ copy->payload, pkt->length };
 	copy->pkt = *pkt;
 	copy->pkt.data = &copy->vec;
@@ -225,20 +230,109 @@ static void detain(struct softib_port *from, const struct softib_packet *pkt)
 		copy->grh = *pkt->grh;
 		copy->pkt.grh = &copy->grh;
 	}
-	list_add_tail(&copy->entry, &from->node->detained);
+	return copy;
+}
+
+static void detain(struct softib_port *from, const struct softib_packet *pkt)
+{
+	struct packet_copy *copy = copy_packet(from, pkt);
+
+	from->node->drops++;
+	if (copy)
+		list_add_tail(&copy->entry, &from->node->detained);
 }
 
 void softib_release(struct softib_node *node, bool deliver)
 {
-	struct detainee *copy, *next;
+	struct packet_copy *copy, *next;
 
 	node->detains = false;
 	list_for_each_entry_safe(copy, next, &node->detained, entry) {
 		if (deliver)
-			rc_send(copy->from, &copy->pkt);
+			rc_send(copy->port, &copy->pkt);
 		kfree(copy);
 	}
 	INIT_LIST_HEAD(&node->detained);
+}
+
+static u64 route_delay_ns(struct softib_port *out, u16 dlid)
+{
+	u64 us = 0;
+	int hops;
+
+	if (softib_owns_lid(out, dlid))
+		return 0;
+	for (hops = 0; out && out->peer && hops < SOFTIB_MAX_HOPS; hops++) {
+		us += out->delay_us;
+		if (!out->peer->node->sw)
+			break;
+		out = lookup(out->peer->node, dlid);
+	}
+	return us * NSEC_PER_USEC;
+}
+
+/* The packet meets its route's faults now, and then waits at the last port. */
+static void rc_send_delayed(struct softib_qp *qp, const struct softib_packet *pkt)
+{
+	u64 delay = route_delay_ns(qp->path.port, pkt->dlid);
+	struct softib_port *port;
+	struct packet_copy *copy;
+
+	if (!delay && qp->last_arrival <= softib_now) {
+		rc_send(qp->path.port, pkt);
+		return;
+	}
+	port = softib_route(qp->path.port, pkt);
+	if (!port)
+		return;
+	copy = copy_packet(port, pkt);
+	if (!copy) {
+		port->node->drops++;
+		return;
+	}
+	/* A delay that shrinks lets no packet overtake another. */
+	qp->last_arrival = max(qp->last_arrival, ktime_get_ns() + delay);
+	timerqueue_init(&copy->timer);
+	copy->timer.expires = qp->last_arrival;
+	timerqueue_add(&delayed, &copy->timer);
+}
+
+/* U64_MAX if no packet is delayed. */
+u64 softib_next_arrival(void)
+{
+	struct timerqueue_node *timer = timerqueue_getnext(&delayed);
+
+	return timer ? timer->expires : U64_MAX;
+}
+
+static struct packet_copy *take_delayed(u64 until)
+{
+	struct timerqueue_node *timer = timerqueue_getnext(&delayed);
+
+	if (!timer || timer->expires > until)
+		return NULL;
+	timerqueue_del(&delayed, timer);
+	return container_of(timer, struct packet_copy, timer);
+}
+
+/* All that are due, since a packet with no delay may come next. */
+void softib_deliver_delayed(void)
+{
+	struct packet_copy *copy;
+
+	while ((copy = take_delayed(softib_now))) {
+		if (copy->port->state != IB_PORT_DOWN && copy->port->node->dev)
+			rc_receive(copy->port, &copy->pkt);
+		kfree(copy);
+	}
+}
+
+void softib_drop_delayed(void)
+{
+	struct packet_copy *copy;
+
+	while ((copy = take_delayed(U64_MAX)))
+		kfree(copy);
 }
 
 /* Addresses @pkt by @qp's current path, and sends it. */
@@ -258,6 +352,8 @@ void softib_rc_transmit(struct softib_qp *qp, struct softib_packet *pkt)
 
 	if (port->node->detains)
 		detain(port, pkt);
+	else if (softib_delayed_links || qp->last_arrival > softib_now)
+		rc_send_delayed(qp, pkt);
 	else
 		rc_send(port, pkt);
 	pkt->grh = NULL;

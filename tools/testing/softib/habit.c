@@ -12,6 +12,7 @@ static const struct habit {
 } habits[SOFTIB_HABITS] = {
 	[SOFTIB_ACK_DELAY]	= { "ack-delay", .max = 31 },
 	[SOFTIB_ACK_FLOOR_MS]	= { "ack-floor", .max = U32_MAX },
+	[SOFTIB_AFFINITY]	= { "affinity", .max = U32_MAX },
 	[SOFTIB_COMMAND_MS]	= { "command-ms", .max = 60000 },
 	[SOFTIB_DMA]		= { "dma", { "off", "on" } },
 	[SOFTIB_FENCE]		= { "fence", { "off", "reg", "all" } },

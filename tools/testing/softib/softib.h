@@ -2,8 +2,8 @@
 /*
  * softib: a software InfiniBand fabric, for tests.
  *
- * Unless it is detained, a packet points into its sender's memory, crosses the
- * fabric in one call, and is copied once, into its receiver's memory. A
+ * Unless it is detained or delayed, a packet points into its sender's memory, crosses
+ * the fabric in one call, and is copied once, into its receiver's memory. A
  * receiver never answers from inside that call: it notes what it owes and
  * waits for its turn in the engine.
  *
@@ -35,6 +35,7 @@
 #define SOFTIB_MAX_ID		0xfffffe	/* of a QP or an MR */
 #define SOFTIB_RESERVED_LKEY	0x100		/* with IBK_LOCAL_DMA_LKEY */
 #define SOFTIB_ALL_PPM		1000000
+#define SOFTIB_MAX_DELAY_US	1000000
 
 /* An ACK that was not asked for waits this long, to cover later packets too. */
 #define SOFTIB_ACK_DELAY_NS	(250 * NSEC_PER_USEC)
@@ -42,6 +43,7 @@
 enum softib_habit {
 	SOFTIB_ACK_DELAY,	/* as advertised: 4.096 us times two to this power */
 	SOFTIB_ACK_FLOOR_MS,
+	SOFTIB_AFFINITY,	/* a mask of the CPUs for its next CQs; 0: all */
 	SOFTIB_COMMAND_MS,
 	SOFTIB_DMA,		/* its next device maps through the DMA API */
 	SOFTIB_FENCE,
@@ -86,6 +88,7 @@ struct softib_port {
 	u32 loss_ppm;			/* put on this port; on port 0, on the node */
 	u32 mtu;			/* of its link, in bytes */
 	u32 mbit;			/* 0: unlimited */
+	u32 delay_us;
 	u64 busy_until;
 	u64 guid;
 	struct softib_qp *mad_qp[2];
@@ -306,6 +309,7 @@ struct softib_qp {
 	struct list_head event_entry;
 	struct list_head established_entry;
 	struct timerqueue_node timer;
+	u64 last_arrival;		/* of its delayed packets */
 	unsigned long events;
 	unsigned int in_handler;
 
@@ -462,6 +466,9 @@ struct softib_port *softib_route(struct softib_port *from, const struct softib_p
 void softib_flood(struct softib_port *from, const struct softib_packet *pkt);
 bool softib_pace(struct softib_qp *qp, const struct rdma_ah_attr *av, u32 length);
 void softib_release(struct softib_node *node, bool deliver);
+u64 softib_next_arrival(void);
+void softib_deliver_delayed(void);
+void softib_drop_delayed(void);
 void softib_rc_transmit(struct softib_qp *qp, struct softib_packet *pkt);
 
 /* global.c */
@@ -525,7 +532,7 @@ void softib_traps_stop(void);		/* sleeps */
 
 /* topology.c; the list changes under softib_lock and control.c's semaphore */
 extern struct list_head softib_nodes;
-extern unsigned int softib_limited_links;
+extern unsigned int softib_limited_links, softib_delayed_links;
 struct softib_node *softib_node_alloc(bool is_switch, u8 nports);	/* sleeps */
 void softib_nodes_free(void);		/* sleeps */
 void softib_port_set_state(struct softib_port *port, enum ib_port_state state);
@@ -533,6 +540,7 @@ u8 softib_phys_state(const struct softib_port *port);
 void softib_link_update(struct softib_port *port);
 void softib_link_retrain(struct softib_port *port);
 void softib_link_set_rate(struct softib_port *port, u32 mbit);
+void softib_link_set_delay(struct softib_port *port, u32 us);
 void softib_link_set_mtu(struct softib_port *port, enum ib_mtu mtu);
 void softib_node_set_guid(struct softib_node *node, u64 guid);
 void softib_node_update(struct softib_node *node);

@@ -3,7 +3,7 @@
 #include "softib.h"
 
 LIST_HEAD(softib_nodes);
-unsigned int softib_limited_links;
+unsigned int softib_limited_links, softib_delayed_links;
 
 struct softib_node *softib_node_alloc(bool is_switch, u8 nports)
 {
@@ -46,6 +46,8 @@ void softib_nodes_free(void)
 	spin_lock_irq(&softib_lock);
 	list_splice_init(&softib_nodes, &nodes);
 	softib_limited_links = 0;
+	softib_delayed_links = 0;
+	softib_drop_delayed();
 	spin_unlock_irq(&softib_lock);
 	list_for_each_entry_safe(node, next, &nodes, entry) {
 		softib_release(node, false);
@@ -126,6 +128,15 @@ void softib_link_set_rate(struct softib_port *port, u32 mbit)
 	port->busy_until = 0;
 	port->peer->mbit = mbit;
 	port->peer->busy_until = 0;
+}
+
+void softib_link_set_delay(struct softib_port *port, u32 us)
+{
+	if (!port->peer)
+		return;
+	softib_delayed_links += !!us - !!port->delay_us;
+	port->delay_us = us;
+	port->peer->delay_us = us;
 }
 
 /* The subnet manager reads a port's abilities when its link comes up. */

@@ -177,7 +177,7 @@ roce_command() {
 	'devices 1') link_devices ;;
 	'ack-floor 2' | 'apm 3' | 'mismatch 3' | 'migrate 2' | 'pause 2' | 'resume 2' | \
 		'mtu 3' | 'spoil 3' | 'detain 2' | 'release 2' | 'paths 1' | \
-		'habit 4' | 'habits 1' | 'guid 3')
+		'habit 4' | 'habits 1' | 'guid 3' | 'delay 3' | 'work 1')
 		die "RoCE links have no $1"
 		;;
 	*) usage ;;

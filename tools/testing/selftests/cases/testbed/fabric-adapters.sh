@@ -14,7 +14,7 @@ become() {
 	fabric load /opt/test/topology --adapter "$1"
 	lab sm start
 	assert_eq "$(<$sys/ini0/hca_type) $(<$sys/tgt0/fw_ver)" "$2 $3"
-	assert_match "$(fabric habits)" "tgt0 $1 ack-delay=16 ack-floor=268 command-ms=1 .*$4 .*reuse=on"
+	assert_match "$(fabric habits)" "tgt0 $1 ack-delay=16 ack-floor=268 .*command-ms=1 .*$4 .*reuse=on"
 	modprobe softib_verbs || fail "$(dmesg -t | grep '^softib_verbs: ')"
 	rmmod softib_verbs
 	assert_match "$(dmesg -ct)" "ok the driver's limits"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016
-# description: cuts bring events, traps and new routes; blackholes are silent; loss follows its seed; rates are shared
+# description: cuts bring events, traps and new routes; blackholes are silent; loss follows its seed; rates are shared; delays pipeline
 # vm: --no-product --icount
 # kernels: 6.12
 
@@ -45,6 +45,37 @@ read -r deep shallow <<<"$rates"
 assert "(($shallow >= 360 && $shallow <= 410))" "half of the link"
 # The deep queue has the link to itself while it drains.
 assert "(($deep >= 360 && $deep <= 520))" "the other half"
+
+# reads DEPTH: prints the microseconds from the end of one read to that of the next.
+reads() {
+	fio --allow_file_create=0 --direct=1 --ioengine=libaio --name=reads --filename=/dev/sda \
+		--bs=512 --iodepth="$1" --size=1m --output-format=json | jq '1e6 / .jobs[0].read.iops | round'
+}
+
+# A fence would make each read wait for the one before it.
+fabric habit initiator fence off
+fabric rate target:1 0
+assert_refused 'at most 1000000' fabric delay target 1000001
+none=$(reads 1)
+# The copy and the timer cost the guest time of their own, whatever the delay.
+fabric delay target:1 50
+near=("$(reads 1)" "$(reads 48)")
+fabric delay initiator 150
+far=("$(reads 1)" "$(reads 48)")
+echo "microseconds for each read: $none; over one delay ${near[*]}; over two ${far[*]}"
+assert "((near[0] - none >= 90))" "twice the first link's delay"
+assert "((far[0] - near[0] >= 280 && far[0] - near[0] <= 320))" "twice the second link's"
+assert "((far[1] * 100 <= near[1] * 105))" "a deep queue hides the delay"
+
+# Delayed packets are lost and resent, and the delay ends with some in flight.
+load_start /dev/sda --name=load --rw=randwrite --bs=64k --iodepth=16 --size=1m "${verified[@]}"
+silence leaf1 1
+await_traffic
+fabric delay target 0
+fabric delay initiator 0
+await_traffic
+load_stop
+assert "(($(reads 1) <= none + 5))" "the delay has ended"
 
 # A digit for each of eight seeds: 1 if an SMP, or its answer, counts as lost.
 losses() {
