@@ -8,9 +8,13 @@ shopt -s nullglob
 # shellcheck source=tools/testing/guest/lib/load.sh
 . /opt/test/lib/load.sh
 
+lio=/sys/kernel/config/target
+
 # The contenders are ib_mpath, stock, which has one path, and this one.
 multipath=dm-multipath
 [[ $protocol != nvme ]] || multipath=native-multipath
+selectors=(service-time queue-length round-robin)
+[[ $protocol != nvme ]] || selectors=(numa round-robin)
 
 wanted() {
 	[[ " $initiators " == *" ${1/#native/dm} "* && $protocol/$1 != nvme/ib_mpath ]]
@@ -37,6 +41,42 @@ tune_queues() {
 	done
 }
 
+# start_target MIB: tgt if the benchmark's name says so, or else the kernel's.
+start_target() {
+	if [[ $name == *tgt* ]]; then lab target iser --tgt "$1"; else lab target "$protocol" "$1"; fi
+}
+
+# The disk is sparse, and a hole would cost the target less to read and more to write.
+fill_disk() {
+	dd if=/dev/zero of=/run/lab/disk bs="$(stat -c %s /run/lab/disk)" count=1 conv=notrunc status=none
+}
+
+# LIO's iSER grants as many commands as ib_isert posts receives.
+start_deep_target() {
+	lab target "$protocol" 64
+	fill_disk
+	[[ $protocol != iser ]] ||
+		echo 128 | tee "$lio"/iscsi/*/tpgt_1/attrib/default_cmdsn_depth >/dev/null
+}
+
+# Every module must have its place before a plugin learns of them.
+share_symbols() {
+	modprobe -a ib_iser dm_multipath dm_{service_time,queue_length,round_robin}
+	attach stock
+	lab disconnect
+	cat /proc/kallsyms >/share/symbols.new
+	mv /share/symbols.new /share/symbols
+	uname >/dev/null
+}
+
+# mark VARIABLE: a marker for the plugin. Sets it to softib's counts of that instant.
+mark() {
+	local file=/proc/softib/work
+
+	[[ -z $roce ]] || file=/proc/execdomains
+	read -rd '' "$1" <$file || true
+}
+
 # attach CONTENDER [TUNABLE=VALUE]...: sets disk.
 attach() {
 	local -A flags=([stock]=--stock [dm-multipath]=--stock-dm)
@@ -59,6 +99,25 @@ attach_patient() {
 		;;
 	*) attach stock ;;
 	esac
+}
+
+# attach_calm CONTENDER [SETTING=VALUE]...: where no fault comes, a peer should not take a slow guest
+# for one. Its queue is the deepest that the target grants.
+attach_calm() {
+	case $1/$protocol in
+	ib_mpath/*) attach "$@" ;;
+	*/iser)
+		# cmds_max is a power of two, and 15 of them are not for SCSI.
+		attach "$@" 'node.conn[0].timeo.noop_out_interval=0' \
+			node.session.{cmds_max=256,queue_depth=128}
+		;;
+	*/srp) attach "$@" tl_retry_count=7 queue_size=128 max_cmd_per_lun=128 ;;
+	*/nvme)
+		echo 60 | tee /sys/module/nvme_core/parameters/{io,admin}_timeout >/dev/null
+		attach "$@" keep_alive_tmo=60 queue_size=256
+		;;
+	esac
+	tune_queues
 }
 
 # restart_sm CONTENDER: with the routes as they were, and the settings that suit it.

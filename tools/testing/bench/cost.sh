@@ -15,25 +15,6 @@ declare -A loads=(
 )
 deep=('4 KiB '{reads,writes}', depth 32')
 
-# Every module must have its place before the meter learns of them.
-start_meter() {
-	dd if=/dev/zero of=/run/lab/disk bs=1M count=64 conv=notrunc status=none
-	modprobe -a ib_iser dm_multipath dm_{service_time,queue_length,round_robin}
-	attach stock
-	lab disconnect
-	cat /proc/kallsyms >/share/symbols.new
-	mv /share/symbols.new /share/symbols
-	uname >/dev/null
-}
-
-# mark VARIABLE: opens or closes the meter's window, and sets it to softib's counts of that instant.
-mark() {
-	local file=/proc/softib/work
-
-	[[ -z $roce ]] || file=/proc/execdomains
-	read -rd '' "$1" <$file || true
-}
-
 # work_between BEFORE AFTER: what the initiator's adapters did, as NAME=COUNT,...
 work_between() {
 	gawk -F '[": {},]+' '$2 ~ /^ini/ { for (i = 3; i < NF; i += 2) n[$i] = n[$i] + sign * $(i + 1) }
@@ -70,9 +51,8 @@ windows() {
 }
 
 measure_multipath() {
-	local selector selectors=(service-time queue-length round-robin)
+	local selector
 
-	[[ $protocol != nvme ]] || selectors=(numa round-robin)
 	attach "$multipath"
 	for selector in "${selectors[@]}"; do
 		use_selector "$selector"
@@ -83,7 +63,6 @@ measure_multipath() {
 measure_cost() {
 	local contender round
 
-	start_meter
 	for ((round = 0; round < repeats; round++)); do
 		for contender in ib_mpath stock; do
 			wanted $contender || continue
@@ -91,6 +70,18 @@ measure_cost() {
 			windows $contender "${!loads[@]}"
 		done
 		! wanted "$multipath" || measure_multipath
+	done
+}
+
+measure_tgt() {
+	local contender round
+
+	for ((round = 0; round < repeats; round++)); do
+		for contender in ib_mpath stock; do
+			wanted $contender || continue
+			attach $contender
+			windows $contender '4 KiB '{reads,writes}', depth '{1,32}
+		done
 	done
 }
 
@@ -103,7 +94,6 @@ variant() {
 measure_variants() {
 	local round
 
-	start_meter
 	for ((round = 0; round < repeats; round++)); do
 		variant ib_mpath lanes=2
 		variant unprotected lanes=2 apm=off probe_ms=1000 stall_ms=10000
@@ -111,4 +101,6 @@ measure_variants() {
 	done
 }
 
-lab target "$protocol" 64
+start_target 64
+fill_disk
+share_symbols

@@ -13,7 +13,7 @@ class Goal(NamedTuple):
     least: float = -math.inf
     most: float = math.inf
     rival: str = ''
-    any_protocol: bool = False
+    rival_protocol: str = ''    # by default the contender's own
     contender: str = 'ib_mpath'
 
     @property
@@ -22,13 +22,20 @@ class Goal(NamedTuple):
 
     def __str__(self) -> str:
         bound = f'at least {self.least}' if self.is_floor else f'at most {self.most}'
-        return f'{bound} x {self.rival.strip(".*/")}' if self.rival else bound
+        if not self.rival:
+            return bound
+        rival = 'the best peer' if self.rival == PEER else self.rival.strip('.*/')
+        over = {'': '', ANY: ' over any protocol'}.get(self.rival_protocol,
+                                                       f' over {self.rival_protocol}')
+        return f'{bound} x {rival}{over}'
 
 
-SWITCH = 'three-spine|two-switch'
+SWITCH = 'three-spine|spine-.*|two-switch'
 LANE = '.*-adapter|roce-link'
 ROUGH = 'congestion.*|loss.*'
 DM = 'dm-multipath/.*'
+PEER = 'stock|.*-multipath/.*'
+ANY = '.*'
 
 GOALS = [
     Goal('cost|cost-roce', 'depth 32', 'initiator', most=1, rival='stock'),
@@ -41,6 +48,10 @@ GOALS = [
     Goal('cost', 'batches', 'interrupts', most=0.5, rival='stock'),
     Goal('cost', '', 'latency_us', most=1, rival='stock'),
     Goal('cost', '', 'mib_s', least=1, rival='stock'),
+    Goal('poll', '', 'latency_us', most=0.9, rival='stock', contender='ib_mpath/polled'),
+    Goal('contention.*', '', 'waits_per_1000', most=1, rival='stock', rival_protocol='srp'),
+    Goal('delay', '', 'mb_s', least=1, rival=PEER),
+    Goal('delay', '', 'mb_s', least=1, rival=PEER, rival_protocol=ANY),
     Goal('variants', '', 'guest', most=1.01, rival='unprotected'),
     Goal('variants', '', 'initiator', most=1.03, rival='ib_mpath', contender='16-lanes'),
     Goal('saturation', '', 'replays', most=0),
@@ -50,13 +61,13 @@ GOALS = [
     Goal('scale', '', 'ms_each', most=1.25, rival='few', contender='many'),
     Goal('scale', '', 'kib_each', most=1.25, rival='few', contender='many'),
 
-    Goal(SWITCH, '4 KiB.*connectx-6|plain', 'stall_ms', most=50),
+    Goal(SWITCH, '4 KiB|plain', 'stall_ms', most=50),
     # A fence, or a target in mid-transfer, waits out the floor under the ACK timeout.
-    Goal(SWITCH, 'MiB.*connectx-6|connectx-[34]', 'stall_ms', most=268 + 50),
-    Goal(SWITCH, '', 'stall_ms', most=0.1, rival='.*multipath', any_protocol=True),
+    Goal(SWITCH, 'MiB.*connectx', 'stall_ms', most=268 + 50),
+    Goal(SWITCH, '', 'stall_ms', most=0.1, rival='.*multipath', rival_protocol=ANY),
     Goal(SWITCH, '', 'replays', most=0),
     Goal(LANE, 'reads|range', 'stall_ms', most=100),
-    Goal(LANE, 'reads', 'stall_ms', most=0.999, rival='.*multipath', any_protocol=True),
+    Goal(LANE, 'reads', 'stall_ms', most=0.999, rival='.*multipath', rival_protocol=ANY),
     Goal(LANE, 'strict', 'stall_ms', most=500),
 
     Goal('glitch.*', '', 'beyond_ms', most=300),

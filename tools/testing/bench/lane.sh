@@ -18,7 +18,7 @@ start() {
 measure() {
 	local load="4 KiB $2, depth 32${4:+, fence=$4}"
 
-	wanted "$1" || return 0
+	wanted "$1" && picked "$load" || return 0
 	restart_sm "$1"
 	attach "$1" ${4:+"fence=$4"}
 	start "$2"
@@ -51,4 +51,4 @@ measure_all() {
 	measure "$multipath" writes "$1"
 }
 
-lab target "$protocol" $((32 * region_mib))
+start_target $((32 * region_mib))

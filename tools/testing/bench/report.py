@@ -6,7 +6,9 @@ usage: report.py RAW OUT
 RAW has a directory NAME.PROTOCOL for each guest, with its samples and any profile.
 """
 import json
+import math
 import re
+import shutil
 import statistics
 import sys
 from collections import Counter, defaultdict
@@ -97,14 +99,23 @@ def read_guest(guest: Path, out: Path, samples: Samples) -> None:
             samples.setdefault(key._replace(metric=name), []).append(number)
     if profiles:
         (out / f'{guest.name}.profile').write_text(''.join(profiles.values()))
+    if (guest / 'sharing').exists():
+        shutil.copy(guest / 'sharing', out / f'{guest.name}.profile')
 
 
 def best_rival(medians: dict[Key, float], key: Key, goal: Goal) -> float | None:
     rivals = [value for other, value in medians.items()
               if (other.bench, other.load, other.metric) == (key.bench, key.load, key.metric)
-              and (goal.any_protocol or other.protocol == key.protocol)
+              and re.fullmatch(goal.rival_protocol or key.protocol, other.protocol)
               and re.fullmatch(goal.rival, other.contender)]
     return (max if goal.is_floor else min)(rivals, default=None)
+
+
+def ratio(value: float, base: float) -> float:
+    """A rival that never waits for a lock is matched only by another such."""
+    if base:
+        return value / base
+    return math.inf if value else 1
 
 
 def judge(medians: dict[Key, float]) -> Iterator[Verdict]:
@@ -114,8 +125,8 @@ def judge(medians: dict[Key, float]) -> Iterator[Verdict]:
                     and (key.metric, key.contender) == (goal.metric, goal.contender)):
                 continue
             base = best_rival(medians, key, goal) if goal.rival else 1
-            if base:
-                yield Verdict(key, goal, value / base)
+            if base is not None:
+                yield Verdict(key, goal, ratio(value, base))
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
@@ -165,8 +176,9 @@ def main(raw: Path, out: Path) -> int:
     (out / 'bench.json').write_text(json.dumps({
         'results': [key._asdict() | {'median': statistics.median(values), 'samples': values}
                     for key, values in samples.items()],
-        'goals': [each.key._asdict() | {'goal': str(each.goal), 'measured': each.value,
-                                        'met': each.met} for each in verdicts],
+        'goals': [each.key._asdict() | {
+            'goal': str(each.goal), 'met': each.met,
+            'measured': each.value if math.isfinite(each.value) else None} for each in verdicts],
     }, indent=1) + '\n')
     draw(samples, medians, out)
     return not all(each.met for each in verdicts)

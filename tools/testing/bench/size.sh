@@ -3,7 +3,7 @@
 # In the guest: memory, the time to connect, and the cost of idling. The guest holds both ends,
 # so memory is split by disconnecting on a dead fabric: the initiator's goes, and the target's stays.
 
-lio=/sys/kernel/config/target class=/sys/class/ib_mpath
+class=/sys/class/ib_mpath
 
 # Sets used, in KiB, once deferred frees have happened and the caches are empty.
 weigh() {
@@ -66,48 +66,60 @@ split() {
 	lab target "$protocol"
 }
 
-connect_lanes() {
-	add_groups 1 "lanes=$1"
-	await_disks 1
+# Sets paths to the number of its lanes.
+connect_ib_mpath() {
+	local lanes
+
+	attach ib_mpath
+	lanes=("$group"/lane[0-9]*)
+	paths=${#lanes[@]}
 }
 
-# connect_stock N: channels or sessions. Ours has 64 slots on a lane.
+# With as many channels or sessions as there are paths, and their default depth.
 connect_stock() {
-	local n
+	local n sessions
 
 	if [[ $protocol == srp ]]; then
-		attach stock queue_size=64 "ch_count=$1"
+		attach stock "ch_count=$paths"
 		return
 	fi
-	attach stock node.session.cmds_max=64
-	set -- "$1" /sys/class/iscsi_session/*
-	for ((n = 1; n < $1; n++)); do
-		iscsiadm -m session -r "${2##*session}" -o new >/dev/null
+	attach stock
+	sessions=(/sys/class/iscsi_session/*)
+	for ((n = 1; n < paths; n++)); do
+		iscsiadm -m session -r "${sessions[0]##*session}" -o new >/dev/null
 	done
-	await_disks "$1"
+	await_disks "$paths"
 }
 
-# weigh_connections CONTENDER FUNCTION
-weigh_connections() {
-	local initiator target one
+# connect_and_load CONTENDER: with weigh's own, the rest is 45 s.
+connect_and_load() {
+	local disks
 
-	split "$2" 1
-	sample "$1" 'a disk with one connection' initiator_kib "$initiator" target_kib "$target"
-	one=("$initiator" "$target")
-	split "$2" 9
-	sample "$1" 'each further connection' initiator_kib $(((initiator - one[0]) / 8)) \
-		target_kib $(((target - one[1]) / 8))
+	"connect_$1"
+	disks=(/dev/sd*)
+	"${fio[@]}" --filename="$(IFS=:; echo "${disks[*]}")" --output=/dev/null --rw=randrw --iodepth=512 \
+		--norandommap --time_based --name=small --bs=4k --runtime=200ms \
+		--name=large --stonewall --bs=1m --iodepth=128 --runtime=200ms
+	nap 15
 }
 
 measure_memory() {
-	local round
+	local round contender initiator target paths
 
 	# What is allocated only once.
-	split connect_stock 9
-	split connect_lanes 9
+	fill_disk
+	split connect_and_load ib_mpath
+	split connect_and_load stock
 	for ((round = 0; round < repeats; round++)); do
-		weigh_connections ib_mpath connect_lanes
-		weigh_connections stock connect_stock
+		for contender in ib_mpath stock; do
+			wanted $contender || continue
+			split connect_$contender
+			sample $contender "a new disk with $paths paths" \
+				initiator_kib "$initiator" target_kib "$target"
+			split connect_and_load $contender
+			sample $contender "a disk with $paths paths, idle after a load" \
+				initiator_kib "$initiator" target_kib "$target"
+		done
 	done
 }
 
@@ -145,7 +157,7 @@ add_luns() {
 					symlink "$tpg/lun/lun_$n", "$acl/lun_$n/disk" or die $!;
 				}
 			}
-		}' $lio "$@"
+		}' "$lio" "$@"
 }
 
 measure_scale() {

@@ -23,7 +23,7 @@ start() {
 measure() {
 	local initiator=$1 load=$2 victims=("${@:3}") stalls=() victim mbit=0 replays=0
 
-	wanted "$initiator" || return 0
+	wanted "$initiator" && picked "$load" || return 0
 	[[ $load != *slow* ]] || mbit=$slow_mbit
 	for victim in "${victims[@]}"; do
 		fabric rate "$victim" $mbit

@@ -25,6 +25,9 @@ export_nvme() {
 		for setting in trtype=rdma adrfam=ipv4 "traddr=$address" trsvcid=$nvme_port; do
 			echo "${setting#*=}" >"$nvmet/ports/$n/addr_${setting%%=*}"
 		done
+		# The most that an initiator may ask for. Linux 6.1 has no such setting.
+		setting=$nvmet/ports/$n/param_max_queue_size
+		[[ ! -e $setting ]] || echo 256 >"$setting"
 		ln -s "$subsystem" "$nvmet/ports/$n/subsystems/"
 	done
 }
