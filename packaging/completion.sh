@@ -23,7 +23,7 @@ _ibmpath_disks() {
 
 # With the words that they take. This is not read from the modules, which may not be loaded yet.
 _ibmpath_settings() {
-	printf '%s\n' apm={on,off,force} duplicates={refuse,allow} \
+	printf '%s\n' apm={on,off,force} copy={on,off} duplicates={refuse,allow} \
 		expect={auto,none,unverified,partial,full} failback_ms= fence={strict,range} \
 		fence_timeout= lanes=auto no_path_timeout=forever \
 		policy={adaptive,round-robin,failover} ports=all probe_ms= prove={on,off} replay_ms= \

@@ -59,6 +59,8 @@ struct ib_mpath_private_ops {
 	void (*polled)(struct ib_mpath_lane *lane);
 	/* For the watchdog. Without it, a lane with requests is cheap. Optional. */
 	enum ib_mpath_price (*price)(struct ib_mpath_lane *lane);
+	/* Whether closing this working lane would move or lose a reservation. Under RCU. Optional. */
+	bool (*pinned)(struct ib_mpath_lane *lane);
 	const struct mpath_hooks *hooks;	/* see the core's base/base.h. Optional */
 	/*
 	 * For the hooks: in how many jiffies it wants a recovery connection beside this active
@@ -102,6 +104,7 @@ struct ib_mpath_lane_info {
 	unsigned int awaited;		/* see ib_mpath_await() */
 	unsigned int batch;		/* requests that its last doorbell was for */
 
+	bool has_poller;		/* see ib_mpath_expect_poller(); the core clears it */
 	bool left_to_pollers;		/* the core's: its CQ raises no interrupt */
 };
 
@@ -129,6 +132,12 @@ static inline void ib_mpath_await(struct ib_mpath_lane *lane, int change)
 		ib_mpath_resume_interrupts(lane);
 }
 
+/* An application is about to poll the lane, which for a moment needs no interrupt. */
+static inline void ib_mpath_expect_poller(struct ib_mpath_lane *lane)
+{
+	WRITE_ONCE(ib_mpath_info(lane)->has_poller, true);
+}
+
 static inline bool ib_mpath_by_ip(const struct ib_mpath_endpoint *endpoint)
 {
 	return endpoint->dest.sa.sa_family != AF_UNSPEC;
@@ -154,7 +163,7 @@ void ib_mpath_set_provisional(struct ib_mpath_group *group, bool provisional);
 void ib_mpath_mark_trouble(struct ib_mpath_group *group);
 void ib_mpath_request_ended(struct ib_mpath_group *group, unsigned long began, bool failed);
 struct ib_mpath_lane *ib_mpath_pick_room(struct ib_mpath_group *group, unsigned long allowed,
-					 u32 bytes);
+					 unsigned long preferred, u32 bytes);
 struct ib_mpath_lane *ib_mpath_lane_at(struct ib_mpath_group *group, unsigned int index);
 int ib_mpath_poll(struct ib_mpath_lane *lane);
 

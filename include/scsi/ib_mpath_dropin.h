@@ -8,10 +8,9 @@
 
 struct mpath_scsi_host;
 
-/* The library's, for each of a view's hardware queues. Both are masks of lanes, and only hints. */
+/* The library's, for each of a view's hardware queues. */
 struct mpath_scsi_queue {
-	unsigned long unrung;		/* its requests wait for a doorbell there */
-	unsigned long polled;		/* it has requests there that are polled for */
+	unsigned long unrung;		/* lanes where its requests may wait for a doorbell */
 } ____cacheline_aligned_in_smp;
 
 /*
@@ -35,6 +34,7 @@ struct mpath_scsi_view {
 	struct mpath_scsi_target *target;	/* a session's ... */
 	u32 endpoint;			/* ... and the key of that; or 0 */
 	struct mpath_scsi_queue *queues;
+	unsigned long __percpu *polled;	/* lanes where a CPU may have polled requests */
 	struct notifier_block watcher;	/* of the SCSI bus */
 	u64 data[];			/* the drop-in's */
 };

@@ -8,9 +8,11 @@
 #include "session.h"
 
 /*
- * ib_isert has 128 receives for a session, and an RNR wait of 655 ms. Data-Outs use
- * them beyond the window, and each abort or failed burst loses some for good.
+ * ib_isert has 128 receives for a session, whatever its window, and an RNR wait of 655 ms. Each
+ * unanswered command holds one, Data-Outs use more, and each abort or failed burst loses some for
+ * good. Probes and the library's own requests must always find one.
  */
+#define RECEIVES	(128 - MPATH_SCSI_CONTROLS - MPATH_SCSI_RESERVED)
 #define MAX_BURSTS	8
 #define MAX_LEAKS	8
 
@@ -51,8 +53,11 @@ static u32 imm_len(void *state, u32 len)
 /* Commands leave the last place in the window to an identity check, unless it is the only one. */
 static bool has_room(const struct iser_io *iser, bool reserved)
 {
+	unsigned int bursts = iser->bursts + min_t(unsigned int, iser->leaks, MAX_LEAKS);
 	s32 window = iser_window(&iser->lane.conn.numbers);
 
+	if (!reserved && iser->commands + MPATH_SCSI_MAX_SENDS * (bursts + 1) > RECEIVES)
+		return false;
 	return window > 1 || (window == 1 && (reserved || !iser->commands));
 }
 

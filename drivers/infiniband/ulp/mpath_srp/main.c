@@ -78,7 +78,7 @@ static int connected(void *state, const void *data, size_t len, size_t *receive_
 	channel->info->may_need_aliases = mpath_srp_may_need_aliases(data);
 	channel->signs = mpath_srp_accept_signs(data);
 	channel->immediate_size = channel->uses_immediates ? mpath_srp_immediate_size(data) : 0;
-	channel->receives.limit = credits - 2 * channel->reserve;
+	channel->receives.limit = (credits - channel->reserve) / 2;
 	return 0;
 }
 

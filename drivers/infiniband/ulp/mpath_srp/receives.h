@@ -15,7 +15,7 @@ enum mpath_srp_use { MPATH_SRP_IMMEDIATE, MPATH_SRP_FETCH, MPATH_SRP_OTHER };
 
 /* Under the lane's lock. */
 struct mpath_srp_receives {
-	int limit;			/* of those with immediate data; it leaves others some */
+	int limit;			/* of those with immediate data; half, so others go on */
 	u32 sent;			/* writes with immediate data ... */
 	u32 answered;
 	u32 released;			/* ... of which so many surely hold no receive */

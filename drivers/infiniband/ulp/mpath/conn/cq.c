@@ -31,6 +31,8 @@ static int reap(struct mpath_lane *lane)
 			cq->polled(&lane->public);
 		done += nr;
 	} while (nr == ARRAY_SIZE(cq->wcs) && done < BUDGET);
+	/* The watchdog then sees what the handlers wrote. */
+	smp_store_release(&cq->reaps, cq->reaps + 1);
 	return done;
 }
 
@@ -39,10 +41,10 @@ static u32 deferral(struct mpath_lane *lane)
 {
 	unsigned int awaited = READ_ONCE(lane->info.awaited), count;
 	struct mpath_cq *cq = &lane->cq;
-	bool has_poller = cq->has_poller;
+	bool has_poller = READ_ONCE(lane->info.has_poller);
 	u32 delay;
 
-	cq->has_poller = false;
+	WRITE_ONCE(lane->info.has_poller, false);
 	/* The watchdog times its probes. */
 	if (unlikely(READ_ONCE(cq->probes) != lane->public.answers)) {
 		cq->moderation.since = 0;
@@ -129,13 +131,12 @@ static enum hrtimer_restart cq_timer_expired(struct hrtimer *timer)
 }
 
 /* Returns how many completions there were, or -EBUSY if another CPU is polling. */
-static int try_to_reap(struct mpath_lane *lane, bool for_application)
+static int try_to_reap(struct mpath_lane *lane)
 {
 	int done;
 
 	if (!spin_trylock_bh(&lane->cq.lock))
 		return -EBUSY;
-	lane->cq.has_poller |= for_application;
 	done = reap(lane);
 	spin_unlock_bh(&lane->cq.lock);
 	return done;
@@ -144,7 +145,8 @@ static int try_to_reap(struct mpath_lane *lane, bool for_application)
 /* For an application that waits by polling. Under RCU. Returns how many completions there were. */
 int ib_mpath_poll(struct ib_mpath_lane *lane)
 {
-	return max(try_to_reap(to_lane(lane), true), 0);
+	ib_mpath_expect_poller(lane);
+	return max(try_to_reap(to_lane(lane)), 0);
 }
 EXPORT_SYMBOL_GPL(ib_mpath_poll);
 
@@ -171,7 +173,7 @@ void mpath_cq_probed(struct mpath_lane *lane)
 bool mpath_cq_flush(struct mpath_lane *lane)
 {
 	lockdep_assert_held(&lane->group->watch_mutex);
-	return try_to_reap(lane, false) >= 0;
+	return try_to_reap(lane) >= 0;
 }
 
 void mpath_cq_init(struct mpath_lane *lane)

@@ -30,7 +30,7 @@ struct mpath_cq {
 
 	spinlock_t lock;		/* the rest, and the handlers; taken with softirqs off */
 	bool open;
-	bool has_poller;		/* an application has polled since the softirq last did */
+	unsigned int reaps;		/* polls that are over; the watchdog peeks */
 	struct mpath_moderation moderation;
 	struct ib_wc wcs[IB_MPATH_POLL_BATCH];
 };

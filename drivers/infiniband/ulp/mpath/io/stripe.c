@@ -89,7 +89,8 @@ static bool has_room(struct mpath_load *load)
 }
 
 static __always_inline struct ib_mpath_lane *pick(struct ib_mpath_group *group,
-						  unsigned long allowed, u32 bytes, bool bounded)
+						  unsigned long allowed, unsigned long preferred,
+						  u32 bytes, bool bounded)
 {
 	enum mpath_policy policy = mpath_tunable(group, IB_MPATH_POLICY);
 	struct mpath_stripe *stripe = to_stripe(group);
@@ -104,6 +105,7 @@ static __always_inline struct ib_mpath_lane *pick(struct ib_mpath_group *group,
 		if (bytes <= MPATH_SMALL_BYTES && policy == MPATH_ADAPTIVE) {
 			WRITE_ONCE(cursor->requests, cursor->requests + 1);
 			lanes = allowed & READ_ONCE(cursor->lanes) ?: allowed;
+			lanes = lanes & preferred ?: lanes;
 		}
 		index = mpath_stripe_choose(policy, stripe->loads, lanes, cursor, bytes);
 
@@ -134,18 +136,19 @@ static __always_inline struct ib_mpath_lane *pick(struct ib_mpath_group *group,
  */
 struct ib_mpath_lane *ib_mpath_pick(struct ib_mpath_group *group, unsigned long allowed, u32 bytes)
 {
-	return pick(group, allowed, bytes, false);
+	return pick(group, allowed, 0, bytes, false);
 }
 EXPORT_SYMBOL_GPL(ib_mpath_pick);
 
 /*
- * The same, among the lanes whose windows have room. After NULL the caller keeps the request, and
- * tries again when another has ended and at &ib_mpath_ops.changed.
+ * The same, among the lanes whose windows have room. A small request takes a @preferred one if its
+ * CPU has any. After NULL the caller keeps the request, and tries again when another has ended and
+ * at &ib_mpath_ops.changed.
  */
 struct ib_mpath_lane *ib_mpath_pick_room(struct ib_mpath_group *group, unsigned long allowed,
-					 u32 bytes)
+					 unsigned long preferred, u32 bytes)
 {
-	return pick(group, allowed, bytes, true);
+	return pick(group, allowed, preferred, bytes, true);
 }
 EXPORT_SYMBOL_GPL(ib_mpath_pick_room);
 

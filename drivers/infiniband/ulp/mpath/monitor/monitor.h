@@ -251,6 +251,7 @@ struct mpath_apm_steps {
 
 /* The counters that the last round read, of a lane and of its shared path. */
 struct mpath_seen {
+	unsigned int reaps;
 	unsigned int replies;
 	unsigned int acks;
 	unsigned int sends;
@@ -279,7 +280,8 @@ struct mpath_watched {
 	bool doubted;			/* it owes a probe: another lane there was silent */
 	u64 transfer_time;		/* as in its facts, from when it fell silent */
 	u32 phase;			/* of its probes, while it is idle among many */
-	bool flushed;			/* the last round polled its CQ, for a verdict */
+	bool flush_tried;		/* for the verdict that it has now ... */
+	bool flushed;			/* ... and its CQ has been polled since */
 	bool asked;			/* the worker waits for the acknowledgment of a probe ... */
 	unsigned int asked_after;	/* ... that comes after this many */
 	unsigned long needed_until;	/* it stays open while it drains; the worker writes this */

@@ -70,6 +70,8 @@ static void observe_path(struct round *r, struct mpath_watched *w, bool heard)
 static void observe(struct round *r, struct mpath_lane *lane)
 {
 	struct mpath_watched *w = to_watched(lane);
+	/* Pairs with reap(). */
+	unsigned int reaps = smp_load_acquire(&lane->cq.reaps);
 	unsigned int replies = READ_ONCE(lane->public.replies);
 	unsigned int acks = READ_ONCE(lane->public.acks), sends = READ_ONCE(lane->info.sends);
 	unsigned int answers = READ_ONCE(lane->public.answers);
@@ -101,6 +103,9 @@ static void observe(struct round *r, struct mpath_lane *lane)
 	w->seen.answers_to_probes = answers;
 	w->seen.load = load;
 	w->probes.backlog = w->sent - answers;
+	/* Applications that poll it may never leave it to us. The first may have begun earlier. */
+	w->flushed |= w->flush_tried && reaps - w->seen.reaps >= 2;
+	w->seen.reaps = reaps;
 
 	observe_path(r, w, heard);
 	if (mpath_apm_follow(w, r->t->now, signs.replied)) {
@@ -234,9 +239,11 @@ static enum mpath_verdict spare_login(struct mpath_lane *lane, enum mpath_verdic
 static enum mpath_verdict confirm(struct mpath_watched *w, enum mpath_verdict verdict)
 {
 	if (verdict < MPATH_MIGRATE || w->flushed) {
+		w->flush_tried = false;
 		w->flushed = false;
 		return verdict;
 	}
+	w->flush_tried = true;
 	w->flushed = mpath_cq_flush(&w->lane);
 	if (w->flushed)
 		mpath_watchdog_wake(w->lane.group);

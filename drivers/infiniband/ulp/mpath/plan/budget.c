@@ -79,7 +79,8 @@ static void note_refusals(struct ib_mpath_group *group, struct mpath_claim *clai
 		refused |= mpath_pair_failing(pair) && !to_logins(pair)->unanswered;
 	}
 	if (refused && working < claim->lanes && claim->copies > 1) {
-		claim->granted = working;
+		/* Fewer, so that the surplus closes and a replacement has room. */
+		claim->granted = max(working - 1, 1U);
 		claim->granted_until = jiffies + REFUSAL_PAUSE;
 	} else if (claim->granted && mpath_due(group, claim->granted_until)) {
 		claim->granted = 0;

@@ -192,17 +192,40 @@ static void open_trial_lanes(struct ib_mpath_group *group, bool falls_short)
 	}
 }
 
+static bool could_be(const struct mpath_lane *lane, const struct mpath_planned *want)
+{
+	return !to_managed(lane)->planned && mpath_lane_has_future(lane) &&
+	       lane->primary == want->primary && lane->alternate == want->alternate &&
+	       lane->lifetime == mpath_lifetime(want->primary, want->alternate);
+}
+
 static struct mpath_lane *find_lane(struct ib_mpath_group *group, const struct mpath_planned *want)
 {
-	u8 lifetime = mpath_lifetime(want->primary, want->alternate);
 	struct mpath_lane *lane;
 
 	mpath_for_each_lane(lane, group)
-		if (!to_managed(lane)->planned && mpath_lane_has_future(lane) &&
-		    lane->lifetime == lifetime && lane->primary == want->primary &&
-		    lane->alternate == want->alternate)
+		if (could_be(lane, want))
 			return lane;
 	return NULL;
+}
+
+/* That a CPU is no longer busy must not cost a reservation. */
+static void keep_pinned(struct ib_mpath_group *group, const struct mpath_planned *want)
+{
+	struct mpath_lane *lane;
+
+	if (!group->private->pinned || mpath_tunable(group, IB_MPATH_LANES))
+		return;
+	/* The reaper waits for a grace period before the consumer's part of a lane goes. */
+	rcu_read_lock();
+	mpath_for_each_lane(lane, group) {
+		if (!could_be(lane, want) || !mpath_lane_in(lane, MPATH_WORKING) ||
+		    !group->private->pinned(&lane->public))
+			continue;
+		to_managed(lane)->planned = true;
+		mpath_wake_at(group, jiffies + 10 * HZ);
+	}
+	rcu_read_unlock();
 }
 
 /* The plan expects a new peer to bear migration. A lane without an alternate finds out. */
@@ -241,6 +264,8 @@ static unsigned int make_lanes(struct ib_mpath_group *group, unsigned long *serv
 		else if (plan->preferred | plan->demand.survey)
 			*served |= mpath_endpoint_bit(want->primary->pair);
 	}
+	for (want = plan->lanes; want < plan->lanes + plan->nr_lanes; want++)
+		keep_pinned(group, want);
 	return unfit;
 }
 

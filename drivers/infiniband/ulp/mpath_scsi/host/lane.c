@@ -459,6 +459,7 @@ void mpath_ops_describe(struct mpath_scsi_transport *transport)
 		.free = lane_free,
 		.polled = mpath_polled,
 		.price = mpath_lane_price,
+		.pinned = mpath_lane_pinned,
 		.hooks = &mpath_recovery_hooks,
 		.recovery_due = transport->recovery_due,
 	};

@@ -63,9 +63,34 @@ static struct mpath_scsi_view *get_next(struct mpath_scsi_host *host, u64 id)
 	return next;
 }
 
-void mpath_views_restripe(struct work_struct *work)
+/* The depth that the lanes could fill, if that is more than the view's disks have; or 0. */
+u32 mpath_view_lacking_depth(const struct mpath_scsi_view *view)
 {
-	struct mpath_scsi_host *host = &container_of(work, struct mpath_top_host, restripe)->base;
+	u32 depth = hweight_long(ib_mpath_stripe_set(view->host->group)) * MPATH_SCSI_DEPTH;
+
+	depth = min_t(u32, depth, view->shost->can_queue - SPARE_TAGS);
+	/* A drop-in's tools set the depth, and its disks are often under dm-multipath. */
+	return !view->dropin && depth > READ_ONCE(view->shost->cmd_per_lun) ? depth : 0;
+}
+
+/* A depth that the admin has set stays. */
+static void deepen(struct mpath_scsi_view *view)
+{
+	u32 before = view->shost->cmd_per_lun, depth = mpath_view_lacking_depth(view);
+	struct scsi_device *sdev;
+
+	if (!depth)
+		return;
+	WRITE_ONCE(view->shost->cmd_per_lun, depth);
+	shost_for_each_device(sdev, view->shost)
+		if (sdev->queue_depth == before)
+			sdev->max_queue_depth = scsi_change_queue_depth(sdev, depth);
+}
+
+/* Gives the disks the limits that the settings and the lanes ask for. */
+void mpath_views_retune(struct work_struct *work)
+{
+	struct mpath_scsi_host *host = &container_of(work, struct mpath_top_host, retune)->base;
 	struct mpath_scsi_view *view;
 	struct scsi_device *sdev;
 	u64 id = 0;
@@ -74,6 +99,8 @@ void mpath_views_restripe(struct work_struct *work)
 		id = READ_ONCE(view->id);
 		shost_for_each_device(sdev, view->shost)
 			set_stripe(host, sdev, true);
+		if (view == host->view)
+			deepen(view);
 		scsi_host_put(view->shost);
 	}
 }
@@ -119,6 +146,7 @@ void mpath_view_describe(struct scsi_host_template *template, struct module *own
 struct mpath_scsi_view *mpath_view_alloc(struct mpath_scsi_transport *transport,
 					 struct mpath_scsi_dropin *dropin)
 {
+	unsigned int queues = min_t(unsigned int, num_online_cpus(), MAX_QUEUES);
 	struct mpath_scsi_view *view;
 	struct Scsi_Host *shost;
 
@@ -131,7 +159,7 @@ struct mpath_scsi_view *mpath_view_alloc(struct mpath_scsi_transport *transport,
 	shost->max_cmd_len = MPATH_SCSI_MAX_CDB;
 	shost->max_sectors = MPATH_MAX_TRANSFER >> SECTOR_SHIFT;
 	shost->sg_tablesize = MPATH_MAX_TRANSFER / SZ_4K + 1;
-	shost->nr_hw_queues = min_t(unsigned int, num_online_cpus(), MAX_QUEUES);
+	shost->nr_hw_queues = queues + DIV_ROUND_UP(queues, MPATH_POLL_SHARE - 1);
 	shost->nr_maps = HCTX_MAX_TYPES;
 	if (dropin)
 		shost->transportt = dropin->class;
@@ -141,24 +169,28 @@ struct mpath_scsi_view *mpath_view_alloc(struct mpath_scsi_transport *transport,
 	view->dropin = dropin;
 	mutex_init(&view->mutex);
 	view->queues = kcalloc(shost->nr_hw_queues, sizeof(*view->queues), GFP_KERNEL);
-	if (view->queues && !mpath_handler_watch(view))
+	view->polled = alloc_percpu(unsigned long);
+	if (view->queues && view->polled && !mpath_handler_watch(view))
 		return view;
+	free_percpu(view->polled);
 	kfree(view->queues);
 	scsi_host_put(shost);
 	return NULL;
 }
 
-/*
- * Once the Scsi_Host has been added. can_queue has then given each hardware queue its tags, and
- * only limits the depth of a disk, which all the queues together can fill.
- */
-void mpath_view_deepen(struct mpath_scsi_view *view, u32 limit)
+/* For a group's own view. It gets the tags to fill so many @lanes, or more. */
+int mpath_view_add(struct mpath_scsi_view *view, unsigned int lanes)
 {
 	struct Scsi_Host *shost = view->shost;
-	u32 depth = min_t(u32, shost->nr_hw_queues * QUEUE_DEPTH, MAX_DEPTH);
+	u32 queues = shost->nr_hw_queues - DIV_ROUND_UP(shost->nr_hw_queues, MPATH_POLL_SHARE);
+	u32 tags = max_t(u32, lanes * MPATH_SCSI_DEPTH / queues, QUEUE_DEPTH);
+	int err;
 
-	shost->can_queue = max_t(int, shost->can_queue, depth);
-	shost->cmd_per_lun = min_not_zero(depth, limit);
+	shost->can_queue = tags + SPARE_TAGS;
+	err = scsi_add_host(shost, ib_mpath_device(view->host->group));
+	/* That has given each queue its tags. Now it bounds a disk, which all queues can fill. */
+	shost->can_queue = min_t(u32, queues * tags, MAX_DEPTH) + SPARE_TAGS;
+	return err;
 }
 
 /* Before it has a disk. */
@@ -194,6 +226,7 @@ void mpath_view_detach(struct mpath_scsi_view *view)
 void mpath_view_free(struct mpath_scsi_view *view)
 {
 	mpath_handler_unwatch(view);
+	free_percpu(view->polled);
 	kfree(view->queues);
 	kfree(view->link);
 	kfree_sensitive(view->target);

@@ -215,7 +215,7 @@ int mpath_data_map(struct mpath_scsi_lane *lane, struct mpath_slot *slot, struct
 		return 0;
 	}
 	/* The lane may be full because its path has died, and a registration can hold up a probe. */
-	if (pool->size >= MPATH_POOL_MIN && !READ_ONCE(pools->short_of_memory))
+	if (pool->used >= MPATH_POOL_MIN && !READ_ONCE(pools->short_of_memory))
 		return -EBUSY;
 	return register_pages(lane, slot, task);
 }

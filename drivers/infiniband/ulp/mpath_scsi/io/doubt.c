@@ -131,3 +131,17 @@ enum ib_mpath_price mpath_lane_price(struct ib_mpath_lane *core)
 	spin_unlock_irq(&lane->host->lock);
 	return price;
 }
+
+bool mpath_lane_pinned(struct ib_mpath_lane *core)
+{
+	struct mpath_scsi_lane *lane = core->context;
+	const struct mpath_lun *lun;
+	bool pinned = false;
+
+	spin_lock_irq(&lane->host->lock);
+	list_for_each_entry(lun, &lun_host(lane->host)->luns, entry)
+		pinned |= mpath_needs_pin(&lun->pin.reg) &&
+			  mpath_lanes_of(lane->host, &lun->pin.nexus, true) == mpath_lane_bit(lane);
+	spin_unlock_irq(&lane->host->lock);
+	return pinned;
+}

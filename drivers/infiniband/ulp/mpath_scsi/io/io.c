@@ -81,12 +81,10 @@ static int post(struct mpath_scsi_lane *lane, struct mpath_task *task, int numbe
 
 static void note_polled(struct mpath_scsi_lane *lane, const struct mpath_task *task)
 {
-	unsigned long *polled = &mpath_task_queue(task)->polled;
+	unsigned int cpu = blk_mq_rq_cpu(scsi_cmd_to_rq(task->scmd));
 
-	/* Pairs with mpath_poll(). */
-	smp_mb();
-	if (!test_bit(lane->core->index, polled))
-		set_bit(lane->core->index, polled);
+	ib_mpath_expect_poller(lane->core);
+	set_bit(lane->core->index, per_cpu_ptr(mpath_view_of(task->scmd->device)->polled, cpu));
 }
 
 /* Rings the lane's doorbell, or leaves that to one of the @more requests that will follow. */
@@ -114,7 +112,7 @@ static __always_inline int dispatch(struct mpath_task *task, unsigned long lanes
 				    struct mpath_scsi_queue *queue, bool more)
 {
 	struct ib_mpath_group *group = mpath_task_host(task)->group;
-	unsigned long begun = queue ? READ_ONCE(queue->unrung) & lanes : 0, flags;
+	unsigned long begun = queue ? READ_ONCE(queue->unrung) : 0, flags;
 	const struct mpath_lun *lun = mpath_task_lun(task);
 	struct mpath_scsi_lane *lane;
 	struct ib_mpath_lane *core;
@@ -125,12 +123,8 @@ static __always_inline int dispatch(struct mpath_task *task, unsigned long lanes
 		return -EINVAL;
 	len = task->request.len;
 	rcu_read_lock();
-	for (; err == -EBUSY; begun = 0) {
-		/* A batch keeps to its lane. */
-		core = begun ? ib_mpath_pick_room(group, begun, len) : NULL;
-		core = core ?: ib_mpath_pick_room(group, lanes, len);
-		if (unlikely(!core))
-			break;
+	/* A batch keeps to the lane where it has begun. */
+	while (err == -EBUSY && (core = ib_mpath_pick_room(group, lanes, begun, len))) {
 		lane = core->context;
 
 		/* Look again: its index may have passed to a new lane since we read the mask. */

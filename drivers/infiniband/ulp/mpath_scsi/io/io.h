@@ -21,6 +21,7 @@
 #define MPATH_BATCH	8
 #define MPATH_BATCH_BYTES SZ_64K
 #define MPATH_BATCH_SENDS (MPATH_BATCH - 1 + MPATH_SCSI_MAX_SENDS)
+#define MPATH_POLL_SHARE 5		/* one of so many hardware queues is for polling */
 #define MPATH_ID_SIZE	SZ_1K		/* of the data for VPD page 0x83 */
 #define MPATH_TICK	(HZ / 10)	/* of the host's timer */
 #define MPATH_HUNG	(2 * HZ)	/* a query of ours that is late by this much hangs */
@@ -215,13 +216,6 @@ static inline struct mpath_lun *mpath_task_lun(const struct mpath_task *task)
 	return task->scmd->device->hostdata;
 }
 
-static inline struct mpath_scsi_queue *mpath_task_queue(const struct mpath_task *task)
-{
-	unsigned int number = scsi_cmd_to_rq(task->scmd)->mq_hctx->queue_num;
-
-	return &mpath_view_of(task->scmd->device)->queues[number];
-}
-
 static inline struct mpath_scsi_host *mpath_task_host(const struct mpath_task *task)
 {
 	return mpath_task_lun(task)->host;
@@ -397,6 +391,7 @@ enum mpath_fencing mpath_fence_search(const struct mpath_task *task, struct mpat
 enum mpath_fencing mpath_fence_outcome(const struct mpath_task *task);
 bool mpath_fence_doubt(struct mpath_slot *slot, struct ib_mpath_lane *lane, bool abort_ignored);
 enum ib_mpath_price mpath_lane_price(struct ib_mpath_lane *core);
+bool mpath_lane_pinned(struct ib_mpath_lane *core);
 
 static inline enum mpath_fencing mpath_fence_check(const struct mpath_task *task)
 {

@@ -148,6 +148,7 @@ void mpath_pools_register(struct mpath_scsi_lane *lane)
 		wr->wr_cqe = &pools->unsignalled;
 		wr->send_flags = 0;
 		mpath_lane_queue(lane, wr);
+		region->pool->used++;
 		mpath_pool_put(region);
 	}
 	if (wr) {

@@ -31,7 +31,7 @@ struct mpath_pool {
 	struct mpath_region *first;
 	struct mpath_region *last;
 	unsigned int size;		/* its regions, wherever they are */
-	unsigned int used;		/* of those, not in it */
+	unsigned int used;		/* of those, by requests */
 	unsigned int peak;		/* of the demand since the last review */
 	unsigned int wanted;
 };
@@ -93,6 +93,7 @@ static inline void mpath_pool_put_keyless(struct mpath_pools *pools, struct mpat
 {
 	region->next = pools->keyless;
 	WRITE_ONCE(pools->keyless, region);
+	region->pool->used--;
 }
 
 #endif /* MPATH_POOL_H */

@@ -27,41 +27,59 @@ void mpath_commit(struct Scsi_Host *shost, u16 queue)
 	rcu_read_unlock();
 }
 
-/* A lane that this misses gets its interrupts back within moments. */
+/* Returns how many completions there were. Leaves in @lanes those with polled requests. */
+static int poll_lanes(struct ib_mpath_group *group, unsigned long *lanes)
+{
+	struct ib_mpath_lane *core;
+	unsigned long left;
+	int done = 0;
+
+	for (left = *lanes; left; left &= left - 1) {
+		core = ib_mpath_lane_at(group, __ffs(left));
+		if (core && READ_ONCE(io_lane(core->context)->polled))
+			done += ib_mpath_poll(core);
+		else
+			__clear_bit(__ffs(left), lanes);
+	}
+	return done;
+}
+
+/* CPUs share a queue, and poll only their own lanes. One that this misses gets interrupts again. */
 int mpath_poll(struct Scsi_Host *shost, unsigned int queue)
 {
 	struct mpath_scsi_view *view = shost_priv(shost);
-	unsigned long *polled = &view->queues[queue].polled, lanes, index;
-	struct ib_mpath_lane *core;
-	int done = 0;
+	unsigned long *own = raw_cpu_ptr(view->polled), before = READ_ONCE(*own), lanes = before;
+	struct mpath_scsi_host *host = view->host;
+	int done;
 
 	rcu_read_lock();
-	for (lanes = READ_ONCE(*polled); lanes; lanes &= lanes - 1) {
-		index = __ffs(lanes);
-		core = ib_mpath_lane_at(view->host->group, index);
-		if (core)
-			done += ib_mpath_poll(core);
-		if (core && READ_ONCE(io_lane(core->context)->polled))
-			continue;
-		clear_bit(index, polled);
-		/* Pairs with note_polled(): it sees the bit clear, or we see its request. */
-		smp_mb__after_atomic();
-		if (core && READ_ONCE(io_lane(core->context)->polled))
-			set_bit(index, polled);
+	done = poll_lanes(host->group, &lanes);
+	if (lanes != before)
+		cmpxchg(own, before, lanes);
+	/* The application may have moved to this CPU. */
+	if (!lanes) {
+		lanes = READ_ONCE(host->connected);
+		done = poll_lanes(host->group, &lanes);
 	}
 	rcu_read_unlock();
 	return done;
 }
 
-/* Polled requests share the queues, as they do the lanes, and so take no memory of their own. */
+/* The block layer polls only queues that are for nothing else. A kdump kernel has one queue. */
 void mpath_map_queues(struct Scsi_Host *shost)
 {
 	struct blk_mq_tag_set *set = &shost->tag_set;
-	unsigned int type;
+	struct blk_mq_queue_map *plain = &set->map[HCTX_TYPE_DEFAULT];
+	struct blk_mq_queue_map *polled = &set->map[HCTX_TYPE_POLL];
 
-	for (type = 0; type < set->nr_maps; type++) {
-		set->map[type].nr_queues = type == HCTX_TYPE_READ ? 0 : set->nr_hw_queues;
-		if (set->map[type].nr_queues)
-			blk_mq_map_queues(&set->map[type]);
+	if (set->nr_hw_queues > 1) {
+		polled->nr_queues = DIV_ROUND_UP(set->nr_hw_queues, MPATH_POLL_SHARE);
+		polled->queue_offset = set->nr_hw_queues - polled->nr_queues;
+		blk_mq_map_queues(polled);
+	} else {
+		polled->nr_queues = 0;
 	}
+	set->map[HCTX_TYPE_READ].nr_queues = 0;
+	plain->nr_queues = set->nr_hw_queues - polled->nr_queues;
+	blk_mq_map_queues(plain);
 }

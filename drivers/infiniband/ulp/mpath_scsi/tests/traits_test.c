@@ -22,6 +22,8 @@ static void test_known_targets(struct kunit *test)
 	} known[] = {
 		{ "LIO iSER", LIKE_LIO, true, true },
 		{ "LIO iSER, renamed", LIKE_LIO & ~MPATH_SIGN_LIO_ALIAS, true, true },
+		{ "LIO iSER, renamed, with our keys kept",
+		  MPATH_SIGN_LIO_KEYS | MPATH_SIGN_ISER_ACCEPT, true, true },
 		{ "LIO SRP", MPATH_SIGN_SRPT_ACCEPT | MPATH_SIGN_LIO_PORT, true, true },
 		{ "LIO SRP, on RoCE or pass-through",
 		  MPATH_SIGN_SRPT_ACCEPT | MPATH_SIGN_LIO_CREDITS | MPATH_SIGN_LIO_REFUSAL,

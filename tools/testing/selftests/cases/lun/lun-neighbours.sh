@@ -8,13 +8,13 @@
 # shellcheck source=tools/testing/selftests/lib/luns.sh
 . "$SELFTESTS/lib/luns.sh"
 
-# flood DISK FIO-OPTION...: 400 writes at once, in the background. That is more than all tags.
+# flood DISK FIO-OPTION...: 800 writes at once, in the background. That is more than all tags.
 flood() {
 	local stat
 
 	read -ra stat <"/sys/block/${1#/dev/}/stat"
-	goal=$((stat[0] + stat[4] + 128))
-	"${fio[@]}" --filename="$1" --name=flood --size=1600k --bs=4k --rw=write --iodepth=400 \
+	goal=$((stat[0] + stat[4] + 512))
+	"${fio[@]}" --filename="$1" --name=flood --size=800k --bs=1k --rw=write --iodepth=800 \
 		--verify=xxhash --verify_state_save=0 "${@:2}" >/dev/null &
 	flooder=$!
 }
@@ -45,7 +45,7 @@ echo 2 >"/sys/block/${disk#/dev/}/queue/nomerges"
 for scheduler in mq-deadline none; do
 	echo "an unmapped LUN, with the scheduler $scheduler"
 	echo $scheduler >"/sys/block/${disk#/dev/}/queue/scheduler"
-	echo 512 2>/dev/null >"/sys/block/${disk#/dev/}/queue/nr_requests" || true
+	echo 1024 2>/dev/null >"/sys/block/${disk#/dev/}/queue/nr_requests" || true
 	# The block layer leaves a share of the tags only to a disk that was used of late.
 	nap 65
 	withdraw_lun 0
@@ -70,7 +70,7 @@ fabric restore initiator0
 fabric restore initiator1
 echo 1 >$holder/release
 wait $stale
-flood "$disk" --size=1m
+flood "$disk"
 wait_for queued "$disk" $goal
 neighbour_is_served H
 assert '! is open_holds 0'

@@ -118,6 +118,7 @@ static void written(struct ib_cq *cq, struct ib_wc *wc)
 static void finish(struct command *command)
 {
 	static struct ib_cqe cqe = { written };
+	u32 len;
 
 	execute(command);
 	command->moved = min(command->moved, command->len);
@@ -127,8 +128,9 @@ static void finish(struct command *command)
 		free_command(command);
 		return;
 	}
-	if (command->moved && !command->writes)
-		transfer(command, IB_WR_RDMA_WRITE, &cqe, command->moved);
+	len = add_flaws(command);
+	if (len && !command->writes)
+		transfer(command, IB_WR_RDMA_WRITE, &cqe, len);
 	respond(command);
 }
 

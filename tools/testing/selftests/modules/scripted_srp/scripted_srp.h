@@ -94,6 +94,9 @@ extern u8 *disk;
 bool too_large(const struct command *command);
 void execute(struct command *command);
 
+/* flaws.c */
+u32 add_flaws(struct command *command);
+
 /* reserve.c */
 void reservations_join(struct channel *channel);
 void reservations_leave(struct channel *channel);
