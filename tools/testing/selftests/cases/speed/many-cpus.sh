@@ -37,7 +37,7 @@ disk=$(lab connect "$protocol")
 await_group 'has_lanes 2'
 mountpoint -q $tracing || mount -t tracefs none $tracing
 echo 0 >$tracing/tracing_on
-printf 'p:%s lane=$arg1\n' mpath_data_map mpath_scsi_replied >$tracing/kprobe_events
+printf 'p %s lane=$arg1\n' mpath_data_map mpath_scsi_replied >$tracing/kprobe_events
 
 echo "one busy CPU uses both paths"
 load_start "$disk" "${small[@]}" --name=one --cpus_allowed=1
@@ -57,7 +57,7 @@ echo 0 >$tracing/events/kprobes/enable
 
 echo "another group to that target counts against its budget"
 echo 5 >$budget
-endpoint=$(lab endpoints "$protocol" | head -n 1)
+endpoint=$(lab endpoints "$protocol" | sed -n 1p)
 case $protocol in
 srp) endpoint+=,initiator_ext=1 ;;
 iser) endpoint=${endpoint/lab:initiator/lab:other} ;;

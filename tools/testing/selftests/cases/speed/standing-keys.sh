@@ -64,7 +64,7 @@ for flaws in 'sends=2048 admits=1' 'sends=2048' 'sends=0' 'sends=4000'; do
 	late write refused
 done
 assert 'logged "without sending all its data"'
-flaw sense=0x030c00
+flaw sense=0x031100
 assert_fails write_block "$disk" 101 C
 late read refused
 
