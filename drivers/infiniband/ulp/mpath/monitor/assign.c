@@ -2,13 +2,15 @@
 /* Which lanes each busy CPU gets, and how many CPUs need lanes. Pure. */
 #include "assign.h"
 
-enum { OTHER_IRQ = 1, SAME_PATH = 2, OTHER_NODE = 4, SAME_PATH_FIRST = 8 };
+enum { OTHER_CPU = 1, OTHER_IRQ = 2, SAME_PATH = 4, OTHER_NODE = 8, SAME_PATH_FIRST = 16 };
 
 static unsigned int drawback(const struct mpath_cpu_set *set, unsigned long paths,
 			     const struct mpath_assignable *lane, bool every_path)
 {
 	unsigned int sum = lane->irq_cpu == set->cpu ? 0 : OTHER_IRQ;
 
+	if (lane->cpu != set->cpu)
+		sum += OTHER_CPU;
 	if (paths & BIT(lane->path))
 		sum += every_path ? SAME_PATH_FIRST : SAME_PATH;
 	if (lane->node != NUMA_NO_NODE && lane->node != set->node)
@@ -18,7 +20,8 @@ static unsigned int drawback(const struct mpath_cpu_set *set, unsigned long path
 
 /*
  * The sets take turns at the best lane that is left: on their own node, on a path that they
- * lack, with its interrupt on their CPU. With @every_path, the path counts most.
+ * lack, with its interrupt on their CPU, and theirs already. With @every_path, the path comes
+ * first.
  */
 void mpath_assign(struct mpath_assignment *a, bool every_path)
 {

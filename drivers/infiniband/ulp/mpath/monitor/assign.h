@@ -21,6 +21,7 @@ struct mpath_assignable {
 	unsigned int path;		/* the place in the list of the first lane on it */
 	int node;			/* of its adapter, or NUMA_NO_NODE */
 	int irq_cpu;
+	int cpu;			/* that has it now, or -1 */
 	u32 cost;			/* as in its load */
 };
 

@@ -62,6 +62,7 @@ static void list_lanes(struct mpath_assignment *a, struct mpath_watched *const *
 			.path = first,
 			.node = ibdev_to_node(lane->public.device),
 			.irq_cpu = READ_ONCE(lane->cq.irq_cpu),
+			.cpu = lane->cq.cpu,
 			.cost = mpath_lane_load(lane)->cost,
 		};
 	}

@@ -18,6 +18,7 @@ static void make(unsigned int paths, unsigned int copies, unsigned int sets)
 			.path = i % paths,
 			.node = i % paths % 2,
 			.irq_cpu = between(0, 7),
+			.cpu = -1,
 			.cost = 80,
 		};
 	for (i = 0; i < sets; i++)

@@ -13,9 +13,8 @@ static void follow_lanes_and_settings(struct mpath_scsi_host *host)
 	unsigned long index;
 
 	lockdep_assert_held(&host->lock);
-	if (stripe_kb != top->stripe_kb ||
-	    (host->view && host->view->host && mpath_view_lacking_depth(host->view)))
-		queue_work(system_unbound_wq, &top->retune);
+	if (stripe_kb != top->stripe_kb)
+		queue_work(system_unbound_wq, &top->restripe);
 	if (interval != top->scan_interval)
 		for_each_set_bit(index, &host->connected, IB_MPATH_LANE_INDEXES)
 			mpath_check_reschedule(host->lanes[index]);
@@ -87,7 +86,7 @@ static void begin_closing(struct mpath_scsi_host *host)
 	spin_unlock_irq(&host->lock);
 	cancel_delayed_work_sync(&lun_host(host)->scan.work);
 	cancel_delayed_work_sync(&scan_host(host)->reclaim);
-	cancel_work_sync(&top_host(host)->retune);
+	cancel_work_sync(&top_host(host)->restripe);
 }
 
 /* Dying lanes start the timer, and the timer reads the group: hence the reference. */
@@ -141,7 +140,7 @@ static struct mpath_scsi_host *alloc_host(const struct mpath_spec *spec)
 	INIT_LIST_HEAD(&lun_host(host)->luns);
 	INIT_DELAYED_WORK(&io_host(host)->timer, mpath_timer);
 	INIT_DELAYED_WORK(&lun_host(host)->scan.work, mpath_scan_work);
-	INIT_WORK(&top->retune, mpath_views_retune);
+	INIT_WORK(&top->restripe, mpath_views_restripe);
 	return host;
 }
 
@@ -151,7 +150,7 @@ static int add_own_view(struct mpath_scsi_host *host, const struct mpath_spec *s
 	struct Scsi_Host *shost = view->shost;
 	int err;
 
-	shost->cmd_per_lun = min_not_zero((u32)shost->cmd_per_lun, spec->limits.queue_depth);
+	mpath_view_set_depth(view, spec->config.value[IB_MPATH_LANES], spec->limits.queue_depth);
 	/* A read-only disk is a second copy of one in use, and nothing may link to it. */
 	if (!host->readonly) {
 		view->link = kasprintf(GFP_KERNEL, "ib_mpath-%s-%s", host->transport->name,
@@ -159,7 +158,7 @@ static int add_own_view(struct mpath_scsi_host *host, const struct mpath_spec *s
 		if (!view->link)
 			return -ENOMEM;
 	}
-	err = mpath_view_add(view, spec->config.value[IB_MPATH_LANES]);
+	err = scsi_add_host(shost, ib_mpath_device(host->group));
 	if (err || !host->dropin)
 		return err;
 	err = host->dropin->added(view, &spec->target);

@@ -19,7 +19,7 @@ struct mpath_top_host {
 	u32 stripe_kb;			/* under host->lock: as the disks were last told ... */
 	u32 scan_mode;			/* ... and as the timers were last set */
 	u32 scan_interval;
-	struct work_struct retune;
+	struct work_struct restripe;
 };
 
 static_assert(!offsetof(struct mpath_scan_host, check.io.lun.base));
@@ -53,13 +53,12 @@ extern const struct attribute_group *mpath_disk_groups[];
 void mpath_view_describe(struct scsi_host_template *template, struct module *owner);
 struct mpath_scsi_view *mpath_view_alloc(struct mpath_scsi_transport *transport,
 					 struct mpath_scsi_dropin *dropin);
-int mpath_view_add(struct mpath_scsi_view *view, unsigned int lanes);
+void mpath_view_set_depth(struct mpath_scsi_view *view, unsigned int lanes, u32 limit);
 void mpath_view_attach(struct mpath_scsi_view *view, struct mpath_scsi_host *host);
 void mpath_view_unbind_disks(struct mpath_scsi_view *view);
 void mpath_view_detach(struct mpath_scsi_view *view);
 void mpath_view_free(struct mpath_scsi_view *view);
-u32 mpath_view_lacking_depth(const struct mpath_scsi_view *view);
-void mpath_views_retune(struct work_struct *work);
+void mpath_views_restripe(struct work_struct *work);
 
 /* host.c */
 extern struct ib_mpath_tunable mpath_scsi_tunables[];

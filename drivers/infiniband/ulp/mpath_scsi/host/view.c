@@ -5,10 +5,8 @@
 
 #include "host.h"
 
-/* Tags take most of an idle disk's memory, so beyond this neighbouring CPUs share a queue. */
-#define MAX_QUEUES	IB_MPATH_MAX_LANES
-#define QUEUE_DEPTH	512		/* of each */
-#define MAX_DEPTH	(IB_MPATH_MAX_LANES * MPATH_SCSI_DEPTH)
+#define QUEUE_DEPTH	512
+#define MAX_AUTO_DEPTH	1024
 /* So that a LUN whose commands cannot be deferred, as under dm-multipath, leaves the rest some. */
 #define SPARE_TAGS	32
 
@@ -63,34 +61,9 @@ static struct mpath_scsi_view *get_next(struct mpath_scsi_host *host, u64 id)
 	return next;
 }
 
-/* The depth that the lanes could fill, if that is more than the view's disks have; or 0. */
-u32 mpath_view_lacking_depth(const struct mpath_scsi_view *view)
+void mpath_views_restripe(struct work_struct *work)
 {
-	u32 depth = hweight_long(ib_mpath_stripe_set(view->host->group)) * MPATH_SCSI_DEPTH;
-
-	depth = min_t(u32, depth, view->shost->can_queue - SPARE_TAGS);
-	/* A drop-in's tools set the depth, and its disks are often under dm-multipath. */
-	return !view->dropin && depth > READ_ONCE(view->shost->cmd_per_lun) ? depth : 0;
-}
-
-/* A depth that the admin has set stays. */
-static void deepen(struct mpath_scsi_view *view)
-{
-	u32 before = view->shost->cmd_per_lun, depth = mpath_view_lacking_depth(view);
-	struct scsi_device *sdev;
-
-	if (!depth)
-		return;
-	WRITE_ONCE(view->shost->cmd_per_lun, depth);
-	shost_for_each_device(sdev, view->shost)
-		if (sdev->queue_depth == before)
-			sdev->max_queue_depth = scsi_change_queue_depth(sdev, depth);
-}
-
-/* Gives the disks the limits that the settings and the lanes ask for. */
-void mpath_views_retune(struct work_struct *work)
-{
-	struct mpath_scsi_host *host = &container_of(work, struct mpath_top_host, retune)->base;
+	struct mpath_scsi_host *host = &container_of(work, struct mpath_top_host, restripe)->base;
 	struct mpath_scsi_view *view;
 	struct scsi_device *sdev;
 	u64 id = 0;
@@ -99,8 +72,6 @@ void mpath_views_retune(struct work_struct *work)
 		id = READ_ONCE(view->id);
 		shost_for_each_device(sdev, view->shost)
 			set_stripe(host, sdev, true);
-		if (view == host->view)
-			deepen(view);
 		scsi_host_put(view->shost);
 	}
 }
@@ -134,6 +105,8 @@ void mpath_view_describe(struct scsi_host_template *template, struct module *own
 		.cmd_size = sizeof(struct mpath_task),
 		.can_queue = QUEUE_DEPTH + SPARE_TAGS,
 		.cmd_per_lun = QUEUE_DEPTH,
+		/* So deep a set for each CPU would take tens of megabytes for an idle disk. */
+		.host_tagset = 1,
 		.this_id = -1,
 		.virt_boundary_mask = SZ_4K - 1,
 		.max_segment_size = UINT_MAX,
@@ -146,7 +119,7 @@ void mpath_view_describe(struct scsi_host_template *template, struct module *own
 struct mpath_scsi_view *mpath_view_alloc(struct mpath_scsi_transport *transport,
 					 struct mpath_scsi_dropin *dropin)
 {
-	unsigned int queues = min_t(unsigned int, num_online_cpus(), MAX_QUEUES);
+	unsigned int queues = num_online_cpus();
 	struct mpath_scsi_view *view;
 	struct Scsi_Host *shost;
 
@@ -178,19 +151,15 @@ struct mpath_scsi_view *mpath_view_alloc(struct mpath_scsi_transport *transport,
 	return NULL;
 }
 
-/* For a group's own view. It gets the tags to fill so many @lanes, or more. */
-int mpath_view_add(struct mpath_scsi_view *view, unsigned int lanes)
+/* Before it is added: tags for so many @lanes, or if that is 0 for those that CPUs may get. */
+void mpath_view_set_depth(struct mpath_scsi_view *view, unsigned int lanes, u32 limit)
 {
-	struct Scsi_Host *shost = view->shost;
-	u32 queues = shost->nr_hw_queues - DIV_ROUND_UP(shost->nr_hw_queues, MPATH_POLL_SHARE);
-	u32 tags = max_t(u32, lanes * MPATH_SCSI_DEPTH / queues, QUEUE_DEPTH);
-	int err;
+	u32 depth = lanes * MPATH_SCSI_DEPTH ?:
+		    min_t(u32, num_online_cpus() * MPATH_SCSI_DEPTH, MAX_AUTO_DEPTH);
 
-	shost->can_queue = tags + SPARE_TAGS;
-	err = scsi_add_host(shost, ib_mpath_device(view->host->group));
-	/* That has given each queue its tags. Now it bounds a disk, which all queues can fill. */
-	shost->can_queue = min_t(u32, queues * tags, MAX_DEPTH) + SPARE_TAGS;
-	return err;
+	depth = max_t(u32, depth, QUEUE_DEPTH);
+	view->shost->can_queue = depth + SPARE_TAGS;
+	view->shost->cmd_per_lun = min_not_zero(depth, limit);
 }
 
 /* Before it has a disk. */

@@ -494,7 +494,9 @@ void mpath_ended(struct mpath_scsi_lane *lane, struct mpath_task *task)
 			mpath_decide_disposition(lane, task);
 			return;
 		}
-		if (unlikely(mpath_match_age(mpath_task_lun(task), lane->core->index)))
+		/* Not at every tick, since that writes what other CPUs read. */
+		if (unlikely(mpath_match_age(mpath_task_lun(task), lane->core->index) >=
+			     MPATH_MATCH_LIFE / 10))
 			mpath_match_renew(lane, task);
 		mpath_note_success(lane, task);
 	}

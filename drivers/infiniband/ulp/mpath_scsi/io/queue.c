@@ -79,6 +79,8 @@ void mpath_map_queues(struct Scsi_Host *shost)
 	} else {
 		polled->nr_queues = 0;
 	}
+	/* Shared tags would get mq-deadline, whose lock all CPUs take. */
+	set->flags |= BLK_MQ_F_NO_SCHED_BY_DEFAULT;
 	set->map[HCTX_TYPE_READ].nr_queues = 0;
 	plain->nr_queues = set->nr_hw_queues - polled->nr_queues;
 	blk_mq_map_queues(plain);
