@@ -55,11 +55,11 @@ struct ib_mpath_private_ops {
 	void (*log_out)(struct ib_mpath_lane *lane);
 	/* Follows "dead", and frees what hangs on the PD, so that no proof waits. Optional. */
 	void (*free)(struct ib_mpath_lane *lane);
-	/* Follows the handlers of up to IB_MPATH_POLL_BATCH completions, as one of them. Optional. */
+	/* Follows the handlers of up to IB_MPATH_POLL_BATCH completions, like one. Optional. */
 	void (*polled)(struct ib_mpath_lane *lane);
 	/* For the watchdog. Without it, a lane with requests is cheap. Optional. */
 	enum ib_mpath_price (*price)(struct ib_mpath_lane *lane);
-	/* Whether closing this working lane would move or lose a reservation. Under RCU. Optional. */
+	/* Whether closing this working lane would disturb a reservation. Under RCU. Optional. */
 	bool (*pinned)(struct ib_mpath_lane *lane);
 	const struct mpath_hooks *hooks;	/* see the core's base/base.h. Optional */
 	/*

@@ -8,9 +8,6 @@
 #define MIN_REQUESTS	25	/* in a period, for a CPU to be busy ... */
 #define BUSY_SHARE	8	/* ... and that share of the busiest one's */
 
-#define for_each_cpu_by_node(cpu, node) \
-	for_each_online_node(node) for_each_cpu(cpu, cpumask_of_node(node))
-
 static struct mpath_cursor *cursor_of(struct ib_mpath_group *group, int cpu)
 {
 	return per_cpu_ptr(to_stripe(group)->cursors, cpu);
@@ -68,28 +65,29 @@ static void list_lanes(struct mpath_assignment *a, struct mpath_watched *const *
 	}
 }
 
+static void visit(struct mpath_cursor *cursor, struct mpath_cpu_set *set, int cpu, bool publish)
+{
+	if (publish) {
+		WRITE_ONCE(cursor->lanes, set->lanes);
+		return;
+	}
+	if (!set->requests)
+		*set = (struct mpath_cpu_set){ .cpu = cpu, .node = cpu_to_node(cpu) };
+	set->requests += cursor->lately;
+}
+
 /* Runs of neighbours make the sets. With @publish, each CPU is given the lanes of its own. */
 static void visit_busy(struct ib_mpath_group *group, struct mpath_assignment *a, unsigned int busy,
 		       bool publish)
 {
-	struct mpath_cursor *cursor;
-	struct mpath_cpu_set *set;
 	unsigned int rank = 0;
 	int cpu, node;
 
-	for_each_cpu_by_node(cpu, node) {
-		cursor = cursor_of(group, cpu);
-		if (!cursor->lately || rank == busy)
-			continue;
-		set = &a->sets[rank++ * a->nr_sets / busy];
-		if (publish) {
-			WRITE_ONCE(cursor->lanes, set->lanes);
-			continue;
-		}
-		if (!set->requests)
-			*set = (struct mpath_cpu_set){ .cpu = cpu, .node = node };
-		set->requests += cursor->lately;
-	}
+	for_each_online_node(node)
+		for_each_cpu(cpu, cpumask_of_node(node))
+			if (cursor_of(group, cpu)->lately && rank < busy)
+				visit(cursor_of(group, cpu), &a->sets[rank++ * a->nr_sets / busy],
+				      cpu, publish);
 }
 
 static void assign_to(struct ib_mpath_group *group, struct mpath_assignment *a, unsigned int busy,

@@ -37,7 +37,8 @@ static void test_each_lane_has_one_set(struct kunit *test)
 		mpath_assign(&a, one_in(2));
 		for (all = 0, i = 0; i < a.nr_sets; all |= a.sets[i++].lanes) {
 			KUNIT_ASSERT_FALSE(test, all & a.sets[i].lanes);
-			KUNIT_ASSERT_GE(test, hweight_long(a.sets[i].lanes), a.nr_lanes / a.nr_sets);
+			KUNIT_ASSERT_GE(test, hweight_long(a.sets[i].lanes),
+					a.nr_lanes / a.nr_sets);
 		}
 		KUNIT_ASSERT_EQ(test, hweight_long(all), a.nr_lanes);
 	}

@@ -40,8 +40,7 @@ static u32 written(const struct mpath_region *region, u32 start, u32 len)
 /* Returns the task's one page, mapped; or NULL if its data is anything else. */
 static void *map_whole_page(const struct mpath_task *task)
 {
-	if (PAGE_SIZE != MPATH_COPY_BYTES || task->request.len != PAGE_SIZE || task->nents != 1 ||
-	    offset_in_page(task->sg->offset))
+	if (task->request.len != PAGE_SIZE || task->nents != 1 || offset_in_page(task->sg->offset))
 		return NULL;
 	return kmap_local_page(sg_page(task->sg) + (task->sg->offset >> PAGE_SHIFT));
 }
@@ -214,7 +213,7 @@ int mpath_data_map(struct mpath_scsi_lane *lane, struct mpath_slot *slot, struct
 		use_buffer(lane, slot, task, region);
 		return 0;
 	}
-	/* The lane may be full because its path has died, and a registration can hold up a probe. */
+	/* Its path may have died, and then a registration could hold up the probe. */
 	if (pool->used >= MPATH_POOL_MIN && !READ_ONCE(pools->short_of_memory))
 		return -EBUSY;
 	return register_pages(lane, slot, task);

@@ -41,12 +41,12 @@ for spine in spine{0,1,2}; do
 	await_group three_spines
 	until_copied verify "${batches[@]}"
 	load_start "$disk" "${verified[@]}" --name=small --rw=randwrite --bs=4k --size=256k --iodepth=32
-	strike blackhole $spine
+	strike blackhole "$spine"
 	await_group "armed_without $spine"
 	load_stop
 	longest=$(load_longest)
 	assert "((${longest%.*} < 50))" "the longest request took $longest ms"
-	fabric restore $spine
+	fabric restore "$spine"
 done
 counters_are "$some" 0 0 0
 

@@ -38,7 +38,7 @@ late() {
 	[[ $2 == 'done' ]] || { wait_for 'rose lanes_lost'; warm; }
 }
 
-start_scripted_srp
+start_scripted_srp scst=1
 connect_scripted ports=ini0,lanes=1,apm=off,fence_timeout=1
 # Its reads would take the flaws.
 udevadm control --stop-exec-queue
