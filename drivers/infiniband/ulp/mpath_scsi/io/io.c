@@ -19,6 +19,15 @@ static_assert((U8_MAX + 1) % MPATH_SCSI_DEPTH == 0);
 static __always_inline int dispatch(struct mpath_task *task, unsigned long lanes,
 				    struct mpath_scsi_queue *queue, bool more);
 
+/* It completes with softirqs off. In Linux 6.1, the cache of polled bios forbids that. */
+static void bypass_bio_cache(struct request *rq)
+{
+	struct bio *bio;
+
+	__rq_for_each_bio(bio, rq)
+		bio->bi_opf &= ~REQ_ALLOC_CACHE;
+}
+
 int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 {
 	struct mpath_task *task = scsi_cmd_priv(scmd);
@@ -47,6 +56,8 @@ int mpath_queuecommand(struct Scsi_Host *shost, struct scsi_cmnd *scmd)
 		.plain = !blk_rq_is_passthrough(rq),
 	};
 
+	if (unlikely(task->polled))
+		bypass_bio_cache(rq);
 	if (unlikely(mpath_task_host(task)->readonly) && mpath_readonly_refuses(scmd)) {
 		task->result = scmd->result;
 		task->resid = len;
