@@ -39,7 +39,7 @@ ANY = '.*'
 
 GOALS = [
     Goal('cost|cost-roce', 'depth 32', 'initiator', most=1, rival='stock'),
-    Goal('cost', 'depth 32$', 'iops', least=1.1, rival='stock'),
+    Goal('cost', 'depth 32', 'iops', least=1.1, rival='stock'),
     Goal('cost', 'depth 32$', 'iops', least=1.2, rival=DM),
     # One, with room for the probes and for the requests in flight at a window's ends.
     Goal('cost', '4 KiB', 'send_wrs', most=1.05),

@@ -7,34 +7,25 @@
  * succeeded and moved all its data. After any other the target may still be at work, so the key
  * is invalidated, and the command waits for that.
  *
- * A buffer still has an earlier command's data where the target writes none. So each sector of a
- * read begins and ends with a canary, and is copied out only if both have gone.
+ * A read's buffer is cleared first, since the target may leave any of it unwritten. Its last word
+ * is a canary, which shows a target that reports success before it has sent the data.
  */
 #include <linux/highmem.h>
 
 #include "io.h"
 
-#define SECTOR_WORDS (SECTOR_SIZE / sizeof(u64))
-
-static void set_canaries(struct mpath_region *region, u32 len)
+static u64 *last_word(const struct mpath_region *region, u32 len)
 {
-	u64 *sector = region->buffer, *end = region->buffer + len, canary = ++region->canary;
-
-	for (; sector < end; sector += SECTOR_WORDS) {
-		sector[0] = canary;
-		sector[SECTOR_WORDS - 1] = canary;
-	}
+	return region->buffer + len - sizeof(u64);
 }
 
-/* Returns how many bytes from @start on are in sectors that the target has written. */
-static u32 written(const struct mpath_region *region, u32 start, u32 len)
+static void clear_for_read(struct mpath_region *region, u32 len)
 {
-	const u64 *sector = region->buffer + start, *end = region->buffer + len;
-
-	while (sector < end && sector[0] != region->canary &&
-	       sector[SECTOR_WORDS - 1] != region->canary)
-		sector += SECTOR_WORDS;
-	return (const void *)sector - region->buffer - start;
+	if (len == PAGE_SIZE)
+		clear_page(region->buffer);
+	else
+		memset(region->buffer, 0, len);
+	*last_word(region, len) = ++region->canary;
 }
 
 /* Returns the task's one page, mapped; or NULL if its data is anything else. */
@@ -57,20 +48,16 @@ static void copy_in(void *buffer, const struct mpath_task *task)
 	}
 }
 
-static void copy_out(struct mpath_region *region, const struct mpath_task *task, bool filled)
+static void copy_out(void *buffer, const struct mpath_task *task)
 {
-	void *page = filled ? map_whole_page(task) : NULL;
-	u32 start, run;
+	void *page = map_whole_page(task);
 
 	if (page) {
-		copy_page(page, region->buffer);
+		copy_page(page, buffer);
 		kunmap_local(page);
 		flush_dcache_page(sg_page(task->sg) + (task->sg->offset >> PAGE_SHIFT));
-		return;
-	}
-	for (start = 0; start < task->request.len; start += run + SECTOR_SIZE) {
-		run = written(region, start, task->request.len);
-		sg_pcopy_from_buffer(task->sg, task->nents, region->buffer + start, run, start);
+	} else {
+		sg_copy_from_buffer(task->sg, task->nents, buffer, task->request.len);
 	}
 }
 
@@ -89,7 +76,7 @@ static void use_buffer(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
 	if (task->request.dir == DMA_TO_DEVICE)
 		copy_in(region->buffer, task);
 	else
-		set_canaries(region, task->request.len);
+		clear_for_read(region, task->request.len);
 	ib_dma_sync_single_for_device(lane->core->device, sg_dma_address(&region->sg),
 				      task->request.len, DMA_BIDIRECTIONAL);
 	slot->region = region;
@@ -219,14 +206,17 @@ int mpath_data_map(struct mpath_scsi_lane *lane, struct mpath_slot *slot, struct
 	return register_pages(lane, slot, task);
 }
 
-static bool read_has_filled(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
+/* Gives the CPU a read's buffer. Says whether the target has written its end. */
+static bool take_back(struct mpath_scsi_lane *lane, struct mpath_region *region, u32 len)
 {
-	struct mpath_region *region = slot->region;
-	u32 len = slot->task->request.len;
-
 	ib_dma_sync_single_for_cpu(lane->core->device, sg_dma_address(&region->sg), len,
 				   DMA_BIDIRECTIONAL);
-	slot->filled = written(region, 0, len) == len;
+	return *last_word(region, len) != region->canary;
+}
+
+static bool read_has_filled(struct mpath_scsi_lane *lane, struct mpath_slot *slot)
+{
+	slot->filled = take_back(lane, slot->region, slot->task->request.len);
 	if (likely(slot->filled))
 		return true;
 	dev_warn_ratelimited(ib_mpath_device(lane->host->group),
@@ -263,10 +253,9 @@ void mpath_data_unmap(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
 	} else if (slot->mapping == MPATH_COPIED && slot->answered &&
 		   task->request.dir == DMA_FROM_DEVICE) {
 		/* The midlayer may take the first blocks of a read that failed. */
-		if (unlikely(!slot->filled))
-			ib_dma_sync_single_for_cpu(lane->core->device, sg_dma_address(&region->sg),
-						   task->request.len, DMA_BIDIRECTIONAL);
-		copy_out(region, task, slot->filled);
+		if (unlikely(!slot->filled) && !take_back(lane, region, task->request.len))
+			*last_word(region, task->request.len) = 0;
+		copy_out(region->buffer, task);
 	}
 	slot->mapping = MPATH_UNMAPPED;
 	slot->region = NULL;

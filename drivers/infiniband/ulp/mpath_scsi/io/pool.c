@@ -27,7 +27,7 @@ static enum ib_mr_type mr_type(struct ib_device *device)
 									     IB_MR_TYPE_MEM_REG;
 }
 
-/* The key goes first. Both ways, since the CPU writes a read's canaries. */
+/* The key goes first. The mapping is both ways, since the CPU clears a read's buffer. */
 static void free_region(struct mpath_scsi_lane *lane, struct mpath_region *region)
 {
 	ib_dereg_mr(region->reg.mr);

@@ -22,7 +22,7 @@ flaw() {
 	tell sends=4096 admits=0 sense=0 flawed=1 "$@"
 }
 
-# Sets got to the letters of block 100, as a read that starts with zeroes leaves them.
+# Sets got to the letters of block 100, with - for zeroes.
 read_block() {
 	got=$(dd if="$disk" bs=4k skip=100 count=1 iflag=direct status=none | tr '\0' - | tr -s A-Z-)
 }
@@ -68,7 +68,7 @@ flaw sense=0x031100
 assert_fails write_block "$disk" 101 C
 late read refused
 
-echo "what the target does not send stays as it was"
+echo "what the target does not send is zeroes"
 flaw sends=2100 sense=0x011700
 read_block
 assert_eq "$got" A- "a read that ends in RECOVERED ERROR"
