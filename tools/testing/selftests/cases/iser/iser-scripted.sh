@@ -124,7 +124,7 @@ echo "${portal%:*}:3261,1" >$script/redirect
 connect
 wait_for has_note 'login-refused [^ ]+ to [^ ]+ the target redirects in circles'
 assert 'counts redirects "> 1"'
-assert no_lane_works
+assert '! logged "circles.*lane[0-9]+ up"'
 # This target does not hang up after its answer, and nothing is left to wait for.
 timeout 5 tee "$group/delete" <<<1 >/dev/null
 connect
