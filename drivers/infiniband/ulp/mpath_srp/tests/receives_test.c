@@ -11,7 +11,7 @@ static struct mpath_srp_receives r;
 static struct {
 	enum { FREE, FETCHING, READY } state[RECEIVES];
 	enum mpath_srp_use use[RECEIVES];
-	int queue[STEPS];	/* its work requests, which complete in order */
+	int queue[2 * STEPS];	/* its work requests, which complete in order */
 	unsigned int head, tail;
 	int unanswered;
 	int lingering;		/* receives whose writes have been answered */
@@ -56,6 +56,17 @@ static void answer(unsigned int slot)
 	mpath_srp_ended(&r, slot, target.use[slot], true);
 }
 
+static void drain(void)
+{
+	unsigned int slot;
+
+	while (target.head != target.tail)
+		complete_one();
+	for (slot = 0; slot < RECEIVES; slot++)
+		if (target.state[slot] == READY)
+			answer(slot);
+}
+
 static void test_receives_never_run_out(struct kunit *test)
 {
 	unsigned int step, slot, fetch_odds, most = 0;
@@ -79,7 +90,10 @@ static void test_receives_never_run_out(struct kunit *test)
 			KUNIT_ASSERT_LE(test, mpath_srp_held(&r), LIMIT);
 			most = max_t(unsigned int, most, target.lingering);
 		}
-		KUNIT_ASSERT_GT(test, r.released - start, 2 * LIMIT);
+		drain();
+		send(0, MPATH_SRP_OTHER);
+		answer(0);
+		KUNIT_ASSERT_EQ(test, mpath_srp_held(&r), 0);
 	}
 	KUNIT_EXPECT_GT(test, most, LIMIT / 4);
 }

@@ -21,7 +21,8 @@ fabric rate leaf0 10
 light_load_start "$disk"
 
 echo 1 >$tracing/events/ib_mpath/mpath_lane_state/enable
-taskset 2 bash -c 'echo 4000 >/sys/module/stall/parameters/ms'
+# The target has CQs there too, and LIO hangs up after 3 s without a write's data.
+taskset 2 bash -c 'echo 2500 >/sys/module/stall/parameters/ms'
 assert '[[ $(<$tracing/trace) == *suspect* ]]' "a lane went silent"
 await_traffic
 load_stop
