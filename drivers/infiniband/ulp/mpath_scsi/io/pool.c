@@ -261,6 +261,12 @@ void mpath_pools_init(struct mpath_scsi_lane *lane)
 	INIT_DELAYED_WORK(&pools->work, resize);
 }
 
+/* These register at less cost than a copy, and rxe stops its queue at our own invalidations. */
+static bool copy_pays(const struct ib_device *device)
+{
+	return device->ops.driver_id != RDMA_DRIVER_RXE && device->ops.driver_id != RDMA_DRIVER_SIW;
+}
+
 /* Makes the regions that a lane always has, so that it needs no memory to carry I/O. */
 int mpath_pools_fill(struct mpath_scsi_lane *lane, u32 query_bytes)
 {
@@ -268,7 +274,8 @@ int mpath_pools_fill(struct mpath_scsi_lane *lane, u32 query_bytes)
 	int err = add_region(lane, &pools->for_query,
 			     min(query_bytes, io_host(lane->host)->max_bytes), 0);
 
-	pools->copies = ib_mpath_tunable(lane->host->group, MPATH_COPY);
+	pools->copies = ib_mpath_tunable(lane->host->group, MPATH_COPY) &&
+			copy_pays(lane->core->device);
 	ib_mpath_info(lane->core)->keeps_keys = pools->copies;
 	pools->of[MPATH_FOR_PAGES].wanted = MPATH_POOL_MIN;
 	while (!err && pools->of[MPATH_FOR_PAGES].size < MPATH_POOL_MIN)
