@@ -3,7 +3,7 @@
 # description: a small request is one work request, a batch rings one doorbell, and a disk takes 512
 # vm: --icount --adapter connectx-4 --module tools/testing/selftests/modules/holder
 # kernels: 6.12
-# protocols: iser (srp)
+# protocols: srp (iser)
 
 # shellcheck source=tools/testing/selftests/lib/mpath.sh
 . "$SELFTESTS/lib/mpath.sh"
