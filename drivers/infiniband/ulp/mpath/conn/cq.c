@@ -181,7 +181,6 @@ void mpath_cq_init(struct mpath_lane *lane)
 	struct mpath_cq *cq = &lane->cq;
 
 	cq->cpu = -1;
-	cq->irq_cpu = -1;
 	cq->polled = lane->group->private->polled;
 	spin_lock_init(&cq->lock);
 	INIT_CSD(&cq->call, forwarded, cq);

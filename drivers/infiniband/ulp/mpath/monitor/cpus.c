@@ -65,20 +65,21 @@ static void list_lanes(struct mpath_assignment *a, struct mpath_watched *const *
 	}
 }
 
-static void visit(struct mpath_cursor *cursor, struct mpath_cpu_set *set, int cpu, bool publish)
+static void join_set(struct mpath_cursor *cursor, struct mpath_cpu_set *set, int cpu)
 {
-	if (publish) {
-		WRITE_ONCE(cursor->lanes, set->lanes);
-		return;
-	}
 	if (!set->requests)
 		*set = (struct mpath_cpu_set){ .cpu = cpu, .node = cpu_to_node(cpu) };
 	set->requests += cursor->lately;
 }
 
-/* Runs of neighbours make the sets. With @publish, each CPU is given the lanes of its own. */
+static void take_lanes(struct mpath_cursor *cursor, struct mpath_cpu_set *set, int cpu)
+{
+	WRITE_ONCE(cursor->lanes, set->lanes);
+}
+
+/* Runs of neighbours make the sets. */
 static void visit_busy(struct ib_mpath_group *group, struct mpath_assignment *a, unsigned int busy,
-		       bool publish)
+		       void (*visit)(struct mpath_cursor *, struct mpath_cpu_set *, int))
 {
 	unsigned int rank = 0;
 	int cpu, node;
@@ -87,7 +88,7 @@ static void visit_busy(struct ib_mpath_group *group, struct mpath_assignment *a,
 		for_each_cpu(cpu, cpumask_of_node(node))
 			if (cursor_of(group, cpu)->lately && rank < busy)
 				visit(cursor_of(group, cpu), &a->sets[rank++ * a->nr_sets / busy],
-				      cpu, publish);
+				      cpu);
 }
 
 static void assign_to(struct ib_mpath_group *group, struct mpath_assignment *a, unsigned int busy,
@@ -98,7 +99,7 @@ static void assign_to(struct ib_mpath_group *group, struct mpath_assignment *a, 
 	a->nr_sets = min(busy, every_path ? mpath_fewest_on_a_path(a) : a->nr_lanes);
 	for (i = 0; i < a->nr_sets; i++)
 		a->sets[i] = (struct mpath_cpu_set){ .cpu = -1 };
-	visit_busy(group, a, busy, false);
+	visit_busy(group, a, busy, join_set);
 	mpath_assign(a, every_path);
 }
 
@@ -136,7 +137,7 @@ void mpath_cpus_update(struct ib_mpath_group *group, struct mpath_watched *const
 		/* Then CPUs must share, so that all paths carry their part. */
 		if (!mpath_assignment_even(a))
 			assign_to(group, a, busy, true);
-		visit_busy(group, a, busy, true);
+		visit_busy(group, a, busy, take_lanes);
 	}
 	for (i = 0; i < nr; i++)
 		WRITE_ONCE(lanes[i]->lane.cq.cpu, cpu_for(a, &lanes[i]->lane));

@@ -116,7 +116,7 @@ static int register_pages(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
 		return -EBUSY;
 
 	mr = region->reg.mr;
-	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
+	mpath_region_change_key(region);
 	if (unlikely(ib_map_mr_sg(mr, task->sg, nents, NULL, pools->page_size) != nents)) {
 		err = mpath_bounce_map(lane, slot, task);
 		if (err)
@@ -127,7 +127,6 @@ static int register_pages(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
 
 	request->addr = mr->iova;
 	request->rkey = mr->rkey;
-	region->reg.key = mr->rkey;
 	region->reg.access = request->dir == DMA_TO_DEVICE ? IB_ACCESS_REMOTE_READ :
 			     IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE;
 	return 0;
@@ -259,10 +258,6 @@ void mpath_data_unmap(struct mpath_scsi_lane *lane, struct mpath_slot *slot,
 	}
 	slot->mapping = MPATH_UNMAPPED;
 	slot->region = NULL;
-	if (!region)
-		return;
-	if (likely(region->registered || !region->buffer))
-		mpath_pool_put(region);
-	else
-		mpath_pool_put_keyless(&io_lane(lane)->pools, region);
+	if (region)
+		mpath_pool_put(&io_lane(lane)->pools, region);
 }

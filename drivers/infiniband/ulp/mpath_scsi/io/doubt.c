@@ -102,10 +102,15 @@ static enum ib_mpath_price price_of_slot(struct mpath_scsi_lane *lane, struct mp
 	       IB_MPATH_CHEAP : IB_MPATH_COSTLY;
 }
 
+/* The lanes that the LUN is pinned to, if it is. */
+static unsigned long pinned_lanes(struct mpath_scsi_host *host, const struct mpath_lun *lun)
+{
+	return mpath_needs_pin(&lun->pin.reg) ? mpath_lanes_of(host, &lun->pin.nexus, true) : 0;
+}
+
 static enum ib_mpath_price price_of_lun(struct mpath_scsi_lane *lane, const struct mpath_lun *lun)
 {
-	unsigned long nexus = mpath_needs_pin(&lun->pin.reg) ?
-			      mpath_lanes_of(lane->host, &lun->pin.nexus, true) : 0;
+	unsigned long nexus = pinned_lanes(lane->host, lun);
 
 	if (nexus & mpath_lane_bit(lane) && !(nexus & ib_mpath_stripe_set(lane->host->group)))
 		return IB_MPATH_COSTLY;
@@ -140,8 +145,7 @@ bool mpath_lane_pinned(struct ib_mpath_lane *core)
 
 	spin_lock_irq(&lane->host->lock);
 	list_for_each_entry(lun, &lun_host(lane->host)->luns, entry)
-		pinned |= mpath_needs_pin(&lun->pin.reg) &&
-			  mpath_lanes_of(lane->host, &lun->pin.nexus, true) == mpath_lane_bit(lane);
+		pinned |= pinned_lanes(lane->host, lun) == mpath_lane_bit(lane);
 	spin_unlock_irq(&lane->host->lock);
 	return pinned;
 }

@@ -93,11 +93,10 @@ static int add_region(struct mpath_scsi_lane *lane, struct mpath_pool *pool, u32
 	spin_lock_irq(&lane->lock);
 	region->position = READ_ONCE(lane->retired);
 	pool->size++;
-	pool->used++;
 	if (access)
-		mpath_pool_put_keyless(pools, region);
+		mpath_pool_add_keyless(pools, region);
 	else
-		mpath_pool_put(region);
+		mpath_pool_add(region);
 	spin_unlock_irq(&lane->lock);
 	return 0;
 }
@@ -140,16 +139,14 @@ void mpath_pools_register(struct mpath_scsi_lane *lane)
 	spin_lock_irqsave(&lane->lock, flags);
 	while ((region = pools->keyless) && lane->posted - lane->retired < MPATH_BACKLOG) {
 		WRITE_ONCE(pools->keyless, region->next);
-		ib_update_fast_reg_key(region->reg.mr, ib_inc_rkey(region->reg.mr->rkey));
-		region->reg.key = region->reg.mr->rkey;
+		mpath_region_change_key(region);
 		region->registered = true;
 		region->position = ++lane->posted;
 		wr = &region->reg.wr;
 		wr->wr_cqe = &pools->unsignalled;
 		wr->send_flags = 0;
 		mpath_lane_queue(lane, wr);
-		region->pool->used++;
-		mpath_pool_put(region);
+		mpath_pool_add(region);
 	}
 	if (wr) {
 		pools->registering = true;

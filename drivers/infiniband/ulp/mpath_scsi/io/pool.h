@@ -75,7 +75,14 @@ static inline struct mpath_region *mpath_pool_take(struct mpath_pools *pools,
 	return region;
 }
 
-static inline void mpath_pool_put(struct mpath_region *region)
+static inline void mpath_region_change_key(struct mpath_region *region)
+{
+	ib_update_fast_reg_key(region->reg.mr, ib_inc_rkey(region->reg.mr->rkey));
+	region->reg.key = region->reg.mr->rkey;
+}
+
+/* The region is ready for a request. */
+static inline void mpath_pool_add(struct mpath_region *region)
 {
 	struct mpath_pool *pool = region->pool;
 
@@ -85,15 +92,23 @@ static inline void mpath_pool_put(struct mpath_region *region)
 	else
 		pool->first = region;
 	pool->last = region;
-	pool->used--;
 }
 
 /* For a region with a buffer, whose key has been invalidated or never was registered. */
-static inline void mpath_pool_put_keyless(struct mpath_pools *pools, struct mpath_region *region)
+static inline void mpath_pool_add_keyless(struct mpath_pools *pools, struct mpath_region *region)
 {
 	region->next = pools->keyless;
 	WRITE_ONCE(pools->keyless, region);
+}
+
+/* Undoes mpath_pool_take(). */
+static inline void mpath_pool_put(struct mpath_pools *pools, struct mpath_region *region)
+{
 	region->pool->used--;
+	if (likely(region->registered || !region->buffer))
+		mpath_pool_add(region);
+	else
+		mpath_pool_add_keyless(pools, region);
 }
 
 #endif /* MPATH_POOL_H */
