@@ -9,6 +9,9 @@
 . "$SELFTESTS/lib/mpath.sh"
 
 lab target "$protocol" 32
+# A sweep would route the lane round a dead spine.
+lab sm stop
+lab sm start sweep_interval=0
 disk=$(lab connect "$protocol" "${slow_links[@]}" apm=off)
 fabric rate leaf0 25
 # The other writers spend half their time reading back, and a fault may find none writing.
@@ -24,6 +27,8 @@ for fault in 'blackhole spine0' 'mute spine1' 'blackhole spine2'; do
 	strike $fault
 	wait_for is lanes_lost $((++lost))
 	await_traffic
+	# After a shorter fault, the next silent lane would be given more time.
+	nap 2.1
 	fabric restore "${fault#* }"
 	await_group 'all_lanes none 3 && ! has_note paths-'
 done
