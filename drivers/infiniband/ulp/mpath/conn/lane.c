@@ -111,9 +111,9 @@ static void stop_qp(struct ib_qp *qp)
 
 /*
  * Unpublish, then drain. After the watchdog's round and a grace period, only
- * the lane's own completion handlers post to it, and only on success; the drain
- * comes behind the last of those. So the consumer gets back its commands when
- * neither we nor the target can touch their memory any more.
+ * the lane's own completion handlers post to it, and they stop before its QP
+ * goes. So the consumer gets back its commands when neither we nor the target
+ * can touch their memory any more.
  */
 static void take_down(struct mpath_lane *lane)
 {
@@ -122,6 +122,8 @@ static void take_down(struct mpath_lane *lane)
 
 	scoped_guard(mutex, &group->watch_mutex)
 		RCU_INIT_POINTER(to_lanes(group)->by_index[public->index], NULL);
+	/* Its CPU may be spinning for a command that waits for the drain. */
+	WRITE_ONCE(lane->cq.cpu, -1);
 	mpath_verb_cancel(lane);
 	/* A lane that failed has commands that wait for this. */
 	if (READ_ONCE(lane->death.blame) == MPATH_BLAME_NOBODY)
