@@ -182,6 +182,7 @@ struct mpath_scsi_target {
  * @encode: write a request's message and return its length, or -EBUSY if the
  *	target has no room. Called with the lane locked. Immediate data may take
  *	several messages, one after the other and each of that length
+ * @room: how many more commands the target has room for. Called with the lane locked
  * @probe: as &ib_mpath_ops.probe, but called with the lane locked, and only while
  *	fewer than MPATH_SCSI_PROBES are unanswered. -EAGAIN says that the target must
  *	not be asked for now, and has the path alone probed
@@ -224,6 +225,7 @@ struct mpath_scsi_transport {
 	bool (*rejected)(struct ib_mpath_lane *lane, const void *data, size_t len,
 			 struct ib_mpath_why *why);
 	int (*encode)(void *state, const struct mpath_scsi_request *request, void *message);
+	int (*room)(void *state);
 	int (*probe)(struct mpath_scsi_lane *lane, void *state, bool urgent);
 	void (*receive)(struct mpath_scsi_lane *lane, void *state, const void *message, size_t len);
 	unsigned int (*describe)(const struct ib_mpath_lane *lane, void *state,

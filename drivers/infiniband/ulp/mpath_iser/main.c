@@ -51,14 +51,19 @@ static u32 imm_len(void *state, u32 len)
 }
 
 /* Commands leave the last place in the window to an identity check, unless it is the only one. */
-static bool has_room(const struct iser_io *iser, bool reserved)
+static int room(void *state)
 {
+	const struct iser_io *iser = state;
 	unsigned int bursts = iser->bursts + min_t(unsigned int, iser->leaks, MAX_LEAKS);
-	s32 window = iser_window(&iser->lane.conn.numbers);
+	int receives = RECEIVES + 1 - iser->commands - MPATH_SCSI_MAX_SENDS * (bursts + 1);
+	s32 window = clamp(iser_window(&iser->lane.conn.numbers), 0, MPATH_SCSI_SLOTS);
 
-	if (!reserved && iser->commands + MPATH_SCSI_MAX_SENDS * (bursts + 1) > RECEIVES)
-		return false;
-	return window > 1 || (window == 1 && (reserved || !iser->commands));
+	return min(receives, window - !!iser->commands);
+}
+
+static bool has_room(struct iser_io *iser, bool reserved)
+{
+	return (reserved ? iser_window(&iser->lane.conn.numbers) : room(iser)) > 0;
 }
 
 static bool is_burst(const struct mpath_scsi_request *request)
@@ -276,6 +281,7 @@ struct mpath_scsi_transport mpath_iser_transport = {
 	.log_in = iser_login_phase,
 	.imm_len = imm_len,
 	.encode = encode,
+	.room = room,
 	.ended = ended,
 	.probe = probe,
 	.receive = receive,

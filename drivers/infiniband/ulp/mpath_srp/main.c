@@ -98,6 +98,14 @@ static enum mpath_srp_use use_of(const struct channel *channel,
 	       MPATH_SRP_FETCH : MPATH_SRP_OTHER;
 }
 
+static int room(void *state)
+{
+	const struct channel *channel = state;
+
+	return atomic_read(&channel->credits) - channel->reserve -
+	       mpath_srp_held(&channel->receives);
+}
+
 static int encode(void *state, const struct mpath_scsi_request *request, void *message)
 {
 	struct channel *channel = state;
@@ -198,6 +206,7 @@ struct mpath_scsi_transport mpath_srp_transport = {
 	.rejected = mpath_srp_rejected,
 	.imm_len = imm_len,
 	.encode = encode,
+	.room = room,
 	.ended = ended,
 	.probe = probe,
 	.receive = receive,

@@ -103,6 +103,7 @@ static struct iscsi_cls_session *create_session(struct iscsi_endpoint *ep, u16 c
 	/* The class holds the module through each call. */
 	__module_get(THIS_MODULE);
 
+	view->shost->cmd_per_lun = min_not_zero(queue_depth, (u16)view->shost->cmd_per_lun);
 	s->responder = kvzalloc(sizeof(*s->responder), GFP_KERNEL);
 	if (!s->responder || scsi_add_host(view->shost, NULL))
 		goto end;
@@ -247,11 +248,12 @@ static void get_stats(struct iscsi_cls_conn *conn, struct iscsi_stats *stats)
 static int change_queue_depth(struct scsi_device *sdev, int depth)
 {
 	struct iser_dropin_session *s = iser_session_of(sdev->host);
+	int most = sdev->host->hostt->cmd_per_lun;
 
-	if (depth < sdev->host->cmd_per_lun && !READ_ONCE(s->told_of_depth)) {
+	if (depth < most && !READ_ONCE(s->told_of_depth)) {
 		WRITE_ONCE(s->told_of_depth, true);
 		sdev_printk(KERN_NOTICE, sdev, "a queue depth of %d is for all lanes together: raise node.session.queue_depth to %d to fill them\n",
-			    depth, sdev->host->cmd_per_lun);
+			    depth, most);
 	}
 	return scsi_change_queue_depth(sdev, depth);
 }

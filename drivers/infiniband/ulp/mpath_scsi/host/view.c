@@ -7,8 +7,6 @@
 
 #define QUEUE_DEPTH	512
 #define MAX_AUTO_DEPTH	1024
-/* So that a LUN whose commands cannot be deferred, as under dm-multipath, leaves the rest some. */
-#define SPARE_TAGS	32
 
 /*
  * Chunks split ordinary I/O, and unlike max_sectors leave SG_IO alone. "Off" is a
@@ -103,7 +101,7 @@ void mpath_view_describe(struct scsi_host_template *template, struct module *own
 		.eh_device_reset_handler = mpath_eh_reset_lun,
 		.init_cmd_priv = leave_task_alone,
 		.cmd_size = sizeof(struct mpath_task),
-		.can_queue = QUEUE_DEPTH + SPARE_TAGS,
+		.can_queue = QUEUE_DEPTH + MPATH_SPARE_TAGS,
 		.cmd_per_lun = QUEUE_DEPTH,
 		/* So deep a set for each CPU would take tens of megabytes for an idle disk. */
 		.host_tagset = 1,
@@ -158,7 +156,7 @@ void mpath_view_set_depth(struct mpath_scsi_view *view, unsigned int lanes, u32 
 		    min_t(u32, num_online_cpus() * MPATH_SCSI_DEPTH, MAX_AUTO_DEPTH);
 
 	depth = max_t(u32, depth, QUEUE_DEPTH);
-	view->shost->can_queue = depth + SPARE_TAGS;
+	view->shost->can_queue = depth + MPATH_SPARE_TAGS;
 	view->shost->cmd_per_lun = min_not_zero(depth, limit);
 }
 

@@ -22,6 +22,8 @@
 #define MPATH_BATCH_BYTES SZ_64K
 #define MPATH_BATCH_SENDS (MPATH_BATCH - 1 + MPATH_SCSI_MAX_SENDS)
 #define MPATH_POLL_SHARE 5		/* one of so many hardware queues is for polling */
+/* So that a LUN whose commands cannot be deferred, as under dm-multipath, leaves the rest some. */
+#define MPATH_SPARE_TAGS 32
 #define MPATH_ID_SIZE	SZ_1K		/* of the data for VPD page 0x83 */
 #define MPATH_TICK	(HZ / 10)	/* of the host's timer */
 #define MPATH_HUNG	(2 * HZ)	/* a query of ours that is late by this much hangs */
@@ -96,6 +98,7 @@ struct mpath_slot {
 	bool filled;			/* the target has written all of that buffer */
 	u8 sending;			/* signalled work requests that have yet to complete */
 	bool abort_sent;
+	bool in_margin;			/* it was taken when the lane was nearly full */
 };
 
 /* The requests that wait for a lane's doorbell. It is stale unless lane->unsent is set. */
@@ -148,9 +151,10 @@ struct mpath_io_lun {
 	u32 accepted;			/* bytes, when it had refused more; or 0. Likewise */
 	unsigned long accepted_at;
 	struct mpath_recheck *recheck;
+	unsigned long margins;		/* lanes where it has a slot that is in_margin; atomic */
 	struct list_head held;
 	unsigned long dispatched;	/* a parked command last got a lane; read unlocked */
-	bool stalled;			/* the parked commands lack more than room ... */
+	bool stalled;			/* the parked wait for the LUN or for lanes ... */
 	unsigned long stalled_since;	/* ... since then */
 	struct bio_list deferred[2];	/* for a lane, and for the fence */
 	struct bio_list resumed;

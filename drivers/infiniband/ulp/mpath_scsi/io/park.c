@@ -14,7 +14,7 @@
 #define CLOSING_GRACE	(2 * HZ)
 /* As for the midlayer's own INQUIRY: the scan has other LUNs to find. */
 #define PROBE_TIMEOUT	(20 * HZ)
-/* Beyond this many, commands that will wait for long give their tags back. */
+/* Beyond this many, or half a disk's depth, commands that will wait long give their tags back. */
 #define MAX_WAITING	64
 #define INTERNAL_FAILURE 0x44
 
@@ -112,7 +112,8 @@ static void give_tags_back(struct round *round, struct list_head *tasks, enum mp
 	struct mpath_task *task, *before;
 
 	list_for_each_entry_safe_reverse(task, before, tasks, entry) {
-		if (io_host(round->host)->waiting <= MAX_WAITING ||
+		if (io_host(round->host)->waiting <=
+		    min(MAX_WAITING, READ_ONCE(task->scmd->device->queue_depth) / 2) ||
 		    list_is_first(&task->entry, tasks))
 			return;
 		if (!mpath_defer(task, wait))
@@ -167,17 +168,18 @@ static bool offer(struct round *round, struct mpath_task *task)
 		WRITE_ONCE(io_lun(lun)->dispatched, jiffies);
 		return true;
 	}
-	if (err != -EBUSY || no_path_expired(host, task->scmd->device)) {
+	if ((err != -EBUSY && err != -EDQUOT) || no_path_expired(host, task->scmd->device)) {
 		fail_in(round, task);
 		return true;
 	}
 	enlist(task, before, MPATH_FOR_A_LANE);
-	round->full |= lanes;
+	if (err == -EBUSY)
+		round->full |= lanes;
 	round->needs_room |= lanes || (wanted && !mpath_recheck_pending(lun));
 	return false;
 }
 
-/* It lacks more than room, while other LUNs have lanes, and that is not over in a moment. */
+/* It has stalled while other LUNs have lanes, and that is not over in a moment. */
 static bool will_wait_long(const struct mpath_scsi_host *host, const struct mpath_lun *lun)
 {
 	unsigned long lanes = ib_mpath_stripe_set(host->group);
@@ -213,7 +215,9 @@ static void offer_parked(struct round *round, struct mpath_lun *lun)
 	}
 	if (lun->lost && !list_is_singular(&lun->disks))
 		expire_siblings(round, lun);
-	stalled = !list_empty(&queue->parked) && !round->needs_room;
+	/* A LUN that has had its share of a lane waits for its own commands, which may hang. */
+	stalled = !list_empty(&queue->parked) &&
+		  (!round->needs_room || (!round->moved && READ_ONCE(io_lun(lun)->margins)));
 	if (stalled && !io_lun(lun)->stalled)
 		io_lun(lun)->stalled_since = jiffies;
 	io_lun(lun)->stalled = stalled;

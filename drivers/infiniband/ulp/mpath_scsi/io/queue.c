@@ -79,8 +79,12 @@ void mpath_map_queues(struct Scsi_Host *shost)
 	} else {
 		polled->nr_queues = 0;
 	}
-	/* Shared tags would get mq-deadline, whose lock all CPUs take. */
-	set->flags |= BLK_MQ_F_NO_SCHED_BY_DEFAULT;
+	/*
+	 * Shared tags would get mq-deadline, whose lock all CPUs take. But shallow disks need it:
+	 * without a scheduler, requests beyond the depth hold tags where we cannot see them.
+	 */
+	if (shost->cmd_per_lun + MPATH_SPARE_TAGS >= shost->can_queue)
+		set->flags |= BLK_MQ_F_NO_SCHED_BY_DEFAULT;
 	set->map[HCTX_TYPE_READ].nr_queues = 0;
 	plain->nr_queues = set->nr_hw_queues - polled->nr_queues;
 	blk_mq_map_queues(plain);

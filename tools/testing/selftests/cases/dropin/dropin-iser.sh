@@ -40,6 +40,9 @@ assert "((SECONDS - began >= 5 && SECONDS - began <= 8))" "it took $((SECONDS - 
 fabric restore target
 await_group three_spines
 moves_data "$disk"
+# Or the requests that a hung LUN's depth keeps back would take its neighbours' tags.
+assert_eq "$(<"/sys/block/${disk#/dev/}/device/queue_depth")" 32
+assert_match "$(<"/sys/block/${disk#/dev/}/queue/scheduler")" '\[mq-deadline\]'
 log_out_all
 
 echo "iscsid is killed during a first login"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2016,SC2154
-# description: writes that wait for an unmapped LUN, or for a hold, do not stop an idle neighbour
+# description: writes that wait for an unmapped LUN, a hung one or a hold do not stop an idle neighbour
 # vm: --topology dual-rail --lmc 0 --icount --module tools/testing/selftests/modules/holder
 # kernels: 6.12
 # protocols: srp (iser)
@@ -42,9 +42,11 @@ read_tpgs
 volume=$(realpath "${tpgs[0]}"/lun/lun_0/disk)
 echo 2 >"/sys/block/${disk#/dev/}/queue/nomerges"
 
-for scheduler in mq-deadline none; do
-	echo "an unmapped LUN, with the scheduler $scheduler"
-	echo $scheduler >"/sys/block/${disk#/dev/}/queue/scheduler"
+for setting in mq-deadline:512 none:32 none:512; do
+	scheduler=${setting%:*} depth=${setting#*:}
+	echo "an unmapped LUN, with the scheduler $scheduler and the depth $depth"
+	echo "$depth" >"/sys/block/${disk#/dev/}/device/queue_depth"
+	echo "$scheduler" >"/sys/block/${disk#/dev/}/queue/scheduler"
 	echo 1024 2>/dev/null >"/sys/block/${disk#/dev/}/queue/nr_requests" || true
 	# The block layer leaves a share of the tags only to a disk that was used of late.
 	nap 65
@@ -55,6 +57,16 @@ for scheduler in mq-deadline none; do
 	export_everywhere 0 "$volume"
 	wait $flooder
 done
+
+echo "a LUN that hangs, with more writes than the lanes have room for"
+nap 65
+echo 1 >$holder/all
+flood "$disk"
+wait_for '! holder_has 0 && queued $disk $goal'
+neighbour_is_served S
+echo 1 >$holder/release
+wait $flooder
+assert 'is lanes_lost 0'
 
 echo "writes behind a hold"
 configure fence=range stripe_kb=off
