@@ -27,15 +27,16 @@ struct mpath_scsi_view {
 	bool cancelled;			/* it is to go */
 
 	/* private: the library's */
-	struct mutex mutex;		/* keeps the host for those who have no disk */
 	struct mpath_scsi_host *host;	/* NULL for a session that has not joined a group */
-	struct list_head entry;		/* these two under the host's lock */
-	u64 id;				/* never 0, and higher for a later one */
 	struct mpath_scsi_target *target;	/* a session's ... */
 	u32 endpoint;			/* ... and the key of that; or 0 */
 	struct mpath_scsi_queue *queues;
 	unsigned long __percpu *polled;	/* lanes where a CPU may have polled requests */
+	struct mutex mutex;		/* keeps the host for those who have no disk */
+	struct list_head entry;		/* these two under the host's lock */
+	u64 id;				/* never 0, and higher for a later one */
 	struct notifier_block watcher;	/* of the SCSI bus */
+	atomic_t counted;		/* commands, for the margin; far from what I/O reads */
 	u64 data[];			/* the drop-in's */
 };
 

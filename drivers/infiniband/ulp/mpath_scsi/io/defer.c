@@ -18,21 +18,23 @@ static struct bio_list *deferred(struct mpath_lun *lun, enum mpath_wait wait)
 	return &io_lun(lun)->deferred[wait == MPATH_FOR_THE_FENCE];
 }
 
-/* Says whether the task has given up its bios. It must then be finished, and sent nowhere. */
-bool mpath_defer(struct mpath_task *task, enum mpath_wait wait)
+/* SG_IO, a flush and dm-multipath wait for the request itself. Zones need their order. */
+bool mpath_can_defer(const struct mpath_task *task)
 {
 	struct request *rq = scsi_cmd_to_rq(task->scmd);
 
+	return !rq->end_io && !blk_rq_is_passthrough(rq) && rq->bio && !task->result &&
+	       mpath_is_disk(task->scmd->device) && !mpath_is_replay(task->scmd);
+}
+
+/* The task gives up its bios. It must then be finished, and sent nowhere. */
+void mpath_defer(struct mpath_task *task, enum mpath_wait wait)
+{
 	lockdep_assert_held(&mpath_task_host(task)->lock);
-	/* SG_IO, a flush and dm-multipath wait for the request itself. Zones need their order. */
-	if (rq->end_io || blk_rq_is_passthrough(rq) || !rq->bio || task->result ||
-	    !mpath_is_disk(task->scmd->device) || mpath_is_replay(task->scmd))
-		return false;
-	blk_steal_bios(deferred(mpath_task_lun(task), wait), rq);
+	blk_steal_bios(deferred(mpath_task_lun(task), wait), scsi_cmd_to_rq(task->scmd));
 	task->resid = 0;
 	/* As a new write, it will wait for the hold that it has left. */
 	task->doubt = 0;
-	return true;
 }
 
 void mpath_resume(struct mpath_lun *lun, enum mpath_wait wait)

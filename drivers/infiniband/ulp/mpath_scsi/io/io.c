@@ -12,7 +12,6 @@
 
 #define GENERATION (MPATH_SCSI_SLOT(U32_MAX) + 1)
 #define SIGNAL_EVERY (MPATH_BACKLOG / 4)
-#define MARGIN_RATIO 15		/* of the rest of a lane to its margin */
 
 static_assert(MPATH_SCSI_SLOTS < GENERATION);
 static_assert((U8_MAX + 1) % MPATH_SCSI_DEPTH == 0);
@@ -250,29 +249,6 @@ static struct mpath_slot *find_slot(struct mpath_scsi_lane *lane, int number)
 	return &io->slots[io->free[io->taken % MPATH_SCSI_DEPTH]];
 }
 
-/*
- * A LUN may have only one command in the last sixteenth of a lane, so that one which hangs leaves
- * room for the others. Returns 1 if this would be that command, 0 if there is more room, or why
- * it must wait.
- */
-static int check_margin(struct mpath_scsi_lane *lane, const struct mpath_task *task)
-{
-	int room = (u8)(io_lane(lane)->returned - io_lane(lane)->taken);
-	int used = MPATH_SCSI_DEPTH - room;
-
-	if (used < MARGIN_RATIO || !task->scmd)
-		return 0;
-	/* A stale answer matters only to a LUN that is just coming or going. */
-	if (data_race(list_is_singular(&lun_host(lane->host)->luns)))
-		return 0;
-	room = min(room, lane->host->transport->room(lane->state));
-	if (room * MARGIN_RATIO > used)
-		return 0;
-	if (room <= 0)
-		return -EBUSY;
-	return test_bit(lane->core->index, &io_lun(mpath_task_lun(task))->margins) ? -EDQUOT : 1;
-}
-
 static void count_request(struct mpath_scsi_lane *lane, const struct mpath_task *task, int change)
 {
 	if (likely(!task->polled))
@@ -289,15 +265,17 @@ static int post(struct mpath_scsi_lane *lane, struct mpath_task *task, int numbe
 	struct mpath_io_lane *io = io_lane(lane);
 	struct mpath_batch *batch = &io->batch;
 	struct mpath_slot *slot;
-	int len = 0, margin;
+	int len = 0, share = MPATH_SHARE_NONE, used;
 
 	lockdep_assert_held(&lane->lock);
 	slot = find_slot(lane, number);
 	if (unlikely(!slot))
 		return -EBUSY;
-	margin = check_margin(lane, task);
-	if (unlikely(margin < 0))
-		return margin;
+	used = MPATH_SCSI_DEPTH - (u8)(io->returned - io->taken);
+	if (used >= MPATH_UNCOUNTED)
+		share = mpath_margin_check(lane, task, used);
+	if (unlikely(share < 0))
+		return share;
 
 	/* Above the slot's number is a generation, so that no old reply fits a new command. */
 	slot->tag = (slot->tag + GENERATION) & ~MPATH_SCSI_CONTROL_TAG;
@@ -320,9 +298,9 @@ static int post(struct mpath_scsi_lane *lane, struct mpath_task *task, int numbe
 
 	io->taken += MPATH_SCSI_SLOT(slot->tag) >= MPATH_SCSI_RESERVED;
 	slot->task = task;
-	slot->in_margin = margin;
-	if (unlikely(margin))
-		set_bit(lane->core->index, &io_lun(mpath_task_lun(task))->margins);
+	slot->share = share;
+	if (share != MPATH_SHARE_NONE)
+		mpath_margin_take(lane, slot);
 	task->sent = jiffies;
 	WRITE_ONCE(task->lane, lane);
 	count_request(lane, task, 1);
@@ -401,8 +379,8 @@ static inline struct mpath_task *vacate(struct mpath_scsi_lane *lane, struct mpa
 	lockdep_assert_held(&lane->lock);
 	mpath_data_unmap(lane, slot, task);
 	count_request(lane, task, -1);
-	if (unlikely(slot->in_margin))
-		clear_bit(lane->core->index, &io_lun(mpath_task_lun(task))->margins);
+	if (slot->share != MPATH_SHARE_NONE)
+		mpath_margin_release(lane, slot);
 	WRITE_ONCE(task->lane, NULL);
 	slot->task = NULL;
 	if (MPATH_SCSI_SLOT(slot->tag) >= MPATH_SCSI_RESERVED)

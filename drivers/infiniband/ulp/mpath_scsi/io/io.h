@@ -24,6 +24,8 @@
 #define MPATH_POLL_SHARE 5		/* one of so many hardware queues is for polling */
 /* So that a LUN whose commands cannot be deferred, as under dm-multipath, leaves the rest some. */
 #define MPATH_SPARE_TAGS 32
+/* The first commands on a lane are not counted, so that CPUs share no counter at a light load. */
+#define MPATH_UNCOUNTED	8
 #define MPATH_ID_SIZE	SZ_1K		/* of the data for VPD page 0x83 */
 #define MPATH_TICK	(HZ / 10)	/* of the host's timer */
 #define MPATH_HUNG	(2 * HZ)	/* a query of ours that is late by this much hangs */
@@ -84,6 +86,13 @@ enum mpath_mapping {
 	MPATH_STAGED,			/* it has the lane's, for immediate data */
 } __packed;
 
+/* How a slot's command counts against the room that LUNs share. */
+enum mpath_share {
+	MPATH_SHARE_NONE,
+	MPATH_SHARE_COUNTED,		/* in its view */
+	MPATH_SHARE_MARGIN,		/* in its LUN's margins */
+};
+
 struct mpath_slot {
 	struct mpath_buffer message;	/* its cqe is for the slot's signalled work requests */
 	struct mpath_task *task;
@@ -98,7 +107,7 @@ struct mpath_slot {
 	bool filled;			/* the target has written all of that buffer */
 	u8 sending;			/* signalled work requests that have yet to complete */
 	bool abort_sent;
-	bool in_margin;			/* it was taken when the lane was nearly full */
+	u8 share;			/* enum mpath_share */
 };
 
 /* The requests that wait for a lane's doorbell. It is stale unless lane->unsent is set. */
@@ -151,7 +160,7 @@ struct mpath_io_lun {
 	u32 accepted;			/* bytes, when it had refused more; or 0. Likewise */
 	unsigned long accepted_at;
 	struct mpath_recheck *recheck;
-	unsigned long margins;		/* lanes where it has a slot that is in_margin; atomic */
+	unsigned long margins;		/* lanes where it has a slot in the margin; atomic */
 	struct list_head held;
 	unsigned long dispatched;	/* a parked command last got a lane; read unlocked */
 	bool stalled;			/* the parked wait for the LUN or for lanes ... */
@@ -338,8 +347,14 @@ static inline void mpath_unpark(struct mpath_scsi_host *host)
 		mpath_dispatch_parked(host);
 }
 
+/* margin.c */
+int mpath_margin_check(struct mpath_scsi_lane *lane, const struct mpath_task *task, int used);
+void mpath_margin_take(struct mpath_scsi_lane *lane, const struct mpath_slot *slot);
+void mpath_margin_release(struct mpath_scsi_lane *lane, const struct mpath_slot *slot);
+
 /* defer.c */
-bool mpath_defer(struct mpath_task *task, enum mpath_wait wait);
+bool mpath_can_defer(const struct mpath_task *task);
+void mpath_defer(struct mpath_task *task, enum mpath_wait wait);
 void mpath_resume(struct mpath_lun *lun, enum mpath_wait wait);
 void mpath_resume_work(struct work_struct *work);
 int mpath_defer_init(void);

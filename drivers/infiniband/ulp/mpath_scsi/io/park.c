@@ -106,18 +106,31 @@ static void enlist(struct mpath_task *task, struct list_head *after, enum mpath_
 	io_host(mpath_task_host(task))->waiting++;
 }
 
+/* How many of the host's commands may wait, before this one gives its tag back. */
+static int may_wait(const struct mpath_task *task)
+{
+	/* Its LUN has so many on lanes that the rest of its depth may be less than any limit. */
+	if (task->waits == MPATH_FOR_A_LANE && READ_ONCE(io_lun(mpath_task_lun(task))->margins))
+		return 0;
+	return min(MAX_WAITING, READ_ONCE(task->scmd->device->queue_depth) / 2);
+}
+
 /* The first of @tasks stays, so that the end of its wait ends that of the deferred ones. */
 static void give_tags_back(struct round *round, struct list_head *tasks, enum mpath_wait wait)
 {
-	struct mpath_task *task, *before;
+	int waiting = io_host(round->host)->waiting;
+	struct mpath_task *task, *next;
 
-	list_for_each_entry_safe_reverse(task, before, tasks, entry) {
-		if (io_host(round->host)->waiting <=
-		    min(MAX_WAITING, READ_ONCE(task->scmd->device->queue_depth) / 2) ||
-		    list_is_first(&task->entry, tasks))
-			return;
-		if (!mpath_defer(task, wait))
+	list_for_each_entry_reverse(task, tasks, entry) {
+		if (waiting <= may_wait(task) || list_is_first(&task->entry, tasks))
+			break;
+		waiting -= mpath_can_defer(task);
+	}
+	/* In order, or the newest would come back first and a slow LUN would starve the rest. */
+	list_for_each_entry_safe_continue(task, next, tasks, entry) {
+		if (!mpath_can_defer(task))
 			continue;
+		mpath_defer(task, wait);
 		unlist(task);
 		list_add_tail(&task->entry, round->over);
 	}

@@ -28,19 +28,39 @@ neighbour_is_served() {
 	assert_eq "$(letter_at /run/lab/healthy 0)" "$1"
 }
 
+# hung_lun_leaves_room LETTER FIO-OPTION...
+hung_lun_leaves_room() {
+	nap 65
+	echo 1 >$holder/all
+	flood "$disk" "${@:2}"
+	wait_for '! holder_has 0 && queued $disk $goal'
+	neighbour_is_served "$1"
+	echo 1 >$holder/release
+	wait $flooder
+	assert 'is lanes_lost 0'
+}
+
+connect() {
+	local known
+
+	known=$(dmesg -t | grep -c 'Attached SCSI disk') || true
+	lab connect "$protocol" scan=manual no_path_timeout=60 apm=off prove=off fence_timeout=30 \
+		>/dev/null
+	wait_for at_rest $((known + 1))
+	has_lun 1
+	healthy=$found
+	has_lun 0
+	disk=$found
+	echo 2 >"/sys/block/${disk#/dev/}/queue/nomerges"
+}
+
 udevadm control --stop-exec-queue
 use_holder
 file_backstore healthy 2b3a7d00 1
 export_everywhere 1 "$backstore"
-lab connect "$protocol" scan=manual no_path_timeout=60 apm=off prove=off fence_timeout=30 >/dev/null
-wait_for at_rest 1
-has_lun 1
-healthy=$found
-has_lun 0
-disk=$found
+connect
 read_tpgs
 volume=$(realpath "${tpgs[0]}"/lun/lun_0/disk)
-echo 2 >"/sys/block/${disk#/dev/}/queue/nomerges"
 
 for setting in mq-deadline:512 none:32 none:512; do
 	scheduler=${setting%:*} depth=${setting#*:}
@@ -58,15 +78,13 @@ for setting in mq-deadline:512 none:32 none:512; do
 	wait $flooder
 done
 
-echo "a LUN that hangs, with more writes than the lanes have room for"
-nap 65
-echo 1 >$holder/all
-flood "$disk"
-wait_for '! holder_has 0 && queued $disk $goal'
-neighbour_is_served S
-echo 1 >$holder/release
-wait $flooder
-assert 'is lanes_lost 0'
+# Ten lanes could carry the whole depth, four nearly all of it over SRP, and two half of it.
+for setting in 10:A 4:B 2:C; do
+	echo "a LUN that hangs, on ${setting%:*} lanes"
+	configure lanes="${setting%:*}"
+	await_group "all_lanes none ${setting%:*}"
+	hung_lun_leaves_room "${setting#*:}"
+done
 
 echo "writes behind a hold"
 configure fence=range stripe_kb=off
@@ -95,3 +113,16 @@ flood "$disk" 2>/dev/null
 wait_for queued "$disk" $goal
 lab disconnect
 assert_fails wait $flooder
+
+if [[ $protocol == iser ]]; then
+	echo "a LUN that hangs, at a target that grants few commands"
+	export_everywhere 0 "$volume"
+	for file in "${tpgs[@]/%//attrib/default_cmdsn_depth}" "$lio"/iscsi/*/*/acls/*/cmdsn_depth; do
+		[[ ! -e $file ]] || echo 16 >"$file"
+	done
+	connect
+	hung_lun_leaves_room D --write_lat_log=/run/flood --log_offset=1
+	overtaken=$(awk -F, '$3 == 1 && (by = n++ - $5 / 1024) > most { most = by }
+		END { print n == 800 ? most + 0 : 800 }' /run/flood_clat.1.log)
+	assert "((overtaken < 128))" "$overtaken later writes overtook one that gave its tag back"
+fi
