@@ -35,6 +35,7 @@ hung_lun_leaves_room() {
 	flood "$disk" "${@:2}"
 	wait_for '! holder_has 0 && queued $disk $goal'
 	neighbour_is_served "$1"
+	held=$(wc -l <$holder/held)
 	echo 1 >$holder/release
 	wait $flooder
 	assert 'is lanes_lost 0'
@@ -116,12 +117,14 @@ assert_fails wait $flooder
 
 if [[ $protocol == iser ]]; then
 	echo "a LUN that hangs, at a target that grants few commands"
+	acl=${tpgs[0]}/acls/iqn.2003-01.org.linux-iscsi.lab:initiator
+	mkdir -p "$acl/lun_1"
+	ln -s "${tpgs[0]}/lun/lun_1" "$acl/lun_1/disk"
+	echo 16 >"$acl/cmdsn_depth"
 	export_everywhere 0 "$volume"
-	for file in "${tpgs[@]/%//attrib/default_cmdsn_depth}" "$lio"/iscsi/*/*/acls/*/cmdsn_depth; do
-		[[ ! -e $file ]] || echo 16 >"$file"
-	done
 	connect
 	hung_lun_leaves_room D --write_lat_log=/run/flood --log_offset=1
+	assert "((held < 32))" "two lanes carried $held writes"
 	overtaken=$(awk -F, '$3 == 1 && (by = n++ - $5 / 1024) > most { most = by }
 		END { print n == 800 ? most + 0 : 800 }' /run/flood_clat.1.log)
 	assert "((overtaken < 128))" "$overtaken later writes overtook one that gave its tag back"
