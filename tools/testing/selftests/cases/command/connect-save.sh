@@ -69,6 +69,14 @@ assert "[[ ! -e $part ]]"
 rm $dir/mine.conf
 answers 0 '^array: disconnect' apply --prune
 
+echo "a new group gets the defaults of ibmpath.conf"
+answers 0 saved "${save[@]}" "${first[@]}" <<<"$secret"
+await_group 'is fence range'
+assert_fails grep fence $part
+answers 0 '^changed: no$' apply --prune
+rm $part
+answers 0 '^array: disconnect' apply --prune
+
 if [[ $protocol == srp ]]; then
 	echo "a target that is named by its ioc_guid"
 	[[ ${endpoints[0]} =~ ioc_guid=([0-9a-f]+),(dgid=[0-9a-f]+) ]]
