@@ -110,7 +110,7 @@ static bool disks_may_come(const struct group *group)
 static bool conflicted(const struct group *group, const struct plan *plan,
 		       const struct group *before)
 {
-	bool no_disk = !group->disks.nr && !disks_may_come(group);
+	bool no_disk = !group->disks.nr && !disks_may_come(group) && !sysfs_disk_luns(group->id).nr;
 	bool adds = count_if(each, plan->endpoints, each->written && !each->known);
 
 	for_each(conflict, group->conflicts) {

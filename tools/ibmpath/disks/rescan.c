@@ -52,14 +52,6 @@ static const char *request_scan(const struct group *group)
 	return err ? strerror(err) : NULL;
 }
 
-/* sd takes a LUN whose INQUIRY data begins with a zero, unless it is an array's access LUN. */
-static bool lacks_its_disk(const char *dir)
-{
-	return access(format("%s/block", dir), F_OK) &&
-	       streq(read_line(format("%s/inquiry", dir)), "") &&
-	       !strstr(read_line(format("%s/blacklist", dir)) ?: "", "NO_ULD_ATTACH");
-}
-
 /* Returns what the group's scan waits for, or NULL once it has ended. */
 static const char *awaited(const char *id)
 {
@@ -69,9 +61,8 @@ static const char *awaited(const char *id)
 				return "the target to answer for each LUN";
 		return "a lane to the target";
 	}
-	/* sd makes the disks in the background. */
-	for_each_word(dir, find_files(format(CLASS_DIR "/%s/host*/target*/*:*", id)))
-		if (lacks_its_disk(dir))
+	for_each_word(dir, sysfs_disk_luns(id))
+		if (access(format("%s/block", dir), F_OK))
 			return format("sd_mod to make the disk of LUN %s", strrchr(dir, ':') + 1);
 	return NULL;
 }

@@ -231,6 +231,7 @@ struct words summary_lines(const struct status *status);
 /* sysfs.c: the files in a directory of CLASS_DIR. */
 void need_modules(void);
 char *sysfs_read(const char *dir, const char *name);
+struct words sysfs_disk_luns(const char *id);
 int sysfs_write(const char *dir, const char *name, const char *text);
 int sysfs_delete(const char *id, bool force);
 void sysfs_need(const char *dir, const char *name);

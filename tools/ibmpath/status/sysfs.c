@@ -72,3 +72,18 @@ char *sysfs_refusal(const char *dir, int err)
 
 	return cause && *cause ? cause : format("%s; see the kernel log", strerror(err));
 }
+
+/*
+ * The SCSI devices that have a disk or will get one: sd makes those after the scan has ended.
+ * It takes a LUN whose INQUIRY data begins with a zero, unless it is an array's access LUN.
+ */
+struct words sysfs_disk_luns(const char *id)
+{
+	struct words luns = {};
+
+	for_each_word(dir, find_files(format(CLASS_DIR "/%s/host*/target*/*:*", id)))
+		if (streq(read_line(format("%s/inquiry", dir)), "") &&
+		    !strstr(read_line(format("%s/blacklist", dir)) ?: "", "NO_ULD_ATTACH"))
+			add_word(&luns, dir);
+	return luns;
+}

@@ -51,7 +51,17 @@ assert no_group
 echo "and one of two"
 file_backstore second 22222222 1
 export_everywhere 1 "$backstore"
-disk=$(ibmpath "${connect[@]}" "${ends[@]}" 2>/tmp/said)
+# The second disk comes some time after the scan has ended.
+echo 0 >/sys/bus/scsi/drivers_autoprobe
+ibmpath "${connect[@]}" "${ends[@]}" >/tmp/disk 2>/tmp/said &
+connecting=$!
+wait_for 'grep -qsx 0 /sys/class/ib_mpath/group0/scanning || ! running $connecting'
+nap 1
+assert 'running $connecting' "connect waits for sd"
+echo 1 >/sys/bus/scsi/drivers_autoprobe
+basename /sys/class/ib_mpath/group0/host*/target*/*:1 >/sys/bus/scsi/drivers_probe
+wait $connecting
+disk=$(</tmp/disk)
 assert 'has_lun 1 && [[ $found == "$disk" ]]' "only the other disk is printed"
 assert_match "$(</tmp/said)" "LUN 0 of group0 has no disk.* ${stock#/dev/}"
 assert_eq "$(status '.conflicts[] | [.lun, .kind, .other, .remedy != ""]')" \
