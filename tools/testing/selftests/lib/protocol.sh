@@ -9,8 +9,8 @@ case $protocol in
 srp)
 	# The group's fence_proof.
 	proof=cm
-	# The writes that fill a lane.
-	lane_depth=64
+	# The writes that fill a lane: the target's credits, less those kept in reserve.
+	lane_depth=119
 	# What the stock initiator needs to sit out congestion, and logs when it is disturbed.
 	stock_patience=(tl_retry_count=7 ch_count=1)
 	stock_trouble='Relogin|ib_srp: (failed|reconnect|connection closed)'

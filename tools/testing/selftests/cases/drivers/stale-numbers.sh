@@ -42,7 +42,11 @@ await_group 'all_lanes none 3'
 load_stop
 assert_eq "$(rejections)" "$rejected" "rejections"
 longest=$(load_longest)
-assert '((${longest%.*} < 3000))' "$longest ms"
+# 600 ms of silence, and less than that for the slow link and a login. SRP's proof also waits
+# 2.3 s for the target's timewait, and a stale number would cost another of those.
+limit=1200
+[[ $protocol != srp ]] || limit=3500
+assert '((${longest%.*} < limit))' "$longest ms"
 
 if [[ $protocol == srp ]]; then
 	echo "the target restarts, and offers the numbers of lanes that await their proofs"
