@@ -23,9 +23,11 @@ disk=$(lab connect "$protocol" "${slow_links[@]}" ports=ini0+ini1 policy=failove
 await_spread 2 2 2
 wait_for '! is fence_proof none && ! is fence_proof partial'
 configure fence_timeout=3600
-# With the depth that iscsid gives a disk, one lane can have every request.
+# With the depth that iscsid gives a disk, one lane can have every request. Such a disk also has
+# a scheduler, without which this script's own pages would come back only after all the writes.
 queue=/sys/block/${disk#/dev/}
 echo 32 >"$queue/device/queue_depth"
+echo mq-deadline >"$queue/queue/scheduler"
 echo 32 >"$queue/queue/max_sectors_kb"
 
 mkdir /tmp/swapped
