@@ -23,12 +23,16 @@ disk=$(lab connect "$protocol" "${slow_links[@]}" ports=ini0+ini1 policy=failove
 await_spread 2 2 2
 wait_for '! is fence_proof none && ! is fence_proof partial'
 configure fence_timeout=3600
-# With the depth that iscsid gives a disk, one lane can have every request. Such a disk also has
-# a scheduler, without which this script's own pages would come back only after all the writes.
+# With the depth that iscsid gives a disk, one lane can have every request.
 queue=/sys/block/${disk#/dev/}
 echo 32 >"$queue/device/queue_depth"
-echo mq-deadline >"$queue/queue/scheduler"
 echo 32 >"$queue/queue/max_sectors_kb"
+
+fabric_count counters sw0
+before=$count
+dd if=/dev/zero of="$disk" bs=1M count=2 oflag=direct conv=nocreat status=none
+fabric_count counters sw0
+busy=initiator$((count - before < 1 << 20))
 
 mkdir /tmp/swapped
 mount -t tmpfs swapped /tmp/swapped
@@ -39,15 +43,12 @@ swapon "$disk"
 fabric rate sw0 50
 fabric rate sw1 50
 note_counters
-fabric_count counters sw0
-before=$count
 
+# From here each step of this script takes long, and the fault must come before the swap is full.
 echo 1 >$balloon/on
-wait_for 'vm_count pswpout; ((count > 1024))'
-read -r refused <$balloon/refusals
-fabric_count counters sw0
-busy=initiator$((count - before < 1 << 20))
+wait_for 'vm_count pswpout; ((count > 256))'
 echo blackhole $busy >/proc/softib/control
+read -r refused <$balloon/refusals
 wait_for 'rose replays && rose holds'
 vm_count pswpout
 swapped=$count
