@@ -43,8 +43,11 @@ moves_data "$disk"
 # With writes in doubt the proof frees the channel; without, a disconnect request.
 for prove in on off; do
 	echo "a lane dies on a path that stays dead, prove=$prove"
-	configure "${slow_links[@]}" prove=$prove
+	# Only a host probe shows that the target's other adapter may carry either.
+	configure "${slow_links[@]}" prove=on
 	await_spread 2 2 2
+	wait_for '! is fence_proof none && ! is fence_proof partial'
+	configure prove=$prove
 	fabric rate initiator 50
 	light_load_start "$disk"
 	note_counters
