@@ -241,10 +241,10 @@ struct saving save_prepare(struct job *job)
 	put(&d, "readonly", job->args->readonly ? "on" : NULL);
 	put_settings(&d);
 	check_text(&d);
-	/* A new group begins with the defaults that it will have after a reboot. */
-	for_each(entry, d.others.top.entries)
-		if (!job->before && entry->is_setting && !job_setting(job, entry->key))
-			add_word(&job->settings, format("%s=%s", entry->key, entry->value));
+	/* A new group begins with the settings that it will have after a reboot. */
+	for_each_word(setting, boot_settings(&d.others, d.saving.section))
+		if (!job->before && !job_setting(job, text_before(setting, "=")))
+			add_word(&job->settings, setting);
 	job->plan.has_timeout &= !job_setting(job, "no_path_timeout");
 	return d.saving;
 }
