@@ -62,6 +62,14 @@ static bool declares_late(const struct iser_login *login)
 	       place_of(first) >= 0 && place_of(first) < place_of("TargetAlias=");
 }
 
+/* A question that offers nothing has no answers to go by. If LIO accepts it, it proposes these. */
+static bool proposes_segments(const struct iser_login *login)
+{
+	return login->asks_about && iser_text_find(&login->in, "TargetPortalGroupTag") &&
+	       iser_text_find(&login->in, "InitiatorRecvDataSegmentLength") &&
+	       iser_text_find(&login->in, "TargetRecvDataSegmentLength");
+}
+
 /* For each response's whole text, once it has been checked. */
 void iser_signs_take(struct iser_login *login)
 {
@@ -70,7 +78,7 @@ void iser_signs_take(struct iser_login *login)
 
 	if (alias && !strcmp(alias, "LIO Target"))
 		*signs |= MPATH_SIGN_LIO_ALIAS;
-	if (declares_late(login))
+	if (declares_late(login) || proposes_segments(login))
 		*signs |= MPATH_SIGN_LIO_KEYS;
 	login->unlike_lio |= !in_lio_order(&login->in);
 	if (login->unlike_lio)

@@ -273,6 +273,32 @@ static void test_abandoning(struct kunit *test)
 			  !memchr(request() + HEADERS, '=', get32(request(), 4)));
 }
 
+#define SEGMENTS "InitiatorRecvDataSegmentLength=262144|TargetRecvDataSegmentLength=8192|"
+
+/* LIO accepts it if the session's connection has just closed, and then waits for more. */
+static void test_abandoning_an_accepted_question(struct kunit *test)
+{
+	static const struct {
+		const char *text;
+		unsigned int accept;
+		bool is_lio;
+	} answers[] = {
+		{ "TargetPortalGroupTag=1|" SEGMENTS, MPATH_SIGN_ISERT_ACCEPT, true },
+		{ "TargetPortalGroupTag=1|" SEGMENTS, MPATH_SIGN_ISER_ACCEPT, true },
+		{ "TargetPortalGroupTag=1|" SEGMENTS, 0 },
+		{ "TargetPortalGroupTag=1|", MPATH_SIGN_ISER_ACCEPT },
+		{ SEGMENTS "TargetPortalGroupTag=1|", MPATH_SIGN_ISER_ACCEPT },
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(answers); i++) {
+		begin_asking(test, TSIH, false);
+		login.params.signs = answers[i].accept;
+		ASSERT_STEP(test, answer(test, OPERATIONAL, answers[i].text), UNCLEAR);
+		KUNIT_EXPECT_EQ_MSG(test, iser_login_abandon(&login), answers[i].is_lio, "%u", i);
+	}
+}
+
 static void test_mutated_responses(struct kunit *test)
 {
 	unsigned int done = 0;
@@ -305,6 +331,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(test_a_question_goes_no_further),
 	KUNIT_CASE(test_hanging_up),
 	KUNIT_CASE(test_abandoning),
+	KUNIT_CASE(test_abandoning_an_accepted_question),
 	KUNIT_CASE(test_mutated_responses),
 	{}
 };
