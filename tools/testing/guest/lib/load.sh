@@ -62,6 +62,12 @@ await_traffic() {
 	poll "fabric_count counters ${1-}; ((count > goal))" || die "no traffic crosses ${1:-the fabric}"
 }
 
+# For a dead spine that must cost a lane. A sweep could route the lane round it in time.
+stop_sweeps() {
+	lab sm stop
+	lab sm start sweep_interval=0
+}
+
 # strike blackhole|mute NODE: returns once the fault has eaten live traffic.
 strike() {
 	local count before

@@ -45,6 +45,7 @@ rearmed() {
 }
 
 lab target "$protocol" 16
+stop_sweeps
 disk=$(lab connect "$protocol" "${slow_links[@]}")
 fabric rate leaf0 40
 rearmed

@@ -9,9 +9,7 @@
 . "$SELFTESTS/lib/mpath.sh"
 
 lab target "$protocol" 32
-# A sweep would route the lane round a dead spine.
-lab sm stop
-lab sm start sweep_interval=0
+stop_sweeps
 disk=$(lab connect "$protocol" "${slow_links[@]}" apm=off)
 fabric rate leaf0 25
 # The other writers spend half their time reading back, and a fault may find none writing.

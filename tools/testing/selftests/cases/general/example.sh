@@ -13,6 +13,7 @@ messages_are() {
 
 # Only for its IP addresses.
 lab target iser 1
+stop_sweeps
 modprobe example_listener
 assert_fails modprobe example_sender dest=10.0.0.2 2>/dev/null
 assert 'logged "dest takes A.B.C.D:PORT"'

@@ -9,11 +9,14 @@
 . "$SELFTESTS/lib/mpath.sh"
 
 lab target "$protocol" 16
+stop_sweeps
 # A migration must come well within LIO's Data-Out timer, of 3 s.
 disk=$(lab connect "$protocol" failback_ms=100 fence_timeout=1 probe_ms=40 stall_ms=300 \
 	replay_ms=1000)
 fabric rate leaf0 20
-load_start "$disk" "${verified[@]}" --name=load --size=2m --bs=64k --rw=randwrite --iodepth=8
+# A job that verifies runs empty after each pass, so the other keeps every lane busy.
+load_start "$disk" "${verified[@]}" --size=2m --rw=randwrite \
+	--name=verified --bs=64k --iodepth=3 --name=unread --offset=4m --bs=32k --iodepth=9 --do_verify=0
 
 strike blackhole spine0
 wait_for '! is migrations 0'

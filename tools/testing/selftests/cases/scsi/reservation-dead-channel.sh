@@ -30,6 +30,7 @@ end_channel() {
 	assert_eq "$(letter_at "$disk" $block iflag=direct)" A
 }
 
+stop_sweeps
 start_scripted_srp scst=1
 connect_with_neighbour ports=ini0,apm=off,failback_ms=100,fence=range
 await_spread 3 1 1

@@ -9,6 +9,7 @@
 . "$SELFTESTS/lib/swiotlb.sh"
 
 lab target "$protocol" 32
+stop_sweeps
 idle=$(<$pool/io_tlb_used)
 disk=$(lab connect "$protocol" "${slow_links[@]}" apm=off)
 fabric rate leaf0 25

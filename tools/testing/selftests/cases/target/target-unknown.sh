@@ -28,6 +28,7 @@ time_out() {
 }
 
 lab target iser 1
+stop_sweeps
 start_scripted_target luns=1
 
 echo "It has LIO's alias, and a login must be given up"
