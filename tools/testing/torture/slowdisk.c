@@ -22,6 +22,14 @@ static unsigned int slow_percent;
 module_param(slow_percent, uint, 0644);
 MODULE_PARM_DESC(slow_percent, "the share of writes that are slow");
 
+static bool hold_reads;
+module_param(hold_reads, bool, 0644);
+MODULE_PARM_DESC(hold_reads, "no read ends while this is set");
+
+static bool hold_writes;
+module_param(hold_writes, bool, 0644);
+MODULE_PARM_DESC(hold_writes, "no write ends while this is set");
+
 struct pending {
 	struct delayed_work work;
 	struct bio *bio;
@@ -39,6 +47,10 @@ static void transfer(struct work_struct *work)
 	struct bvec_iter iter;
 	struct bio_vec vec;
 
+	if (op_is_write(bio_op(bio)) ? READ_ONCE(hold_writes) : READ_ONCE(hold_reads)) {
+		queue_delayed_work(queue, &pending->work, HZ / 4);
+		return;
+	}
 	bio_for_each_segment(vec, bio, iter) {
 		char *place = contents + (iter.bi_sector << SECTOR_SHIFT);
 

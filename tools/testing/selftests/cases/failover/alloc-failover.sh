@@ -20,12 +20,32 @@ find_busy_spine() {
 		map(select(.key | startswith("spine"))) | max_by(.value - $before[.key]) | .key')
 }
 
+in_flight() {
+	local reads writes
+
+	read -r reads writes <"/sys/block/${disk##*/}/inflight" && (($1))
+}
+
+# The load's writers read too, and might all be reading. So the disk holds their writes
+# first, and then the reads of its two readers.
+catch_commands() {
+	local slowdisk=/sys/module/slowdisk/parameters
+
+	echo 1 >$slowdisk/hold_writes
+	wait_for in_flight 'writes >= 6'
+	echo 1 >$slowdisk/hold_reads
+	wait_for in_flight 'reads >= 2'
+	fabric blackhole "$spine"
+	echo 0 >$slowdisk/hold_writes
+	echo 0 >$slowdisk/hold_reads
+}
+
 # lose_spine COUNTER: returns once that has moved, and I/O has gone on without memory.
 lose_spine() {
 	tell open "$disk"
 	find_busy_spine
 	starve all 32 1 1000000
-	fabric blackhole "$spine"
+	catch_commands
 	wait_for "! is $1 0"
 	tell progress
 	# It has tried to replace the lane, and could not.
@@ -35,16 +55,16 @@ lose_spine() {
 	fabric restore "$spine"
 }
 
-# One lane carries everything, and always has reads and writes outstanding.
+# One lane carries everything.
 think_ms=0
 settings+=([policy]=failover [stall_ms]=1000 [replay_ms]=2000)
+stop_sweeps
 begin 1
 prepare_injectors
 add_endpoints
 await_disk
 await_status "$on_three_spines"
-# Reads are as slow as writes: on a busy host, the load is slow to replace those that end.
-delay_disk 1500 1500 100
+delay_disk 500 500 100
 
 lose_spine migrations
 assert 'is replays 0'
