@@ -40,9 +40,13 @@ static bool going_away(const struct mpath_scsi_host *host)
 	return host->closing || system_state > SYSTEM_RUNNING;
 }
 
+/* A target's disks go one by one, and the last but one waits for the last one's requests. */
 static bool is_leaving(const struct scsi_device *sdev)
 {
-	return sdev->sdev_state == SDEV_CANCEL || sdev->sdev_state == SDEV_DEL;
+	enum scsi_target_state target = sdev->sdev_target->state;
+
+	return sdev->sdev_state == SDEV_CANCEL || sdev->sdev_state == SDEV_DEL ||
+	       target == STARGET_REMOVE || target == STARGET_CREATED_REMOVE;
 }
 
 /* A session's logout removes its disks first, and then nothing waits long either. */
@@ -115,7 +119,17 @@ static int may_wait(const struct mpath_task *task)
 	return min(MAX_WAITING, READ_ONCE(task->scmd->device->queue_depth) / 2);
 }
 
-/* The first of @tasks stays, so that the end of its wait ends that of the deferred ones. */
+static bool first_of_its_disk(const struct mpath_task *task, const struct list_head *tasks)
+{
+	const struct mpath_task *first;
+
+	list_for_each_entry(first, tasks, entry)
+		if (first->scmd->device == task->scmd->device)
+			break;
+	return first == task;
+}
+
+/* Each disk's first of @tasks stays, so that the end of its wait ends that of the deferred ones. */
 static void give_tags_back(struct round *round, struct list_head *tasks, enum mpath_wait wait)
 {
 	int waiting = io_host(round->host)->waiting;
@@ -128,7 +142,7 @@ static void give_tags_back(struct round *round, struct list_head *tasks, enum mp
 	}
 	/* In order, or the newest would come back first and a slow LUN would starve the rest. */
 	list_for_each_entry_safe_continue(task, next, tasks, entry) {
-		if (!mpath_can_defer(task))
+		if (!mpath_can_defer(task) || first_of_its_disk(task, tasks))
 			continue;
 		mpath_defer(task, wait);
 		unlist(task);
@@ -234,7 +248,7 @@ static void offer_parked(struct round *round, struct mpath_lun *lun)
 	if (stalled && !io_lun(lun)->stalled)
 		io_lun(lun)->stalled_since = jiffies;
 	io_lun(lun)->stalled = stalled;
-	if (!stalled)
+	if (!stalled || round->moved)
 		mpath_resume(lun, MPATH_FOR_A_LANE);
 	else if (will_wait_long(round->host, lun))
 		give_tags_back(round, &queue->parked, MPATH_FOR_A_LANE);
