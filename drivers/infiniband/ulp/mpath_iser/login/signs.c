@@ -15,16 +15,21 @@ static const char *const lio_order[] = {
 	"InitiatorRecvDataSegmentLength=", "TargetRecvDataSegmentLength=",
 };
 
-/* ib_isert takes up an offer of remote invalidation. SCST always declines, and tgt says nothing. */
+/*
+ * ib_isert takes up an offer of remote invalidation if its adapter can. SCST always declines,
+ * and tgt says nothing.
+ */
 unsigned int iser_accept_signs(const void *data, size_t len, bool keeps_keys)
 {
-	struct iser_cm_hdr isert = {
-		ISERT_ZBVA_NOT_USED | (keeps_keys ? ISERT_SEND_W_INV_NOT_USED : 0)
-	};
+	struct iser_cm_hdr declines = { ISERT_ZBVA_NOT_USED | ISERT_SEND_W_INV_NOT_USED };
+	struct iser_cm_hdr invalidates = { ISERT_ZBVA_NOT_USED };
 
-	if (len < sizeof(isert) || memcmp(data, &isert, sizeof(isert)))
+	if (len < sizeof(declines))
 		return 0;
-	return keeps_keys ? MPATH_SIGN_ISER_ACCEPT : MPATH_SIGN_ISERT_ACCEPT;
+	if (!memcmp(data, &declines, sizeof(declines)))
+		return MPATH_SIGN_ISER_ACCEPT;
+	return keeps_keys || memcmp(data, &invalidates, sizeof(invalidates)) ?
+	       0 : MPATH_SIGN_ISERT_ACCEPT;
 }
 
 /* Returns its place in the list, or -1. */

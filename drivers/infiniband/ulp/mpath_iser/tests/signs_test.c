@@ -75,7 +75,7 @@ static void test_a_later_response_can_refute(struct kunit *test)
 static void test_accepts(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, iser_accept_signs("\x80\0\0", 4, false), MPATH_SIGN_ISERT_ACCEPT);
-	KUNIT_EXPECT_EQ(test, iser_accept_signs("\xc0\0\0", 4, false), 0);
+	KUNIT_EXPECT_EQ(test, iser_accept_signs("\xc0\0\0", 4, false), MPATH_SIGN_ISER_ACCEPT);
 	KUNIT_EXPECT_EQ(test, iser_accept_signs("\0\0\0", 4, false), 0);
 	KUNIT_EXPECT_EQ(test, iser_accept_signs(exact(test, "\x80\0", 3), 3, false), 0);
 	KUNIT_EXPECT_EQ(test, iser_accept_signs("\xc0\0\0", 4, true), MPATH_SIGN_ISER_ACCEPT);
