@@ -97,6 +97,7 @@ struct ib_mpath_lane_info {
 	u8 aliases;			/* it was rejected as a second channel; so many IDs exist */
 	bool may_need_aliases;		/* its accept is like that of such a target */
 	bool mid_login;			/* a login left half done would harm the target */
+	bool awaits_disk;		/* its login lasts as long as the target's older commands */
 	bool turned_away;		/* its login is over, and leaves no session to keep */
 	const char *objection_code;	/* as &ib_mpath_why.code, for ib_mpath_lane_recognised() */
 	bool keeps_keys;		/* the target should not invalidate any */

@@ -9,6 +9,8 @@
  * overtakes that, it hangs up after the last response, and falls silent or crashes after another.
  */
 #define ACK_DELAY_US 2000
+/* Time for a few resends. LIO's refusal or hang-up ends the wait. */
+#define ABANDON_TIMEOUT (5 * HZ)
 
 /* These three are for the connection's request, and its two answers. */
 void iser_connecting(const struct ib_mpath_lane *lane, struct ib_mpath_login *login)
@@ -51,7 +53,19 @@ int iser_exchange(struct mpath_scsi_lane *lane, struct iser_conn *conn, iser_rec
 	return ret;
 }
 
-/* For a @login that has its ISID and knows what it asks about; its target may be left out. */
+static void abandon(struct mpath_scsi_lane *lane, struct iser_conn *conn, struct iser_login *login)
+{
+	const void *pdu;
+
+	WRITE_ONCE(ib_mpath_info(conn->core)->mid_login, true);
+	if (!mpath_scsi_login_send(lane, &login->request, iser_login_request_len(login)))
+		mpath_scsi_login_recv(lane, &pdu, ABANDON_TIMEOUT + mpath_scsi_round_trip(lane));
+}
+
+/*
+ * For a @login that has its ISID and knows what it asks about; its target may be left out.
+ * Only a reinstatement has a @recv.
+ */
 enum iser_login_step iser_log_in(struct mpath_scsi_lane *lane, struct iser_conn *conn,
 				 iser_recv_fn *recv, struct iser_login *login)
 {
@@ -70,6 +84,9 @@ enum iser_login_step iser_log_in(struct mpath_scsi_lane *lane, struct iser_conn 
 		/* Armed early, the rest of a CHAP login can migrate. */
 		if (info->loaded && !iser_traits(&login->params)->objection)
 			ib_mpath_lane_recognised(conn->core, NULL);
+		/* LIO reinstates between two PDUs, and on Linux 6.1 then waits for the next for ever. */
+		WRITE_ONCE(info->awaits_disk, recv && login->expected &&
+					      iser_traits(&login->params)->misses_hang_up);
 		len = iser_exchange(lane, conn, recv, &login->request,
 				    iser_login_request_len(login), &pdu, &login->why);
 		if (len >= 0)
@@ -81,9 +98,9 @@ enum iser_login_step iser_log_in(struct mpath_scsi_lane *lane, struct iser_conn 
 		if (conn->bare_accept && (step == ISER_LOGIN_SEND || step == ISER_LOGIN_DONE))
 			fsleep(ACK_DELAY_US);
 	}
-	if (len >= 0 && iser_login_abandon(login) &&
-	    !mpath_scsi_login_send(lane, &login->request, iser_login_request_len(login)))
-		mpath_scsi_login_recv(lane, &pdu, mpath_scsi_round_trip(lane));
+	WRITE_ONCE(info->awaits_disk, false);
+	if (len >= 0 && iser_login_abandon(login))
+		abandon(lane, conn, login);
 	WRITE_ONCE(info->mid_login, false);
 	WRITE_ONCE(info->turned_away, len >= 0 && (login->declined || login->expected));
 	conn->params = login->params;

@@ -51,8 +51,8 @@ void mpath_control_sent(struct ib_cq *cq, struct ib_wc *wc)
 	if (control->is_probe && !lane->core->iwarp)
 		ib_mpath_acked(lane->core);
 	if (wc->opcode == IB_WC_RDMA_WRITE) {
-		/* The target was not asked, so its silence is no fault. */
-		if (lane->logged_in)
+		/* The target was not asked, or waits for its disk, so its silence is no fault. */
+		if (lane->logged_in || READ_ONCE(ib_mpath_info(lane->core)->awaits_disk))
 			ib_mpath_replied(lane->core);
 		ib_mpath_answered(lane->core);
 	}
