@@ -220,7 +220,7 @@ static bool follow_exercise(struct round *r, struct mpath_lane *lane)
 
 /*
  * A login left half done may harm the target. The lane has no I/O to replay, so its QP goes on
- * resending in case the path returns.
+ * resending in case the path returns. On iWARP no probe can show that a long login's path works.
  */
 static enum mpath_verdict spare_login(struct mpath_lane *lane, enum mpath_verdict verdict)
 {
@@ -230,7 +230,8 @@ static enum mpath_verdict spare_login(struct mpath_lane *lane, enum mpath_verdic
 	if (READ_ONCE(lane->state) != MPATH_CHECKING || !hooks)
 		return verdict;
 	spared = verdict == MPATH_REPLAY && READ_ONCE(lane->info.mid_login) &&
-		 time_before(jiffies, lane->cm.connected_at + hooks->login_grace);
+		 (time_before(jiffies, lane->cm.connected_at + hooks->login_grace) ||
+		  (lane->public.iwarp && READ_ONCE(lane->info.awaits_disk)));
 	assign_bit(MPATH_FLAG_SPARED, &lane->flags, spared);
 	return spared ? MPATH_AVOID : verdict;
 }

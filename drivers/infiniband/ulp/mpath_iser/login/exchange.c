@@ -84,9 +84,9 @@ enum iser_login_step iser_log_in(struct mpath_scsi_lane *lane, struct iser_conn 
 		/* Armed early, the rest of a CHAP login can migrate. */
 		if (info->loaded && !iser_traits(&login->params)->objection)
 			ib_mpath_lane_recognised(conn->core, NULL);
-		/* LIO reinstates between two PDUs, and on Linux 6.1 then waits for the next for ever. */
-		WRITE_ONCE(info->awaits_disk, recv && login->expected &&
-					      iser_traits(&login->params)->misses_hang_up);
+		/* LIO reinstates between two PDUs, and on Linux 6.1 then waits for ever. */
+		WRITE_ONCE(info->awaits_disk,
+			   recv && login->expected && iser_traits(&login->params)->misses_hang_up);
 		len = iser_exchange(lane, conn, recv, &login->request,
 				    iser_login_request_len(login), &pdu, &login->why);
 		if (len >= 0)
