@@ -23,6 +23,7 @@ struct mpath_scsi_view {
 
 	/* The drop-in's to set. */
 	const int *no_path_timeout;	/* seconds or -1, in place of the setting; or NULL */
+	struct work_struct *logout;	/* it removes all disks; or NULL */
 	char *link;			/* for by-path, before the LUN; freed with the view */
 	bool cancelled;			/* it is to go */
 

@@ -111,6 +111,7 @@ static struct iscsi_cls_session *create_session(struct iscsi_endpoint *ep, u16 c
 	if (!s->cls)
 		goto end;
 	view->no_path_timeout = &s->cls->recovery_tmo;
+	view->logout = &s->cls->unbind_work;
 	if (!iscsi_add_session(s->cls, 0)) {
 		s->sid = s->cls->sid;
 		queue_delayed_work(iser_dropin_wq, &s->watch, WATCH_INTERVAL);

@@ -40,13 +40,13 @@ static bool going_away(const struct mpath_scsi_host *host)
 	return host->closing || system_state > SYSTEM_RUNNING;
 }
 
-/* A target's disks go one by one, and the last but one waits for the last one's requests. */
+/* A logout waits for any scan, and one disk's removal may wait for another's requests. */
 static bool is_leaving(const struct scsi_device *sdev)
 {
-	enum scsi_target_state target = sdev->sdev_target->state;
+	const struct mpath_scsi_view *view = mpath_view_of(sdev);
 
 	return sdev->sdev_state == SDEV_CANCEL || sdev->sdev_state == SDEV_DEL ||
-	       target == STARGET_REMOVE || target == STARGET_CREATED_REMOVE;
+	       READ_ONCE(view->cancelled) || (view->logout && work_busy(view->logout));
 }
 
 /* A session's logout removes its disks first, and then nothing waits long either. */
@@ -69,6 +69,7 @@ static u32 no_path_timeout(const struct mpath_scsi_view *view)
 static bool no_path_expired(struct mpath_scsi_host *host, const struct scsi_device *sdev)
 {
 	u32 seconds = in_a_hurry(host, sdev) ? 0 : no_path_timeout(mpath_view_of(sdev));
+	const struct mpath_scan *scan = &lun_host(host)->scan;
 	struct mpath_lun *lun = sdev->hostdata;
 	unsigned long timeout = (unsigned long)seconds * HZ;
 
@@ -76,7 +77,7 @@ static bool no_path_expired(struct mpath_scsi_host *host, const struct scsi_devi
 	if (!lun->lost)
 		return false;
 	/* Its disk is being removed, and has nothing to wait for. */
-	if (mpath_lun_gone(host, lun) && is_leaving(sdev))
+	if (mpath_lun_gone(host, lun) && (is_leaving(sdev) || scan->removes_used || scan->removing))
 		return true;
 	if (!lun->volume && ib_mpath_stripe_set(host->group) &&
 	    time_after_eq(jiffies, lun->lost_since + PROBE_TIMEOUT)) {
@@ -119,6 +120,14 @@ static int may_wait(const struct mpath_task *task)
 	return min(MAX_WAITING, READ_ONCE(task->scmd->device->queue_depth) / 2);
 }
 
+/* It is finished once the lock is dropped. */
+static void defer_in(struct round *round, struct mpath_task *task)
+{
+	mpath_defer(task, task->waits);
+	unlist(task);
+	list_add_tail(&task->entry, round->over);
+}
+
 static bool first_of_its_disk(const struct mpath_task *task, const struct list_head *tasks)
 {
 	const struct mpath_task *first;
@@ -130,7 +139,7 @@ static bool first_of_its_disk(const struct mpath_task *task, const struct list_h
 }
 
 /* Each disk's first of @tasks stays, so that the end of its wait ends that of the deferred ones. */
-static void give_tags_back(struct round *round, struct list_head *tasks, enum mpath_wait wait)
+static void give_tags_back(struct round *round, struct list_head *tasks)
 {
 	int waiting = io_host(round->host)->waiting;
 	struct mpath_task *task, *next;
@@ -141,13 +150,33 @@ static void give_tags_back(struct round *round, struct list_head *tasks, enum mp
 		waiting -= mpath_can_defer(task);
 	}
 	/* In order, or the newest would come back first and a slow LUN would starve the rest. */
-	list_for_each_entry_safe_continue(task, next, tasks, entry) {
-		if (!mpath_can_defer(task) || first_of_its_disk(task, tasks))
+	list_for_each_entry_safe_continue(task, next, tasks, entry)
+		if (mpath_can_defer(task) && !first_of_its_disk(task, tasks))
+			defer_in(round, task);
+}
+
+/* Between one disk and two, the block layer freezes the queue of the one that stays. */
+static bool frozen_by_scan(const struct scsi_device *sdev)
+{
+	return percpu_ref_is_dying(&sdev->request_queue->q_usage_counter) &&
+	       mutex_is_locked(&sdev->host->scan_mutex);
+}
+
+/* A freeze waits for requests, but not for bios, which go on as soon as it is over. */
+static void allow_freeze(struct round *round, struct mpath_lun *lun, struct list_head *tasks,
+			 enum mpath_wait wait)
+{
+	struct mpath_task *task, *next;
+	bool any = false;
+
+	list_for_each_entry_safe(task, next, tasks, entry) {
+		if (!frozen_by_scan(task->scmd->device) || !mpath_can_defer(task))
 			continue;
-		mpath_defer(task, wait);
-		unlist(task);
-		list_add_tail(&task->entry, round->over);
+		defer_in(round, task);
+		any = true;
 	}
+	if (any)
+		mpath_resume(lun, wait);
 }
 
 /* It is on no list, and is finished once the lock is dropped. */
@@ -251,7 +280,7 @@ static void offer_parked(struct round *round, struct mpath_lun *lun)
 	if (!stalled || round->moved)
 		mpath_resume(lun, MPATH_FOR_A_LANE);
 	else if (will_wait_long(round->host, lun))
-		give_tags_back(round, &queue->parked, MPATH_FOR_A_LANE);
+		give_tags_back(round, &queue->parked);
 }
 
 /* Leaves the queue where it is if it is still runnable, and has not had its turn. */
@@ -369,7 +398,7 @@ void mpath_withhold(struct mpath_task *task)
 	enlist(task, io_lun(lun)->held.prev, MPATH_FOR_THE_FENCE);
 	if (list_empty(&lun->queue.entry))
 		list_add_tail(&lun->queue.entry, &io_host(host)->blocked);
-	give_tags_back(&round, &io_lun(lun)->held, MPATH_FOR_THE_FENCE);
+	give_tags_back(&round, &io_lun(lun)->held);
 	queue_delayed_work(mpath_timer_wq, &io_host(host)->timer, MPATH_TICK);
 	spin_unlock_irqrestore(&host->lock, flags);
 	/* They have no doubt left, so this does not come back here. */
@@ -415,6 +444,16 @@ static bool waits_for_holds(struct mpath_scsi_host *host, const struct scsi_devi
 	return !in_a_hurry(host, sdev) && (host->view || !no_path_expired(host, sdev));
 }
 
+/*
+ * After a retry, as for a unit attention, the midlayer sends the disk nothing until another
+ * command ends or none is left. A held one might keep it so for minutes.
+ */
+static void unblock(struct scsi_device *sdev)
+{
+	if (atomic_xchg(&sdev->device_blocked, 0))
+		blk_mq_run_hw_queues(sdev->request_queue, true);
+}
+
 static void release_held(struct round *round, struct mpath_lun *lun)
 {
 	struct mpath_scsi_host *host = round->host;
@@ -424,8 +463,10 @@ static void release_held(struct round *round, struct mpath_lun *lun)
 	list_for_each_entry_safe(task, next, &io_lun(lun)->held, entry) {
 		verdict = task->finished ? mpath_fence_outcome(task) : mpath_fence_check(task);
 		/* Otherwise the hold outlives the command, and no success is claimed. */
-		if (verdict == MPATH_WAIT && waits_for_holds(host, task->scmd->device))
+		if (verdict == MPATH_WAIT && waits_for_holds(host, task->scmd->device)) {
+			unblock(task->scmd->device);
 			continue;
+		}
 
 		unlist(task);
 		mpath_resume(lun, MPATH_FOR_THE_FENCE);
@@ -463,6 +504,8 @@ void mpath_timer(struct work_struct *work)
 	list_for_each_entry(lun, &lh->runnable, queue.entry) {
 		lun->queue.runnable = true;
 		release_held(&round, lun);
+		allow_freeze(&round, lun, &io_lun(lun)->held, MPATH_FOR_THE_FENCE);
+		allow_freeze(&round, lun, &lun->queue.parked, MPATH_FOR_A_LANE);
 		mpath_recheck_watch(lun);
 	}
 	/* Pairs with mpath_unpark(). */

@@ -108,6 +108,8 @@ struct mpath_lun_lane {
 struct mpath_scan {
 	struct delayed_work work;
 	bool asked;
+	bool removes_used;		/* that scan removes vanished disks that are in use ... */
+	bool removing;			/* ... and the running one does */
 	bool soon;
 	unsigned long lanes_listed;
 	enum { MPATH_SCAN_IDLE, MPATH_SCAN_BY_ITSELF, MPATH_SCAN_ON_REQUEST } state;

@@ -16,7 +16,7 @@ static void request(struct mpath_scsi_host *host, bool removes_used)
 
 	spin_lock_irq(&host->lock);
 	lun_host(host)->scan.asked = true;
-	scan_host(host)->removes_used |= removes_used;
+	lun_host(host)->scan.removes_used |= removes_used;
 	list_for_each_entry(lun, &lun_host(host)->luns, entry) {
 		check_lun(lun)->ports.known &= mpath_endpoints_of(host, host->connected);
 		mpath_lun_check(host, lun, host->connected);
@@ -164,8 +164,9 @@ void mpath_scan_work(struct work_struct *work)
 
 	spin_lock_irq(&host->lock);
 	asked = lanes && mpath_scan_is_due(host) && !mpath_endpoints_awaited(host, false);
-	removes_used = asked && scan_host(host)->removes_used;
-	scan_host(host)->removes_used &= !asked;
+	removes_used = asked && lh->scan.removes_used;
+	lh->scan.removes_used &= !asked;
+	lh->scan.removing = removes_used;
 	lh->scan.asked &= !asked;
 	lh->scan.soon = false;
 	lh->scan.state = asked ? MPATH_SCAN_ON_REQUEST : MPATH_SCAN_BY_ITSELF;
@@ -186,7 +187,8 @@ void mpath_scan_work(struct work_struct *work)
 			mpath_check_reschedule(host->lanes[index]);
 	mpath_scan_if_asked(host);
 	lh->scan.asked |= asked && !done;
-	scan_host(host)->removes_used |= removes_used && !done;
+	lh->scan.removes_used |= removes_used && !done;
+	lh->scan.removing = false;
 	again = done ? (unsigned long)ib_mpath_tunable(host->group, MPATH_SCAN_INTERVAL) * HZ : HZ;
 	if (!host->closing && again)
 		queue_delayed_work(system_unbound_wq, &lh->scan.work, again);

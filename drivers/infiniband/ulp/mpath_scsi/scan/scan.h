@@ -10,7 +10,6 @@
 struct mpath_scan_host {
 	struct mpath_check_host check;
 	struct mpath_listing *listing;	/* as the last scan left it; its work's own */
-	bool removes_used;		/* the scan that is asked for; under host->lock */
 	struct list_head claims;	/* under conflict.c's mutex */
 	struct delayed_work reclaim;
 };

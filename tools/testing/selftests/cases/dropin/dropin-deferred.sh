@@ -29,7 +29,7 @@ log_in ${iqn}1 10.0.1.2 node.session.timeo.replacement_timeout=3600
 await_links 4
 await_one_group
 first=$(realpath -e "$(link_of ${iqn}0 10.0.0.2 1)") second=$(realpath -e "$(link_of ${iqn}1 10.0.1.2 1)")
-udevadm control --exit
+udevadm control --stop-exec-queue
 
 # The LUN has no lane, while its neighbour has. Half of a disk's depth, 16, may keep their tags.
 rm "$lio/iscsi/$iqn"{0,1}/tpgt_1/lun/lun_1/disk
@@ -53,3 +53,16 @@ assert 'running $patient'
 echo "The removal of LUN 0 waits for the requests of LUN 1"
 log_out_all
 assert_fails wait $patient
+
+echo "A rescan waits for a lane, and the logout for the rescan"
+udevadm control --start-exec-queue
+log_in ${iqn}0 10.0.0.2 node.session.timeo.replacement_timeout=3600
+await_one_group
+fabric blackhole target0
+fabric blackhole target1
+wait_for no_lane_works
+tee /sys/class/scsi_host/*/scan <<<'- - -' >/dev/null &
+rescan=$!
+wait_for grep -q scsi_execute "/proc/$rescan/stack"
+timeout 10 iscsiadm -m session -u >/dev/null
+wait $rescan || true
