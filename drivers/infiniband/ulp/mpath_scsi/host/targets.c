@@ -192,7 +192,7 @@ static struct mpath_top_host *create(struct mpath_spec *spec)
 		return ERR_PTR(err);
 	}
 	if (host->base.view)
-		mpath_scan_request(&host->base);
+		mpath_scan_request_keep_used(&host->base);
 	return host;
 }
 

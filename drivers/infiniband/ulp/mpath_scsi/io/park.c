@@ -65,11 +65,19 @@ static u32 no_path_timeout(const struct mpath_scsi_view *view)
 	return seconds < 0 || seconds > MAX_JIFFY_OFFSET / HZ / 2 ? MPATH_FOREVER : seconds;
 }
 
+/* The request for that scan has every lane check again, and the LUN may be back. */
+static bool scan_will_remove(struct mpath_scsi_host *host, const struct mpath_lun *lun)
+{
+	const struct mpath_scan *scan = &lun_host(host)->scan;
+
+	return (scan->removes_used || scan->removing) &&
+	       !((lun->due | lun->checking) & host->connected);
+}
+
 /* Says whether the disk's commands have waited long enough for a lane. */
 static bool no_path_expired(struct mpath_scsi_host *host, const struct scsi_device *sdev)
 {
 	u32 seconds = in_a_hurry(host, sdev) ? 0 : no_path_timeout(mpath_view_of(sdev));
-	const struct mpath_scan *scan = &lun_host(host)->scan;
 	struct mpath_lun *lun = sdev->hostdata;
 	unsigned long timeout = (unsigned long)seconds * HZ;
 
@@ -77,7 +85,7 @@ static bool no_path_expired(struct mpath_scsi_host *host, const struct scsi_devi
 	if (!lun->lost)
 		return false;
 	/* Its disk is being removed, and has nothing to wait for. */
-	if (mpath_lun_gone(host, lun) && (is_leaving(sdev) || scan->removes_used || scan->removing))
+	if (mpath_lun_gone(host, lun) && (is_leaving(sdev) || scan_will_remove(host, lun)))
 		return true;
 	if (!lun->volume && ib_mpath_stripe_set(host->group) &&
 	    time_after_eq(jiffies, lun->lost_since + PROBE_TIMEOUT)) {
@@ -159,7 +167,7 @@ static void give_tags_back(struct round *round, struct list_head *tasks)
 static bool frozen_by_scan(const struct scsi_device *sdev)
 {
 	return percpu_ref_is_dying(&sdev->request_queue->q_usage_counter) &&
-	       mutex_is_locked(&sdev->host->scan_mutex);
+	       mutex_is_locked(&sdev->host->scan_mutex) && !is_leaving(sdev);
 }
 
 /* A freeze waits for requests, but not for bios, which go on as soon as it is over. */

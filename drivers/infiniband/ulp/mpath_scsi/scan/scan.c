@@ -166,7 +166,7 @@ void mpath_scan_work(struct work_struct *work)
 	asked = lanes && mpath_scan_is_due(host) && !mpath_endpoints_awaited(host, false);
 	removes_used = asked && lh->scan.removes_used;
 	lh->scan.removes_used &= !asked;
-	lh->scan.removing = removes_used;
+	lh->scan.removing = removes_used && host->view;
 	lh->scan.asked &= !asked;
 	lh->scan.soon = false;
 	lh->scan.state = asked ? MPATH_SCAN_ON_REQUEST : MPATH_SCAN_BY_ITSELF;
@@ -176,6 +176,9 @@ void mpath_scan_work(struct work_struct *work)
 	if (host->view && lanes && (asked || (mpath_scan_is_auto(host) && lh->scan.begun))) {
 		shost_for_each_device(sdev, host->view->shost)
 			revise(host, sdev, asked, removes_used);
+		spin_lock_irq(&host->lock);
+		lh->scan.removing = false;
+		spin_unlock_irq(&host->lock);
 		done = add_luns(host, lanes, asked);
 	}
 
@@ -188,7 +191,6 @@ void mpath_scan_work(struct work_struct *work)
 	mpath_scan_if_asked(host);
 	lh->scan.asked |= asked && !done;
 	lh->scan.removes_used |= removes_used && !done;
-	lh->scan.removing = false;
 	again = done ? (unsigned long)ib_mpath_tunable(host->group, MPATH_SCAN_INTERVAL) * HZ : HZ;
 	if (!host->closing && again)
 		queue_delayed_work(system_unbound_wq, &lh->scan.work, again);

@@ -39,10 +39,15 @@ export_everywhere 1 "$backstore"
 wait_for has_lun 1
 assert 'running $writer'
 assert_eq "$(letter_at $backing 5)" -
+# No lane has seen the LUN's return yet, and this scan must not go by that.
+configure scan_interval=off
 export_everywhere 0 "$lab_disk"
+echo 1 >"$group/scan_luns"
 wait $writer
 assert_eq "$(letter_at $backing 5)" A
 assert 'is failures 0'
+wait_for is scanning 0
+configure scan_interval=1
 
 echo "SG_IO cannot give its tag back, so scan_luns ends it"
 exec 3<"$found"
