@@ -38,8 +38,9 @@ connect_array() {
 	disk=$(ibmpath connect "$protocol" "${operands[@]}" --group array --save ports=ini0+ini1)
 }
 
+# A pair of ports that has no lane may get its path back from the SA a second after the others.
 on_both_rails() {
-	await_group 'is redundancy full && spread 2 2 2 && ! has_note paths-'
+	await_group 'is redundancy full && spread 2 2 2 && ! has_note "paths-|no-path|stale"'
 	await_traffic sw0
 	await_traffic sw1
 }
