@@ -52,7 +52,7 @@ needs_absent_sa() {
 	# IPoIB needs it too.
 	[[ -z $sm_stopped ]] || causes+='|does not resolve'
 	[[ $sm_stopped${broken[*]} ]] || return 1
-	grep -Eqs "^no-path .*($causes)" "$group/notes" || resolves_without_sm
+	grep -Eqs "^no-(path|route) .*($causes)" "$group/notes" || resolves_without_sm
 }
 
 # Some port has yet to resolve an address, and a fault has cut it off from the subnet manager.
