@@ -25,9 +25,11 @@ stalled_at_most() {
 	assert "((${longest%.*} < $1))" "$2: a request took $longest ms, and may take $1"
 }
 
-# rides_out NODE MS: no request outlasts the silence by more than 300 ms.
+# rides_out NODE MS [SWITCH]: no request outlasts the silence by more than 300 ms. A lane that
+# has just been silent may get no requests for a while, so it first waits for some on SWITCH.
 rides_out() {
 	paced_start
+	[[ -z ${3-} ]] || await_traffic "$3"
 	silence "$1" "$2"
 	await_traffic
 	load_stop

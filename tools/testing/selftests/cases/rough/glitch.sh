@@ -17,7 +17,7 @@ counters_are 0 0 0 0
 
 echo "with a proof at hand the lane is given up, but not twice for nothing"
 configure prove=on
-rides_out target1 110
+rides_out target1 110 sw1
 counters_are 0 1 "$some" 0
 rides_out target1 110
 counters_are 0 1 "$some" 0
